@@ -1,7 +1,7 @@
 //! The arguments of `edm sim`.
 
 use clap::Args;
-use edm_sim::command::{self, At, Bytes, Cut, Faults, Lossy, Options, Policy, Unbuilt};
+use edm_sim::command::{self, At, Bytes, Cut, Faults, Lossy, Options, Policy};
 use edm_sim::workload::{Mix, Pattern, Traffic};
 use edm_sim::{Core, End, Engine, Region, Window};
 use std::ffi::OsString;
@@ -51,6 +51,9 @@ pub struct Sim {
     /// Whether the scheduler serves the oldest or the shortest first
     #[arg(long, value_name = "fcfs|srpt", default_value = "fcfs", help_heading = "Fabric")]
     policy: Policy,
+    /// Whether writes of up to 64 B leave with no grant [default: as the configuration says]
+    #[arg(long, value_name = "on|off", value_parser = ["on", "off"], ignore_case = true, hide_possible_values = true, help_heading = "Fabric")]
+    eager: Option<String>,
 
     /// Generate messages in this pattern, in place of a workload
     #[arg(
@@ -163,9 +166,6 @@ pub struct Sim {
     /// Print the report as one JSON object
     #[arg(long, help_heading = "Output")]
     json: bool,
-
-    #[arg(long, hide = true, value_parser = ["on", "off"])]
-    eager: Option<String>,
 }
 
 impl Sim {
@@ -187,6 +187,7 @@ impl Sim {
             ppm: self.ppm,
             frame_share: self.frame_share,
             policy: self.policy,
+            eager: self.eager.map(|mode| mode.eq_ignore_ascii_case("on")),
             consume_delay: self.consume_delay,
             memory_stall: self.memory_stall,
             user_stall: self.user_stall,
@@ -211,7 +212,6 @@ impl Sim {
             vcd_from_reset: self.vcd_from_reset,
             vcd_inside: self.vcd_inside,
             json: self.json,
-            unbuilt: Unbuilt { eager: self.eager },
         })
     }
 }

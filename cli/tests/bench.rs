@@ -33,6 +33,18 @@ fn the_stages_add_up_to_what_a_simulation_logs() {
 }
 
 #[test]
+fn an_eager_write_crosses_two_cables_where_a_granted_one_crosses_four() {
+    let report = Folder::new("bench").json("cable");
+    let rows = rows(&report, "eager");
+    assert!(rows[0]["metres"] == 1 && rows[rows.len() - 1]["metres"] == 100);
+    for row in rows {
+        let [delay, eager, granted] =
+            ["link_delay", "eager_8", "granted_8"].map(|key| row[key].as_u64().unwrap());
+        assert!(eager <= 22 + 2 * delay && granted > eager + 2 * delay, "{row}");
+    }
+}
+
+#[test]
 fn a_short_write_crosses_four_cables_before_it_is_placed() {
     let report = Folder::new("bench").json("cable");
     let rows = rows(&report, "cable");

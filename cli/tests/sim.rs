@@ -257,7 +257,6 @@ fn bad_input_gives_status_2_with_the_place_and_the_cause() {
         ("--ppm 100 --engine model --traffic uniform", "separate clocks"),
         ("--planes 2 --config cu", "needs `recovery`"),
         ("--planes 5", "--planes is 5"),
-        ("--eager on", "--eager needs"),
         ("w.csv --log ./w.csv", "would be overwritten"),
         ("w.csv --log w.csv/log", "can't create w.csv/log"),
     ];

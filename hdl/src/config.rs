@@ -55,6 +55,10 @@ pub struct Settings {
     pub planes: usize,
     /// A plane that has this many of a node's stripes gets no more while another has fewer.
     pub backlog: usize,
+    /// Whether a short write leaves with no grant while the switch has a slot for it.
+    pub eager: bool,
+    /// The switch's slots for those, at each port.
+    pub eager_slots: usize,
     /// Whether each receiver has its own clock, and a crossing into the core's.
     pub crossing: bool,
     /// Whether each port has a 66:64 gearbox, so that its transceiver carries plain 64-bit words.
@@ -109,6 +113,8 @@ impl Default for Settings {
             retry_cycles: 256,
             planes: 1,
             backlog: 4,
+            eager: false,
+            eager_slots: 4,
             crossing: false,
             gearbox: false,
             bit_reverse: false,
@@ -164,6 +170,7 @@ impl Config {
         if settings.frame_buffer > 0 {
             power_of_two("frame_buffer", settings.frame_buffer, 2048..=65_536)?;
         }
+        within("eager_slots", settings.eager_slots, 1..=8)?;
         power_of_two("bridge_queue", settings.bridge_queue, 2048..=32_768)?;
         within("bridge_frame", settings.bridge_frame, 64..=9600)?;
         power_of_two("bridge_addresses", settings.bridge_addresses, 4..=4096)?;

@@ -2,7 +2,7 @@
 
 mod adapter;
 mod checks;
-mod credit;
+pub(crate) mod credit;
 mod elastic;
 mod faults;
 mod greeter;

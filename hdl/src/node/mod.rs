@@ -4,6 +4,7 @@ mod atomics;
 mod commands;
 mod credits;
 mod cropper;
+mod eager;
 mod identity;
 mod intake;
 mod message_crc;

@@ -2,6 +2,7 @@
 
 use super::atomics::Atomics;
 use super::credits::Credits;
+use super::eager::Eagerness;
 use super::intake::Intake;
 use super::placer::Placer;
 use super::ports::{FetchPort, MemoryReadPort, MemoryReadSide, MemoryWritePort, RegionPort};
@@ -19,6 +20,7 @@ constants! {
     /// The sources of one-block messages, most urgent first. Those between these two are the node's.
     pub(crate) CREDIT_INPUT = 0;
     pub(crate) NOTIFY_INPUT = 5;
+    REPORT_INPUT = 6;
 }
 
 /// One PHY, and the datapath between it and one set of the user's data ports.
@@ -62,6 +64,7 @@ pub struct Plane {
     intake: Intake,
     credits: Credits,
     placer: Placer,
+    eagerness: Vec<Eagerness>,
     atomics: Vec<Atomics>,
     regions: Vec<Regions>,
     has_atomics: Param<bool>,
@@ -74,8 +77,9 @@ impl Plane {
             to_send: (CREDIT_INPUT + 1..NOTIFY_INPUT).map(|_| Sink::default()).collect(),
             phy: Phy::new(config),
             sender: Sender::new(config),
-            shorts: Merge::new(NOTIFY_INPUT + 1),
-            receiver: Receiver::new(),
+            shorts: Merge::new(NOTIFY_INPUT + 1 + usize::from(config.eager)),
+            eagerness: optional(config.eager, || Eagerness::new(config)),
+            receiver: Receiver::new(config),
             intake: Intake::new(config),
             credits: Credits::new(config),
             placer: Placer::new(config),
@@ -174,6 +178,26 @@ impl Logic for Plane {
         self.hooks.is_damaged.next = self.intake.placement.val().discard;
         self.hooks.is_last.next = self.intake.placement.val().is_last;
         self.hooks.chunk_taken.next = self.placer.queuing.takes.val();
+
+        self.sender.is_eager.next = false;
+        for i in 0..self.eagerness.len() {
+            clock!(self, clock, eagerness[i]);
+            self.eagerness[i].reset.next = self.reset.val();
+            self.eagerness[i].link_up.next = self.phy.lane.up.val();
+            self.eagerness[i].short_valid.next = self.receiver.arrival.short_valid.val();
+            self.eagerness[i].short.next = self.receiver.arrival.short.val();
+            self.eagerness[i].transfer.next = self.entry.transfer.val();
+            self.eagerness[i].header.next = self.entry.header.val();
+            self.eagerness[i].is_repair.next = self.entry.is_repair.val();
+            self.eagerness[i].spend.next = self.sender.takes_eager.val();
+            self.eagerness[i].is_unsent.next = self.sender.withholds.val();
+            self.sender.is_eager.next = self.eagerness[i].is_eager.val();
+            Source::<Short>::join(
+                &mut self.eagerness[i].report,
+                &mut self.shorts.inputs[REPORT_INPUT],
+            );
+            self.hooks.link_up.next = self.credits.ready.val() && self.eagerness[i].is_known.val();
+        }
 
         if self.has_regions.val() {
             clock!(self, clock, regions[0]);

@@ -2,6 +2,7 @@
 
 use super::message_crc::MessageCrc;
 use super::records::Arrival;
+use crate::Config;
 use crate::prelude::*;
 use crate::wire::{Beat, End, Short, Start};
 
@@ -32,13 +33,15 @@ pub struct Receiver {
     last_short: Reg<Short>,
     tag: Reg<Word<6>>,
     damaged: Reg<bool>,
+    eager: Reg<bool>,
+    hears_eager: Param<bool>,
     incoming: Signal<Local, Start>,
     trailer: Signal<Local, End>,
 }
 
 impl Receiver {
-    pub fn new() -> Self {
-        Self { crc: MessageCrc::new(), ..Self::default() }
+    pub fn new(config: &Config) -> Self {
+        Self { crc: MessageCrc::new(), hears_eager: Param::new(config.eager), ..Self::default() }
     }
 }
 
@@ -46,7 +49,7 @@ impl Logic for Receiver {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, opened, word_valid, ended, whole, short_held);
-        dff_setup!(self, clock, start, data, last_short, tag, damaged);
+        dff_setup!(self, clock, start, data, last_short, tag, damaged, eager);
         clock!(self, clock, crc);
         self.incoming.next = self.beat.val().data.into();
         self.crc.beat.next = self.beat.val();
@@ -68,12 +71,18 @@ impl Logic for Receiver {
         }
         if self.beat_valid.val() && self.beat.val().first {
             self.start.d.next = self.incoming.val();
+            self.eager.d.next = self.hears_eager.val() && self.incoming.val().chunk.all();
+            // An eager write is its transfer's only chunk.
+            if self.hears_eager.val() && self.incoming.val().chunk.all() {
+                self.start.d.next.chunk = 0.into();
+            }
             self.tag.d.next = self.incoming.val().tag;
         }
 
         self.trailer.next = self.data.q.val().into();
         self.arrival.opened.next = self.opened.q.val();
         self.arrival.start.next = self.start.q.val();
+        self.arrival.is_eager.next = self.eager.q.val();
         self.arrival.word_valid.next = self.word_valid.q.val();
         self.arrival.data.next = self.data.q.val();
         self.arrival.ended.next = self.ended.q.val();

@@ -78,6 +78,7 @@ layout! {
         /// Its /MS/ is built in this cycle, and its /MT/.
         starting: bool,
         sealing: bool,
+        is_eager: bool,
         opcode: Opcode,
         node: Word<10>,
         tag: Word<6>,
@@ -109,6 +110,8 @@ bus! {
         /// A message starts. `start` holds until it has ended.
         opened: Out = bool,
         start: Out = crate::wire::Start,
+        /// It came with no grant, so it may have overtaken other chunks.
+        is_eager: Out = bool,
         /// `data` is a word of its payload, or of its header.
         word_valid: Out = bool,
         data: Out = Word<64>,

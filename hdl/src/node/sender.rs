@@ -22,7 +22,8 @@ enum Part {
     End,
 }
 
-/// Announces each entry, a read by its request and the rest by /N/. Sends one chunk for each order, in
+/// Announces each entry, a read by its request, an eager write by itself and the rest by /N/.
+/// Sends one chunk for each order, in
 /// the order in which they came: a write's data from the user, a response's from memory.
 ///
 /// Latency: /MS/ leaves 2 cycles after a request and 3 after an order. Messages follow one another with
@@ -37,6 +38,10 @@ pub struct Sender {
     pub usable: Signal<In, Word<64>>,
     pub announced: Signal<Out, bool>,
     pub notify: Source<Short>,
+    /// The entry is to leave as an eager write; it is taken on; its /MS/ has yet to leave.
+    pub is_eager: Signal<In, bool>,
+    pub takes_eager: Signal<Out, bool>,
+    pub withholds: Signal<Out, bool>,
     pub order_valid: Signal<In, bool>,
     pub order: Signal<In, Order>,
     pub order_fits: Signal<Out, bool>,
@@ -80,6 +85,7 @@ pub struct Sender {
     /// The last message was a request, so a waiting order goes next.
     after_request: Reg<bool>,
     serving: Reg<bool>,
+    eager: Reg<bool>,
     beat_valid: Reg<bool>,
     beat: Reg<Beat>,
     crc: MessageCrc,
@@ -92,6 +98,7 @@ pub struct Sender {
     run: Signal<Local, Transfer>,
     argument: Signal<Local, NotifyArgument>,
     numbering: Signal<Local, Numbering>,
+    eager_numbering: Signal<Local, Numbering>,
     chunk_index: Signal<Local, Word<11>>,
     is_request: Signal<Local, bool>,
     request_ready: Signal<Local, bool>,
@@ -159,6 +166,7 @@ impl Logic for Sender {
             write_started
         );
         dff_setup!(self, clock, after_request, serving, beat_valid, beat, sequence, write_chunk);
+        dff_setup!(self, clock, eager);
         clock!(self, clock, orders, transfers, headers, crc);
         self.transfers.write.next = self.entry.valid.val();
         self.transfers.write_address.next = bits::<16>(self.entry.tag.val());
@@ -177,7 +185,7 @@ impl Logic for Sender {
             && self.part.q.val() == Part::Nothing
             && !self.beat_valid.q.val();
 
-        self.is_request.next = self.run.val().opcode == Opcode::Read;
+        self.is_request.next = self.run.val().opcode == Opcode::Read || self.is_eager.val();
         self.argument.next.span = self.run.val().span;
         self.argument.next.generation = self.run.val().generation.get_bits::<3>(0);
         self.notify.valid.next = self.entry.announcing.val() && !self.is_request.val();
@@ -224,6 +232,9 @@ impl Logic for Sender {
         self.start.next.tag = self.tag.q.val();
         self.start.next.ticket = self.ticket.q.val();
         self.start.next.chunk = self.chunk.q.val();
+        if self.eager.q.val() {
+            self.start.next.chunk = !bits::<11>(false);
+        }
         self.start.next.opcode = self.opcode.q.val();
         self.start.next.blocks = self.to_send.q.val() + !self.from_memory.val();
         self.trailer.next = 0.into();
@@ -238,6 +249,7 @@ impl Logic for Sender {
         self.sending.next.fetching = self.part.q.val() != Part::Nothing && !self.from_memory.val();
         self.sending.next.starting = self.part.q.val() == Part::Start && self.advance.val();
         self.sending.next.sealing = self.part.q.val() == Part::End && self.advance.val();
+        self.sending.next.is_eager = self.eager.q.val();
         self.sending.next.opcode = self.opcode.q.val();
         self.sending.next.node = self.node.q.val();
         self.sending.next.tag = self.tag.q.val();
@@ -305,9 +317,15 @@ impl Logic for Sender {
         if self.is_request.val() {
             self.announced.next = self.request_ready.val();
         }
+        self.takes_eager.next = self.requests.val() && self.is_eager.val();
+        self.withholds.next = self.eager.q.val()
+            && (self.part.q.val() == Part::Start || self.part.q.val() == Part::Header);
         if self.requests.val() {
             self.after_request.d.next = true;
-        } else if self.part.q.val() == Part::Start && self.opcode.q.val() != Opcode::Read {
+        } else if self.part.q.val() == Part::Start
+            && self.opcode.q.val() != Opcode::Read
+            && !self.eager.q.val()
+        {
             self.after_request.d.next = false;
         }
         self.takes_order.next = self.vacant.val()
@@ -316,18 +334,21 @@ impl Logic for Sender {
             && (!self.head.val().is_write || self.looked.q.val());
         self.orders.out.ready.next = self.takes_order.val();
         self.looked.d.next = self.orders.out.valid.val() && !self.takes_order.val();
-        self.write_started.d.next =
-            self.takes_order.val() && self.head.val().is_write && self.granted.q.val();
+        self.write_started.d.next = self.takes_eager.val()
+            || (self.takes_order.val() && self.head.val().is_write && self.granted.q.val());
         self.progress.next = bits::<64>(self.write_started.q.val()) << self.tag.q.val();
         self.order_done.next = self.serving.q.val() && self.vacant.val();
         self.chunk_index.next = self.head.val().chunk;
         if self.has_runs.val() && self.head.val().is_write {
             self.chunk_index.next = self.write_chunk.q.val();
         }
+        self.eager_numbering.next.number = 0.into();
+        self.eager_numbering.next.count = self.run.val().count;
         self.numbering.next.number = 0.into();
         self.numbering.next.count = self.write.q.val().count;
         if self.vacant.val() {
             self.serving.d.next = self.takes_order.val();
+            self.eager.d.next = self.takes_eager.val();
             self.part.d.next = Part::Nothing;
             self.tag.d.next = self.head.val().tag;
             self.ticket.d.next = self.head.val().ticket;
@@ -370,6 +391,16 @@ impl Logic for Sender {
                 self.ticket.d.next = bits::<5>(self.run.val().span.get_bits::<3>(0));
                 self.chunk.d.next = self.run.val().span.get_bits::<11>(3);
                 self.generation.d.next = self.run.val().generation;
+            }
+            if self.takes_eager.val() {
+                self.opcode.d.next = Opcode::Write;
+                self.outcome.d.next = Outcome::Ok;
+                self.sequence.d.next = self.eager_numbering.val().into();
+                self.ticket.d.next = 0.into();
+                self.chunk.d.next = 0.into();
+                self.position.d.next = 0.into();
+                self.to_ask.d.next = bits::<6>(self.run.val().span.get_bits::<4>(0)) + 1;
+                self.to_send.d.next = bits::<6>(self.run.val().span.get_bits::<4>(0)) + 1;
             }
         }
 

@@ -86,6 +86,7 @@ fn identity(id: &[u8; 4], config: &Config) -> Group {
                 has("prbs31", 6, config.prbs31),
                 has("link_faults", 7, config.link_faults),
                 has("bridge", 8, config.bridge),
+                has("eager", 9, config.eager),
             ],
         );
     (sizes.into_iter())

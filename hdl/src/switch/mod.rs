@@ -3,6 +3,7 @@
 mod announcements;
 mod bridge;
 mod demands;
+mod eager;
 mod egress;
 mod ingress;
 mod ledger;
@@ -27,8 +28,9 @@ use crate::common::{Merge, Ticker, optional};
 use crate::link::{Phy, PortPins};
 use crate::prelude::*;
 use crate::wire::{Beat, Short};
-use announcements::Announcements;
+use announcements::{Announcements, Demand};
 use demands::{Demands, READS, WRITES};
+use eager::Eager;
 use egress::Egress;
 use ingress::Ingress;
 use ledger::Ledger;
@@ -46,6 +48,7 @@ constants! {
     pub(crate) GRANTS_IN = 0;
     pub(crate) CREDITS_IN = 1;
     pub(crate) REPLIES_IN = 2;
+    pub(crate) EAGER_CREDITS_IN = 3;
 }
 
 /// The `switch` core. `docs/switch.md` describes it. Each status output has a bit for each port.
@@ -85,6 +88,7 @@ pub struct Switch {
     shorts: Vec<Merge<Short>>,
     // Between all ports.
     bridge: Vec<Bridge>,
+    eager: Vec<Eager>,
     lineup: Vec<Lineup>,
     is_lined_up: Param<bool>,
     chunks: Crossbar,
@@ -101,6 +105,7 @@ pub struct Switch {
     replies: Crossbar,
     reply_requests: Transpose,
     recovers: Param<bool>,
+    replacement: Signal<Local, Demand>,
     write_room: Signal<Local, Word<32>>,
     lasts: Signal<Local, Word<32>>,
     writes: Signal<Local, Word<32>>,
@@ -140,8 +145,9 @@ impl Switch {
             egress: each(config, Egress::new),
             reply_queue: each(config, ReplyQueue::new),
             reply_picker: each(config, ReplyPicker::new),
-            shorts: each(config, |_| Merge::new(REPLIES_IN + 1)),
+            shorts: each(config, |_| Merge::new(REPLIES_IN + 1 + usize::from(config.eager))),
             bridge: optional(config.bridge, || Bridge::new(config)),
+            eager: optional(config.eager, || Eager::new(config)),
             lineup: is_lined_up.then(|| Lineup::new(config)).into_iter().collect(),
             is_lined_up: Param::new(is_lined_up),
             chunks: crossbar(),
@@ -200,6 +206,11 @@ impl Logic for Switch {
                     || self.ingress[p].dropped.val()
                     || self.reply_queue[p].dropped.val(),
             );
+            for i in 0..self.eager.len() {
+                if self.eager[i].inbound[p].dropped.val() {
+                    self.stat_dropped.next = self.stat_dropped.val().replace_bit(p, true);
+                }
+            }
             self.write_room.next = self.write_room.val().replace_bit(p, self.room[p].room.val());
             self.lasts.next = self.lasts.val().replace_bit(p, self.ingress[p].last.val());
             self.writes.next = self.writes.val().replace_bit(p, self.ingress[p].is_write.val());
@@ -397,6 +408,76 @@ impl Logic for Switch {
             self.reply_picker[p].reset.next = self.rst.val();
             self.reply_picker[p].requests.next = self.reply_requests.columns[p].val();
             self.reply_picker[p].message.next = self.replies.outputs[p].val();
+        }
+
+        // Eager writes are matched as writes, and pass by the demands, the ledger and the ingress.
+        for i in 0..self.eager.len() {
+            clock!(self, clk, eager[i]);
+            self.eager[i].reset.next = self.rst.val();
+            self.eager[i].tick.next = self.ticker.tick.val();
+            self.eager[i].srpt.next = self.cfg_srpt.val();
+            self.eager[i].links_up.next = self.link_up.val();
+            for p in 0..self.port.len() {
+                self.eager[i].inbound[p].link_up.next = self.phy[p].lane.up.val();
+                self.eager[i].inbound[p].beat_valid.next = self.phy[p].lane.rx_message_valid.val();
+                self.eager[i].inbound[p].beat.next = self.phy[p].lane.rx_message.val();
+                self.eager[i].inbound[p].short_valid.next = self.phy[p].lane.rx_short_valid.val();
+                self.eager[i].inbound[p].short.next = self.phy[p].lane.rx_short.val();
+                self.ingress[p].beat_valid.next = self.phy[p].lane.rx_message_valid.val()
+                    && !self.eager[i].inbound[p].is_eager.val();
+                self.reply_queue[p].unreachable.next = self.announcements[p].unreachable.val()
+                    || self.eager[i].inbound[p].unreachable.val();
+                self.replacement.next = self.announcements[p].demand.val();
+                self.eager[i].inbound[p].is_announced.next =
+                    self.announcements[p].demand_valid.val();
+                self.eager[i].inbound[p].tag.next = self.replacement.val().tag;
+                if self.eager[i].inbound[p].replaces.val() {
+                    // A demand for no peer is cleared away at once.
+                    self.replacement.next.peer = 0.into();
+                    self.demands[p].demand_valid.next = true;
+                }
+                self.demands[p].demand.next = self.replacement.val();
+                self.reply_queue[p].queued.next =
+                    self.demands[p].queued.val() | self.eager[i].inbound[p].queued.val();
+                Source::<Short>::join(
+                    &mut self.eager[i].credits[p],
+                    &mut self.shorts[p].inputs[EAGER_CREDITS_IN],
+                );
+
+                self.eager[i].matching[p].notified.next =
+                    self.demands[p].queues[WRITES].waiting.val();
+                self.eager[i].matching[p].notified_short.next =
+                    self.demands[p].within[WRITES * SIZE_BOUNDS].val();
+                self.eager[i].matching[p].upcoming.next = self.scheduler.port[p].upcoming.val();
+                self.eager[i].matching[p].writes_next.next = self.pairs[p].writes_next.val();
+                self.pairs[p].writes.next = self.demands[p].queues[WRITES].waiting.val()
+                    | self.eager[i].matching[p].waiting.val();
+                for bound in 0..SIZE_BOUNDS {
+                    self.pairs[p].writes_within[bound].next =
+                        self.demands[p].within[WRITES * SIZE_BOUNDS + bound].val()
+                            | self.eager[i].matching[p].waiting.val();
+                }
+                if self.eager[i].matching[p].is_granted.val() {
+                    self.demands[p].queues[WRITES].matched.next = 0.into();
+                    self.ledger[p].grant.next = 0.into();
+                    if self.is_lined_up.val() {
+                        self.lineup[0].port[p].grant.next = 0.into();
+                    }
+                }
+                if self.eager[i].matching[p].booked.val() {
+                    self.scheduler.port[p].booked.next = true;
+                    self.scheduler.port[p].blocks.next = self.eager[i].matching[p].blocks.val();
+                }
+
+                Source::<Beat>::join(&mut self.orders[p].requests, &mut self.eager[i].requests[p]);
+                Source::<Beat>::join(&mut self.eager[i].out[p], &mut self.egress[p].read_requests);
+                self.scheduler.port[p].destination_stalled.next =
+                    self.egress[p].stalled.val() && !self.eager[i].outbound[p].passed.val();
+                self.room[p].write_sent.next =
+                    self.egress[p].write_sent.val() || self.eager[i].outbound[p].starts.val();
+                self.room[p].settled.next = self.eager[i].outbound[p].is_open.val()
+                    || (self.egress[p].settled.val() && !self.eager[i].outbound[p].is_near.val());
+            }
         }
 
         // The bridge takes the place of the MACs, so what it drives overrides their pins.

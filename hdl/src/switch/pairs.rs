@@ -23,6 +23,8 @@ pub struct Pairs {
     pub waiting: Signal<Out, Word<32>>,
     pub over: Vec<Signal<Out, Word<32>>>,
     pub grant: Signal<In, Word<32>>,
+    /// The destinations for which a grant in the next cycle would go to a write.
+    pub writes_next: Signal<Out, Word<32>>,
     pub write_grant: Signal<Out, Word<32>>,
     pub read_grant: Signal<Out, Word<32>>,
     write_next: Reg<Word<32>>,
@@ -67,10 +69,11 @@ impl Logic for Pairs {
             }
         }
         // With no read it is a write's, even if the replies have backed up since it was matched.
-        self.write_next.d.next = !self.reads.val()
+        self.writes_next.next = !self.reads.val()
             | (self.writable.val()
                 & (self.write_shorter.val()
                     | (!self.read_shorter.val() & !self.wrote_last.q.val())));
+        self.write_next.d.next = self.writes_next.val();
         self.write_grant.next = self.grant.val() & self.write_next.q.val();
         self.read_grant.next = self.grant.val() & !self.write_next.q.val();
         self.wrote_last.d.next =

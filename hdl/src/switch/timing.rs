@@ -12,6 +12,9 @@ pub use super::lookup::SHORT_SPAN;
 pub use super::outbox::OUTBOX_EXPONENT;
 pub use super::relay::REPLY_THRESHOLD;
 pub use super::scheduler::{DEBT_BITS, IDLE_COUNT, LEAST_COUNT, RELEASE_COUNT, WRITE_OVERHEAD};
+pub use crate::link::credit::{
+    EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPEAT_EXPONENT, REPORT_EXPONENT,
+};
 pub use crate::link::{LANE_LATENCY, REST_PERIOD};
 pub use crate::node::timing::*;
 
@@ -43,6 +46,11 @@ pub fn size_class(span: usize) -> u8 {
 /// Freed chunks that a busy node reports at once.
 pub fn credit_batch(config: &Config) -> usize {
     config.room.div_ceil(4)
+}
+
+/// Freed slots for eager writes that are advertised at once.
+pub fn eager_batch(config: &Config) -> usize {
+    config.eager_slots.div_ceil(2)
 }
 
 /// Cycles between one contender's turn and the next one's, in a switch of any number of ports.

@@ -8,6 +8,11 @@ constants! {
     pub FRAME_LANES = 2;
     pub LOW_LANE = 0;
     pub HIGH_LANE = 1;
+    /// The lane of eager writes, which counts whole ones.
+    pub EAGER_LANE = 2;
+    /// The longest of those, and the blocks that it takes if it is unaligned. Its /MS/ has all ones for a chunk.
+    pub EAGER_BYTES = 64;
+    pub EAGER_BLOCKS = 12;
     /// Bits in a lane's counts, which wrap. A difference with the top one set is negative.
     pub LANE_COUNT_BITS = 13;
     /// The queues that a lane may have at its receiver, one for each destination.

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use summary::Summary;
 
 pub use faults::{At, Cut, Faults, Lossy};
-pub use options::{Bytes, Options, Policy, Unbuilt};
+pub use options::{Bytes, Options, Policy};
 pub(crate) use plan::{check_cable, most_nodes};
 
 /// How often a long run says where it is.

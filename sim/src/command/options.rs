@@ -26,6 +26,7 @@ pub struct Options {
     pub ppm: Option<f64>,
     pub frame_share: f64,
     pub policy: Policy,
+    pub eager: Option<bool>,
     pub consume_delay: u64,
     pub memory_stall: f64,
     pub user_stall: f64,
@@ -46,22 +47,6 @@ pub struct Options {
     pub vcd_from_reset: bool,
     pub vcd_inside: bool,
     pub json: bool,
-    pub unbuilt: Unbuilt,
-}
-
-/// Options for what the hardware doesn't have. Only a value that changes nothing is accepted.
-#[derive(Clone, Debug, Default)]
-pub struct Unbuilt {
-    pub eager: Option<String>,
-}
-
-impl Unbuilt {
-    /// The first option that asks for something, and what that is.
-    pub(super) fn first_used(&self) -> Option<(&str, &str)> {
-        let uses =
-            [(self.eager.as_ref().is_some_and(|mode| mode != "off"), "--eager", "eager writes")];
-        uses.into_iter().find(|(is_used, ..)| *is_used).map(|(_, option, what)| (option, what))
-    }
 }
 
 /// Which demand the scheduler serves first.

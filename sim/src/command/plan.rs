@@ -109,6 +109,7 @@ pub fn plan(options: &Options) -> Result<Plan> {
     };
     scenario.config =
         scenario.config.with(|settings| settings.crossing |= options.ppm.is_some())?;
+    scenario.config = scenario.config.with(|it| it.eager = options.eager.unwrap_or(it.eager))?;
     check_ports(options, &scenario)?;
     scenario.check_regions().map_err(|cause| bad(format!("--region {cause}")))?;
     check_cable(&scenario)?;
@@ -153,9 +154,6 @@ pub fn most_nodes(engine: Engine, config: Option<&Config>) -> usize {
 }
 
 fn check_values(options: &Options) -> Result<()> {
-    if let Some((option, what)) = options.unbuilt.first_used() {
-        return Err(bad(format!("{option} needs {what}, which are not built yet")));
-    }
     if options.vcd_inside && options.engine != Engine::Rtl {
         return Err(bad("--vcd-inside needs --engine rtl, which runs the same cycles"));
     }

@@ -58,7 +58,7 @@ impl Extent {
         self.0 % (1 << Self::ADDRESS_BITS)
     }
 
-    fn length(self) -> usize {
+    pub fn length(self) -> usize {
         (self.0 >> Self::ADDRESS_BITS) as usize
     }
 }
@@ -97,6 +97,11 @@ pub enum Block {
     Notice(Notice),
     /// From a node: the count of write chunks that it has room up to.
     Credit(u64),
+    /// The start of an eager write, on its way into the switch.
+    Eager(Label),
+    /// A node's report of its eager writes, and the count that the switch allows them to reach.
+    Report,
+    Allowed(u64),
 }
 
 /// A PHY's sending half, and the register that one-block messages wait in before it.

@@ -4,6 +4,7 @@
 //! `edm_hdl`, and nothing that matters only after a fault. `docs/model.md` says what it covers.
 
 mod cover;
+mod credit;
 mod fifo;
 mod greetings;
 mod link;
@@ -75,7 +76,7 @@ impl Model {
             bring_up_cycles: 0,
             tick: config.tick() as u64,
         };
-        while !model.nodes.iter().all(Node::is_up) {
+        while !model.nodes.iter().all(|node| node.is_up(model.now)) {
             model.step(&mut vec![])?;
         }
         model.bring_up_cycles = model.now;

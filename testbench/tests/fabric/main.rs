@@ -4,6 +4,7 @@ mod atomics;
 mod bridge;
 mod captures;
 mod damage;
+mod eager;
 mod latency;
 mod planes;
 mod ports;

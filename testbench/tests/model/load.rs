@@ -28,6 +28,21 @@ fn uniform_load_saturates_at_95_percent_or_more() {
 }
 
 #[test]
+fn eager_writes_saturate_no_lower_than_granted_ones() {
+    let sizes: &[_] = if is_full() { &[4, 8, 32, 144] } else { &[8] };
+    for (&nodes, ops) in sizes.iter().flat_map(|nodes| [(nodes, Mix::Write), (nodes, Mix::Mixed)]) {
+        let traffic = Traffic { ops, size: 64, cycles: 20_000, ..Traffic::default() };
+        let [granted, eager] = [false, true].map(|eager| {
+            let mut fabric = rack(nodes);
+            fabric.config = fabric.config.with(|settings| settings.eager = eager).unwrap();
+            bench::saturated(&fabric, &traffic).unwrap().edm.saturation
+        });
+        println!("{nodes} nodes, {ops}: {granted:.4} granted, {eager:.4} eager");
+        assert!(eager >= granted);
+    }
+}
+
+#[test]
 fn switches_of_the_sizes_that_can_be_built_saturate_at_93_percent_with_full_chunks() {
     for nodes in [8, 16, 32] {
         let traffic = Traffic { ops: Mix::Write, size: 256, cycles: 20_000, ..Traffic::default() };

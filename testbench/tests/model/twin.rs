@@ -79,6 +79,30 @@ fn roomy() -> Config {
     config.unwrap()
 }
 
+fn eager(config: &Config, slots: usize) -> Config {
+    config.with(|settings| (settings.eager, settings.eager_slots) = (true, slots)).unwrap()
+}
+
+#[test]
+fn the_model_matches_the_rtl_with_eager_writes() {
+    let mut random = seeded(43);
+    let short = |config: Config| config.with(|it| it.max_length = it.chunk_bytes).unwrap();
+    let cases = [(4, eager(&short(Config::default()), 4)), (2, eager(&short(tight()), 1))];
+    for (ports, config) in cases {
+        let (runs, cycles) = if is_full() { (20, 3000) } else { (1, 400) };
+        for _ in 0..runs {
+            let mut scenario = loaded(&mut random, ports, &config, cycles);
+            // Two rows in three are short writes, whatever else was drawn.
+            let rows = scenario.rows.iter_mut().filter(|row| row.op != Op::Fence).zip(0..);
+            for (row, _) in rows.filter(|(_, index)| index % 3 != 0) {
+                (row.op, row.length) = (Op::Write, row.length.min(64));
+            }
+            scenario.engine = if is_full() { Engine::Verilator } else { Engine::Rtl };
+            assert_twins(&scenario);
+        }
+    }
+}
+
 #[test]
 fn the_model_matches_the_rtl_cycle_for_cycle() {
     let mut random = seeded(41);

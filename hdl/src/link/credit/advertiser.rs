@@ -5,7 +5,7 @@ use crate::wire::{Kind, LANE_COUNT_BITS, LANE_QUEUES, LaneCredit, Short};
 
 constants! {
     /// A credit is repeated after 2 to this power cycles.
-    REPEAT_EXPONENT = 9;
+    pub REPEAT_EXPONENT = 9;
     /// A change too small for a credit of its own waits for 2 to this power cycles after the last.
     LULL_EXPONENT = 4;
 }

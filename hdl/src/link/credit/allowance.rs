@@ -5,10 +5,10 @@ use crate::wire::{Kind, LANE_COUNT_BITS, LANE_QUEUES, LaneCredit, Short};
 
 constants! {
     /// A report goes every 2 to this power cycles: while credit is short, and otherwise.
-    EARLY_REPORT_EXPONENT = 6;
-    REPORT_EXPONENT = 10;
+    pub EARLY_REPORT_EXPONENT = 6;
+    pub REPORT_EXPONENT = 10;
     /// A far end that has given no credit in 2 to this power cycles has no such lane.
-    NO_CREDIT_EXPONENT = 12;
+    pub NO_CREDIT_EXPONENT = 12;
 }
 
 /// Counts what a lane has sent against the last credit, and reports that count.
@@ -26,7 +26,8 @@ pub struct Allowance {
     pub spend: Signal<In, Word<4>>,
     /// The receiver's queues that have room for `need` more units.
     pub open: Signal<Out, Word<16>>,
-    /// The far end keeps no credits on this lane.
+    /// The far end has given a credit; it keeps none on this lane.
+    pub is_heard: Signal<Out, bool>,
     pub unlimited: Signal<Out, bool>,
     /// A report waits for `settled`: all that was spent is on the wire, and is in the count.
     pub report_due: Signal<Out, bool>,
@@ -44,6 +45,7 @@ pub struct Allowance {
     silence: Reg<Word<13>>,
     lane: Param<Word<2>>,
     need: Param<Word<13>>,
+    is_unhurried: Param<bool>,
     credit: Signal<Local, LaneCredit>,
     ours: Signal<Local, LaneCredit>,
     spare: Signal<Local, Word<13>>,
@@ -54,6 +56,11 @@ impl Allowance {
     /// For a `lane` whose sender commits itself to `need` units at a time.
     pub fn new(lane: usize, need: usize) -> Self {
         Self { lane: Param::new(lane), need: Param::new(need), ..Self::default() }
+    }
+
+    /// The same, which reports no more often when it is short of credit.
+    pub(crate) fn unhurried(self) -> Self {
+        Self { is_unhurried: Param::new(true), ..self }
     }
 }
 
@@ -76,8 +83,8 @@ impl Logic for Allowance {
             self.heard.d.next = true;
         }
         self.spare.next = self.last.q.val() - self.sent.q.val();
-        self.short_of_credit.d.next =
-            !self.heard.q.val() || self.spare.val().get_bit(LANE_COUNT_BITS - 1);
+        self.short_of_credit.d.next = !self.heard.q.val()
+            || (!self.is_unhurried.val() && self.spare.val().get_bit(LANE_COUNT_BITS - 1));
         self.opened.d.next = 0.into();
         if self.heard.q.val() && !self.spare.val().get_bit(LANE_COUNT_BITS - 1) {
             self.opened.d.next = self.queues.q.val();
@@ -86,6 +93,7 @@ impl Logic for Allowance {
 
         self.is_silent.next = self.silence.q.val().get_bit(NO_CREDIT_EXPONENT);
         self.silence.d.next = self.silence.q.val() + !self.is_silent.val();
+        self.is_heard.next = self.heard.q.val();
         self.unlimited.next = self.is_silent.val();
 
         self.ours.next = 0.into();

@@ -8,6 +8,6 @@ mod advertiser;
 mod allowance;
 mod interjector;
 
-pub use advertiser::Advertiser;
-pub use allowance::Allowance;
+pub use advertiser::{Advertiser, REPEAT_EXPONENT};
+pub use allowance::{Allowance, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT};
 pub(crate) use interjector::Interjector;

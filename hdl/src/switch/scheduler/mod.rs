@@ -35,6 +35,8 @@ bus! {
         over_16k: In = Word<32>,
         /// One-hot, for one cycle: the destination that this source may send a chunk to.
         grant: Out = Word<32>,
+        /// The `grant` of the next cycle.
+        upcoming: Out = Word<32>,
         booked: In = bool,
         /// With `booked`: the blocks that the chunk takes, and whether short ones may queue behind it.
         blocks: In = Word<6>,
@@ -258,6 +260,7 @@ impl Logic for Scheduler {
         for p in 0..self.port.len() {
             self.grant[p].d.next = self.accept[p].q.val();
             self.port[p].grant.next = self.grant[p].q.val();
+            self.port[p].upcoming.next = self.accept[p].q.val();
             self.accepts.rows[p].next = self.accept[p].q.val();
             self.partner[p].d.next =
                 (self.partner[p].q.val() & !self.booked.q.val()) | self.accepts.columns[p].val();

@@ -11,7 +11,7 @@ use anyhow::Result;
 use serde_json::json;
 
 const DELAYS: [u64; 8] = [0, 4, 16, 32, 64, 128, 256, 512];
-const NS_A_METRE: f64 = 5.0;
+pub(super) const NS_A_METRE: f64 = 5.0;
 
 const COLUMNS: &[Column] = &[
     ("link_delay", "Cycles a cable", Number(0)),

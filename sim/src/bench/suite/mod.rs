@@ -1,6 +1,7 @@
 //! The benches.
 
 mod cable;
+mod eager;
 mod load;
 mod planes;
 mod saturation;
@@ -46,7 +47,7 @@ impl Bench {
     pub(super) fn run(self, lab: &Lab) -> Result<Vec<Table>> {
         match self {
             Self::Stages => stages::run(lab),
-            Self::Cable => cable::run(lab),
+            Self::Cable => Ok(cable::run(lab)?.into_iter().chain([eager::run(lab)?]).collect()),
             Self::Load => load::run(lab),
             Self::Saturation => saturation::run(lab),
             Self::Traces => traces::run(lab),

@@ -4,12 +4,13 @@ mod placer;
 mod sender;
 mod transport;
 
+use super::credit::Allowance;
 use super::link::{Block, Extent, Label, Transmitter};
 use crate::sparse::{Sparse, mask, word_of};
 use crate::{Command, Event, Op, Status};
 use edm_hdl::Config;
 use edm_hdl::switch::timing::COMPLETION_LATENCY;
-use edm_hdl::wire::Opcode;
+use edm_hdl::wire::{EAGER_BYTES, Opcode};
 use placer::{Credits, Placer};
 use sender::{Message, Sender};
 use std::collections::VecDeque;
@@ -46,6 +47,7 @@ pub struct Node {
     placer: Placer,
     credits: Credits,
     transport: Option<Transport>,
+    allowance: Option<Allowance>,
     link: Transmitter,
 }
 
@@ -69,12 +71,17 @@ impl Node {
             placer: Placer::default(),
             credits: Credits::new(config),
             transport: config.recovery.then(|| Transport::new(config, nodes)),
+            allowance: config.eager.then(|| Allowance::new(link.up())),
             link,
         }
     }
 
-    pub fn is_up(&self) -> bool {
-        self.credits.answered && self.transport.as_ref().is_none_or(Transport::is_up)
+    fn is_linked(&self, now: u64) -> bool {
+        self.credits.answered && self.allowance.as_ref().is_none_or(|it| it.is_known(now))
+    }
+
+    pub fn is_up(&self, now: u64) -> bool {
+        self.is_linked(now) && self.transport.as_ref().is_none_or(Transport::is_up)
     }
 
     /// Whether the hardware would have taken a wait for a loss.
@@ -94,7 +101,10 @@ impl Node {
     /// Runs a cycle in which `arrival` leaves the receiver, and returns the block that is sent.
     pub fn step(&mut self, now: u64, arrival: Block, events: &mut Vec<Event>) -> Block {
         let is_silent = matches!(arrival, Block::Idle);
-        if self.is_idle && is_silent && !self.transport.as_ref().is_some_and(|it| it.is_beat(now)) {
+        let is_timed = self.transport.as_ref().is_some_and(|it| it.is_beat(now))
+            || self.allowance.as_ref().is_some_and(|it| it.is_due);
+        if self.is_idle && is_silent && !is_timed {
+            self.allowance.iter_mut().for_each(|it| it.step(now, arrival, false, false));
             return self.link.send(now, None, None);
         }
         let block = self.work(now, arrival, events);
@@ -111,16 +121,23 @@ impl Node {
 
     fn work(&mut self, now: u64, arrival: Block, events: &mut Vec<Event>) -> Block {
         let node = self.number;
-        let is_read = |message: &Message| message.label.opcode == Opcode::Read;
         let (link_up, is_drained, ack) =
-            (self.credits.answered, self.sender.is_idle(), self.placer.ack(now));
+            (self.is_linked(now), self.sender.is_idle(), self.placer.ack(now));
         let is_held =
             |it: &Message| self.transport.as_ref().is_some_and(|ours| ours.holds(it.label));
         let command = self.waiting.filter(|message| !is_held(message));
-        let notify = command.filter(|message| !is_read(message));
+        let has_credit = self.allowance.as_ref().is_some_and(|it| it.is_open);
+        let request = command.filter(|Message { label, extent }| {
+            let is_short = extent.length() <= EAGER_BYTES && label.is_last(self.chunk_words);
+            label.opcode == Opcode::Read || (has_credit && is_short)
+        });
+        let notify = command.filter(|_| request.is_none());
+        let reports =
+            self.allowance.as_ref().is_some_and(|it| it.is_due) && !self.sender.withholds();
         let answer = self.transport.as_ref().map_or(ack, |transport| transport.short(link_up));
         let short = (self.credits.credit().or(answer))
             .or(notify.map(|message| Block::Notify(message.label)))
+            .or(reports.then_some(Block::Report))
             .filter(|_| self.link.takes_short(now));
 
         let mut fetched = None;
@@ -136,7 +153,11 @@ impl Node {
             flight.moved = now;
             word_of(flight.command.address, &flight.command.data, offset)
         });
-        let requested = self.sender.choose(now, command.filter(is_read), self.chunk_words);
+        let requested = self.sender.choose(now, request, self.chunk_words);
+        if let Some(allowance) = &mut self.allowance {
+            let spent = requested && self.sender.withholds();
+            allowance.step(now, arrival, matches!(short, Some(Block::Report)), spent);
+        }
 
         let is_announced = requested || matches!(short, Some(Block::Notify(_)));
         let is_sent = matches!(short, Some(Block::Ack(_) | Block::Notice(_)));

@@ -33,6 +33,7 @@ pub struct Sender {
     answers: VecDeque<u64>,
     looked: bool,
     after_request: bool,
+    is_eager: bool,
     beat: Option<Block>,
     /// The message whose /MT/ was built in this cycle.
     pub sealed: Option<Label>,
@@ -41,6 +42,11 @@ pub struct Sender {
 impl Sender {
     pub fn is_idle(&self) -> bool {
         self.current.is_none() && self.beat.is_none() && self.orders.is_empty()
+    }
+
+    /// Whether it has taken an eager write on, and has yet to send its start.
+    pub fn withholds(&self) -> bool {
+        self.is_eager && matches!(self.current, Some((_, Part::Start | Part::Header)))
     }
 
     /// Asks for the current message's next word, if there is room for the answer, and hands the link
@@ -60,6 +66,7 @@ impl Sender {
         }
         if self.beat.is_none() {
             self.beat = Some(match part {
+                Part::Start if self.is_eager => Block::Eager(message.label),
                 Part::Start => Block::Start(message.label),
                 Part::Header => Block::Header(message.extent),
                 Part::Data => Block::Data(self.answers.pop_front().expect("it was asked for")),
@@ -78,7 +85,7 @@ impl Sender {
     }
 
     /// Takes on the next message once [`Sender::build`] has ended the last, and tells whether that is
-    /// `request`. Requests and orders take turns.
+    /// `request`, which may be an eager write. Requests and orders take turns.
     pub fn choose(&mut self, now: u64, request: Option<Message>, chunk_words: usize) -> bool {
         let order = self.orders.head(now);
         let looked = std::mem::replace(&mut self.looked, order.is_some());
@@ -87,13 +94,17 @@ impl Sender {
         }
         if let Some(request) = request.filter(|_| !(self.after_request && order.is_some())) {
             (self.current, self.after_request) = (Some((request, Part::Start)), true);
+            self.is_eager = request.label.opcode == Opcode::Write;
+            if self.is_eager {
+                self.to_ask = request.label.words(chunk_words);
+            }
             return true;
         }
         if let Some(order) = order.filter(|order| looked || order.label.opcode != Opcode::Write) {
             self.orders.pop();
             self.current = Some((order, Part::Start));
             self.to_ask = order.label.words(chunk_words);
-            (self.looked, self.after_request) = (false, false);
+            (self.looked, self.after_request, self.is_eager) = (false, false, false);
         }
         false
     }

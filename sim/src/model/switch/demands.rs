@@ -53,6 +53,9 @@ pub struct Demands {
     served: Vec<usize>,
     shrinking: Vec<usize>,
     arriving: Vec<(usize, Label)>,
+    /// For each pair: an eager write waits; its last write was an eager one.
+    eager: Vec<bool>,
+    eager_went_last: Vec<bool>,
 }
 
 impl Demands {
@@ -75,6 +78,8 @@ impl Demands {
             served: vec![],
             shrinking: vec![],
             arriving: vec![],
+            eager: vec![false; ports * ports],
+            eager_went_last: vec![false; ports * ports],
         }
     }
 
@@ -101,9 +106,38 @@ impl Demands {
         self.writers.ports(destination).map(move |source| Pair { source, destination })
     }
 
+    /// A pair's writes, with its eager ones, and its reads.
+    fn ways(&self, pair: Pair) -> [Queue; 2] {
+        let [writes, reads] = self.queues[pair.index(self.ports)].ways;
+        let with_eager = Queue { waiting: true, size_class: 0, ..writes };
+        [if self.eager[pair.index(self.ports)] { with_eager } else { writes }, reads]
+    }
+
+    pub fn show_eager(&mut self, pair: Pair, waiting: bool, pairs: &mut Vec<Pair>) {
+        self.eager[pair.index(self.ports)] = waiting;
+        self.note(pair, pairs);
+    }
+
+    /// Gives a write's grant of the next cycle to an eager one, if it is their turn and `claim` finds one.
+    pub fn try_eager<T>(&mut self, pair: Pair, claim: impl FnOnce() -> Option<T>) -> Option<T> {
+        let index = pair.index(self.ports);
+        let notified = self.queues[index].ways[WRITES];
+        let yields = self.eager_went_last[index]
+            && notified.waiting
+            && (!self.srpt || notified.size_class == 0);
+        let claimed = if yields { None } else { claim() };
+        self.eager_went_last[index] = claimed.is_some();
+        claimed
+    }
+
+    /// A grant goes to an eager write.
+    pub fn pass_over(&mut self, pair: Pair) {
+        self.queues[pair.index(self.ports)].wrote_last = true;
+    }
+
     /// Whether a pair has something that its destination has room for, and its size class.
     pub fn demand(&self, pair: Pair, write_room: bool) -> (bool, u8) {
-        let [writes, reads] = self.queues[pair.index(self.ports)].ways;
+        let [writes, reads] = self.ways(pair);
         if write_room {
             (writes.waiting || reads.waiting, writes.size_class.min(reads.size_class))
         } else {
@@ -113,7 +147,8 @@ impl Demands {
 
     /// Whether a grant in the next cycle would go to the pair's writes, and not to its reads.
     pub fn writes_next(&self, pair: Pair, write_room: bool) -> bool {
-        let Queues { ways: [writes, reads], wrote_last } = self.queues[pair.index(self.ports)];
+        let [writes, reads] = self.ways(pair);
+        let wrote_last = self.queues[pair.index(self.ports)].wrote_last;
         let is_sized = self.srpt && writes.size_class != reads.size_class;
         let has_turn = if is_sized { writes.size_class < reads.size_class } else { !wrote_last };
         !reads.waiting || (writes.waiting && write_room && has_turn)
@@ -195,11 +230,15 @@ impl Demands {
         let queue = self.queue(pair, way);
         if (queue.waiting, queue.size_class) != shown {
             (queue.waiting, queue.size_class) = shown;
-            let [writes, reads] = self.queues[pair.index(self.ports)].ways;
-            self.wanted.set(pair.source, pair.destination, writes.waiting || reads.waiting);
-            self.writers.set(pair.destination, pair.source, writes.waiting);
-            pairs.push(pair);
+            self.note(pair, pairs);
         }
+    }
+
+    fn note(&mut self, pair: Pair, pairs: &mut Vec<Pair>) {
+        let [writes, reads] = self.ways(pair);
+        self.wanted.set(pair.source, pair.destination, writes.waiting || reads.waiting);
+        self.writers.set(pair.destination, pair.source, writes.waiting);
+        pairs.push(pair);
     }
 
     fn queue_of(&self, index: usize) -> (Pair, usize) {

@@ -6,6 +6,22 @@ use crate::model::link::{Block, Transmitter};
 use edm_hdl::switch::timing::{CREDIT_PERIOD, GREETING_PERIOD, OUTBOX_EXPONENT};
 use std::collections::VecDeque;
 
+/// What the egress is shown in a cycle: by the owner, the replier and the eager owner, and its own port's
+/// credit for eager writes.
+pub struct Offers {
+    pub chunk: Option<Block>,
+    pub reply: Option<Block>,
+    pub eager: Option<Block>,
+    pub credit: Option<Block>,
+}
+
+/// Which of those it takes. For the chunk, that is whether it would take one.
+pub struct Takes {
+    pub chunk: bool,
+    pub eager: bool,
+    pub credit: bool,
+}
+
 /// All that leaves for one node: its orders, credits and replies, and the chunks of every source.
 pub struct Egress {
     pub orders: Fifo<Block>,
@@ -17,6 +33,9 @@ pub struct Egress {
     pub owner: Option<usize>,
     outbox: Option<VecDeque<Block>>,
     in_chunk: bool,
+    pub eager_arbiter: RoundRobin,
+    pub eager_owner: Option<usize>,
+    in_eager: bool,
     pub reply_arbiter: RoundRobin,
     /// The port whose reply goes next, and the one whose reply went in the cycle before.
     pub replier: Option<usize>,
@@ -36,6 +55,9 @@ impl Egress {
             owner: None,
             outbox: has_outbox.then(VecDeque::new),
             in_chunk: false,
+            eager_arbiter: RoundRobin::default(),
+            eager_owner: None,
+            in_eager: false,
             reply_arbiter: RoundRobin::default(),
             replier: None,
             replied: None,
@@ -51,6 +73,7 @@ impl Egress {
             && !now.is_multiple_of(GREETING_PERIOD as u64)
             && self.replier.or(self.replied).is_none()
             && !(self.chunk_arbiter.is_asked() || self.reply_arbiter.is_asked())
+            && !(self.eager_owner.is_some() || self.eager_arbiter.is_asked())
             && self.orders.is_empty()
             && self.outbox.as_ref().is_none_or(VecDeque::is_empty)
             && !self.link.holds_short();
@@ -60,22 +83,25 @@ impl Egress {
         rests
     }
 
-    /// Runs a cycle in which the owner has `offer` and the replier `reply`. Returns the block that is
-    /// sent, and whether one of the owner's would be taken.
+    /// Runs a cycle, and returns the block that is sent.
     pub fn step(
         &mut self,
         now: u64,
-        (offer, reply): (Option<Block>, Option<Block>),
+        Offers { chunk: offer, reply, eager, credit }: Offers,
         is_known: bool,
         is_late: bool,
-    ) -> (Block, bool) {
+    ) -> (Block, Takes) {
         let order = self.orders.head(now);
         let grant = order.filter(|order| matches!(order, Block::Grant(_)));
         let request = order.filter(|_| grant.is_none());
-        let short = self.choose_short(now, grant, reply, is_known);
+        let short = self.choose_short(now, grant, reply.or(credit), is_known);
+        let is_eager =
+            self.in_eager || (self.eager_owner.is_some() && !self.in_request && request.is_none());
+        let request = if is_eager { eager } else { request };
 
         let is_ready = self.link.takes_beat(now);
-        let passes_request = self.in_request || (request.is_some() && !self.in_chunk);
+        let passes_request =
+            self.in_request || self.in_eager || (request.is_some() && !self.in_chunk);
         let may_send = is_ready && !passes_request;
         let (piece, may_take) = match &mut self.outbox {
             Some(held) if !(held.is_empty() && may_send) => {
@@ -91,7 +117,13 @@ impl Egress {
         self.stalled = self.link.holds_short() || passes_request || is_starved;
         let beat = if passes_request { request } else { piece }.filter(|_| is_ready);
         let continues = !matches!(beat, Some(Block::End));
-        if beat.is_some() && passes_request {
+        let takes_eager = beat.is_some() && passes_request && is_eager;
+        let is_unowned = self.eager_owner.is_none();
+        self.eager_owner = self.eager_arbiter.decide(is_unowned).or(self.eager_owner);
+        if takes_eager {
+            (self.in_eager, self.stalled) = (continues, false);
+            self.eager_owner = self.eager_owner.filter(|_| continues);
+        } else if beat.is_some() && passes_request {
             self.orders.pop();
             self.in_request = continues;
         } else if beat.is_some() {
@@ -104,7 +136,8 @@ impl Egress {
             self.orders.push(now, block);
             self.playback = [next, None];
         }
-        (self.link.send(now, short, beat), may_take)
+        let credit = matches!(short, Some(Block::Allowed(_)));
+        (self.link.send(now, short, beat), Takes { chunk: may_take, eager: takes_eager, credit })
     }
 
     /// The one-block message that the link takes in this cycle.
@@ -117,15 +150,17 @@ impl Egress {
     ) -> Option<Block> {
         let is_clear =
             || self.owner.is_none() && self.outbox.as_ref().is_none_or(VecDeque::is_empty);
-        let credit = (self.credit_due && (self.in_chunk || is_clear())).then_some(Block::Credit(0));
+        let is_settled =
+            || self.in_eager || (self.eager_owner.is_none() && (self.in_chunk || is_clear()));
+        let credit = (self.credit_due && is_settled()).then_some(Block::Credit(0));
         let short = grant.or(credit).or(reply).filter(|_| self.link.takes_short(now));
         let is_choosing = self.replier.is_none() && self.replied.is_none();
         self.replied = None;
         match short {
             Some(Block::Grant(_)) => self.orders.pop(),
             Some(Block::Credit(_)) => self.credit_due = false,
-            Some(_) => self.replied = self.replier.take(),
-            None => {}
+            Some(Block::Ack(_) | Block::Notice(_)) => self.replied = self.replier.take(),
+            _ => {}
         }
         self.replier = self.reply_arbiter.decide(is_choosing).or(self.replier);
         let period = if is_known { CREDIT_PERIOD } else { GREETING_PERIOD };

@@ -7,17 +7,23 @@ mod lineup;
 mod matrix;
 mod priority;
 mod scheduler;
+mod stash;
 
 use super::link::{Block, Cables, Label, Notice, Transmitter};
 use demands::Demands;
 use edm_hdl::Config;
 use edm_hdl::switch::timing::{SHORT_SPAN, WRITE_OVERHEAD, is_contended};
 use edm_hdl::wire::{Opcode, Topic};
-use egress::Egress;
+use egress::{Egress, Offers};
 use ingress::{Ingress, Replies, Room};
 use lineup::Lineup;
 use scheduler::{Cost, Pair, Scheduler};
+use stash::Stash;
+use std::collections::VecDeque;
 use std::mem::take;
+
+/// Cycles from a grant to its booking.
+const BOOKING_LATENCY: u64 = 2;
 
 struct Port {
     /// The tag of the read request that is arriving.
@@ -26,8 +32,17 @@ struct Port {
     was_owned: bool,
     room: Room,
     ingress: Ingress,
+    stash: Option<Stash>,
     replies: Replies,
     egress: Egress,
+}
+
+/// What a grant goes to. An eager write comes with its blocks.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Read,
+    Write,
+    Eager(usize),
 }
 
 /// A grant, and the port and the tag of the slot that it serves.
@@ -50,11 +65,13 @@ pub struct Switch {
     lineup: Option<Lineup>,
     /// Pairs whose demand may be different in this cycle.
     changed: Vec<Pair>,
-    /// The stages from a match to its order: this cycle's grants, with whether each is a write's;
+    /// The stages from a match to its order: this cycle's grants, with their purposes;
     /// those whose slot is picked; those whose chunk is found.
-    grants: Vec<(Pair, bool)>,
+    grants: Vec<(Pair, Purpose)>,
     picked: Vec<Lookup>,
     found: Vec<Lookup>,
+    /// The bookings of eager writes, each with its cycle.
+    bookings: VecDeque<(u64, Pair, Cost)>,
     /// Chunks that have been granted.
     pub granted: u64,
 }
@@ -73,6 +90,7 @@ impl Switch {
             was_owned: false,
             room: Room::default(),
             ingress: Ingress::default(),
+            stash: config.eager.then(|| Stash::new(config)),
             replies: Replies::default(),
             egress: Egress::new(link, is_contended(ports)),
         };
@@ -88,13 +106,15 @@ impl Switch {
             grants: vec![],
             picked: vec![],
             found: vec![],
+            bookings: VecDeque::new(),
             granted: 0,
         }
     }
 
     /// The cycle in which the oldest chunk in any ingress came.
     pub fn stuck_since(&self) -> Option<u64> {
-        self.ports.iter().filter_map(|port| port.ingress.stuck_since()).min()
+        let eager = self.ports.iter().filter_map(|port| port.stash.as_ref()?.stuck_since());
+        self.ports.iter().filter_map(|port| port.ingress.stuck_since()).chain(eager).min()
     }
 
     /// Runs a cycle. Each step reads the registers that it needs before a later one changes them.
@@ -110,15 +130,24 @@ impl Switch {
     }
 
     /// Returns the grants of the next cycle.
-    fn schedule(&mut self, now: u64) -> Vec<(Pair, bool)> {
+    fn schedule(&mut self, now: u64) -> Vec<(Pair, Purpose)> {
         let ports = &self.ports;
         let write_room = |pair: Pair| ports[pair.destination].room.for_write;
         for pair in self.changed.drain(..) {
             let (waiting, size_class) = self.demands.demand(pair, write_room(pair));
             self.scheduler.show(pair, waiting && ports[pair.source].room.for_grant, size_class);
         }
-        let grant = |pair: &Pair| (*pair, self.demands.writes_next(*pair, write_room(*pair)));
+        let grant = |&pair: &Pair| {
+            if !self.demands.writes_next(pair, self.ports[pair.destination].room.for_write) {
+                return (pair, Purpose::Read);
+            }
+            let stash = self.ports[pair.source].stash.as_mut();
+            let claim =
+                |it: &mut Stash| self.demands.try_eager(pair, || it.claim(now, pair.destination));
+            (pair, stash.and_then(claim).map_or(Purpose::Write, Purpose::Eager))
+        };
         let grants = self.scheduler.accepts().iter().map(grant).collect();
+        let ports = &self.ports;
         let stalled = |port: usize| [ports[port].ingress.stalled, ports[port].egress.stalled];
         self.scheduler.tick(now, stalled, &mut self.changed);
         grants
@@ -143,6 +172,11 @@ impl Switch {
             {
                 self.ports[destination].egress.chunk_arbiter.request(number);
             }
+            if let Some(destination) =
+                self.ports[number].stash.as_ref().and_then(|it| it.request(now))
+            {
+                self.ports[destination].egress.eager_arbiter.request(number);
+            }
             if let Some((destination, _)) = reply {
                 self.ports[destination].egress.reply_arbiter.request(number);
             }
@@ -150,29 +184,39 @@ impl Switch {
     }
 
     fn send(&mut self, now: u64, leaving: &mut Cables) {
-        let from = |source: usize, label| Label { peer: source as u16, ..label };
+        let from = |source: usize, block| match block {
+            Block::Start(label) => Block::Start(Label { peer: source as u16, ..label }),
+            block => block,
+        };
         for number in 0..self.ports.len() {
-            let Egress { owner, replier, replied, .. } = self.ports[number].egress;
+            let Egress { owner, eager_owner, replier, replied, .. } = self.ports[number].egress;
             self.ports[number].was_owned = owner.is_some();
             let is_late = self.lineup.as_ref().is_some_and(|lineup| lineup.is_late(number));
-            if !is_late && self.ports[number].egress.rest(now) {
+            let credit = self.ports[number].stash.as_ref().and_then(|it| it.advertiser.credit());
+            if !is_late && credit.is_none() && self.ports[number].egress.rest(now) {
                 leaving.send(number, Block::Idle);
                 continue;
             }
             let owner = owner.filter(|owner| self.ports[*owner].ingress.is_routed_to(number));
-            let offer = owner.and_then(|owner| match self.ports[owner].ingress.head(now) {
-                Some(Block::Start(label)) => Some(Block::Start(from(owner, label))),
-                block => block,
-            });
+            let chunk =
+                owner.and_then(|port| Some(from(port, self.ports[port].ingress.head(now)?)));
+            let eager = eager_owner
+                .and_then(|port| Some(from(port, self.ports[port].stash.as_ref()?.offer()?)));
             let reply = replier.and_then(|port| self.ports[port].replies.queue.head(now));
             if let Some(port) = replied {
                 self.ports[port].replies.queue.pop();
             }
-            let Port { egress, room, .. } = &mut self.ports[number];
-            let offers = (offer, reply.map(|(_, block)| block));
+            let Port { egress, room, stash, .. } = &mut self.ports[number];
+            let offers = Offers { chunk, reply: reply.map(|(_, block)| block), eager, credit };
             let (block, takes) = egress.step(now, offers, room.is_known(), is_late);
+            if let Some(stash) = stash {
+                stash.has_advertised = takes.credit;
+            }
             if let Some(owner) = owner {
-                self.ports[owner].ingress.taken = takes;
+                self.ports[owner].ingress.taken = takes.chunk;
+            }
+            if let Some(stash) = eager_owner.and_then(|owner| self.ports[owner].stash.as_mut()) {
+                stash.is_taken = takes.eager;
             }
             leaving.send(number, block);
         }
@@ -202,19 +246,33 @@ impl Switch {
                 label.words(self.chunk_words).len() + WRITE_OVERHEAD - usize::from(!is_write);
             self.scheduler.book(pair, Cost { blocks, long: usize::from(label.span) > SHORT_SPAN });
         }
+        while let Some(&(_, pair, cost)) = self.bookings.front().filter(|(due, ..)| *due == now) {
+            self.bookings.pop_front();
+            self.scheduler.book(pair, cost);
+        }
         let is_whole = |lookup: &mut Lookup| self.ports[lookup.port].storing != Some(lookup.tag);
         self.found.extend(self.picked.extract_if(.., is_whole));
-        for (pair, is_write) in take(&mut self.grants) {
-            let (port, tag) = self.demands.pick(pair, is_write);
-            self.picked.push(Lookup { pair, is_write, port, tag });
-            self.ports[pair.source].room.grant();
+        for (pair, purpose) in take(&mut self.grants) {
+            let is_write = purpose != Purpose::Read;
+            self.granted += 1;
             if is_write {
                 self.ports[pair.destination].room.promise();
             }
+            if let Purpose::Eager(blocks) = purpose {
+                self.demands.pass_over(pair);
+                self.bookings.push_back((
+                    now + BOOKING_LATENCY,
+                    pair,
+                    Cost { blocks, long: false },
+                ));
+                continue;
+            }
+            let (port, tag) = self.demands.pick(pair, is_write);
+            self.picked.push(Lookup { pair, is_write, port, tag });
+            self.ports[pair.source].room.grant();
             if let Some(lineup) = &mut self.lineup {
                 lineup.grant(pair);
             }
-            self.granted += 1;
         }
     }
 
@@ -231,13 +289,22 @@ impl Switch {
                 (Block::Credit(limit), _) => port.room.hear(limit, self.window),
                 _ => {}
             }
-            let (entered, left) = port.ingress.step(now, arrival);
+            let show = |destination, waiting| {
+                let pair = Pair { source: number, destination };
+                self.demands.show_eager(pair, waiting, &mut self.changed);
+            };
+            let is_eager = port.stash.as_mut().is_some_and(|it| it.step(now, arrival, show));
+            let (entered, left) =
+                port.ingress.step(now, if is_eager { Block::Idle } else { arrival });
             port.room.count(entered, left);
             let back = |notice, topic| (number, Block::Notice(Notice { topic, ..notice }));
             let reply = match arrival {
                 Block::Ack(label) => Some((label.peer.into(), arrival)),
                 Block::Notice(notice) => Some(match (notice.topic, usize::from(notice.peer)) {
-                    (Topic::Probe, _) if self.demands.has(number, notice.tag) => {
+                    (Topic::Probe, _)
+                        if self.demands.has(number, notice.tag)
+                            || port.stash.as_ref().is_some_and(|it| it.has(notice.tag)) =>
+                    {
                         back(notice, Topic::Queued)
                     }
                     (Topic::Hello, peer) if self.ups.get(peer).is_none_or(|up| now < *up) => {

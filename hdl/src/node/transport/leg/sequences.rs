@@ -35,6 +35,7 @@ layout! {
 ///
 /// This only finds a loss sooner than a timer would. So a gap of over 15, or one that finds no room,
 /// is let go, and the numbers need no agreement after a reset: each chunk sets the next one expected.
+/// Eager writes keep no order, and have no number.
 ///
 /// Latency: 2 cycles for each chunk that a negative acknowledgement names.
 #[derive(Default, LogicBlock, Settle)]
@@ -98,8 +99,9 @@ impl Logic for Sequences {
         clock!(self, clock, next_sent, expected, log, reported, found, ahead);
         self.next_sent.read_address.next = bits::<16>(self.sending.val().node);
         self.number.next = self.next_sent.read_data.val();
-        self.next_sent.write.next =
-            self.sending.val().sealing && self.sending.val().opcode != Opcode::Read;
+        self.next_sent.write.next = self.sending.val().sealing
+            && self.sending.val().opcode != Opcode::Read
+            && !self.sending.val().is_eager;
         self.next_sent.write_address.next = bits::<16>(self.sending.val().node);
         self.next_sent.write_data.next = self.number.val() + 1;
         self.logged.next.tag = self.sending.val().tag;
@@ -119,6 +121,7 @@ impl Logic for Sequences {
         self.numbering.next = self.trailer.val().sequence.into();
         self.expected.read_address.next = bits::<16>(self.arrival.start.val().node);
         self.expected.write.next = self.arrival.ended.val()
+            && !self.arrival.is_eager.val()
             && self.arrival.start.val().opcode != Opcode::Read
             && self.arrival.start.val().node < self.peers.val();
         self.expected.write_address.next = bits::<16>(self.arrival.start.val().node);

@@ -1,0 +1,94 @@
+//! The credits for eager writes. With nothing lost, only their timing matters.
+
+use super::link::Block;
+use edm_hdl::Config;
+use edm_hdl::switch::timing::{
+    EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPEAT_EXPONENT, REPORT_EXPONENT, eager_batch,
+};
+use std::mem::replace;
+
+/// A node's half.
+pub struct Allowance {
+    up: u64,
+    sent: u64,
+    limit: Option<u64>,
+    pub is_open: bool,
+    was_heard: bool,
+    since_report: u64,
+    pub is_due: bool,
+}
+
+impl Allowance {
+    /// For a link that comes up in cycle `up`.
+    pub fn new(up: u64) -> Self {
+        let (sent, limit, is_open, was_heard, is_due) = Default::default();
+        Self { up, sent, limit, is_open, was_heard, since_report: 1 << REPORT_EXPONENT, is_due }
+    }
+
+    pub fn is_known(&self, now: u64) -> bool {
+        self.limit.is_some() || self.is_silent(now)
+    }
+
+    fn is_silent(&self, now: u64) -> bool {
+        !self.was_heard && now >= self.up + (1 << NO_CREDIT_EXPONENT)
+    }
+
+    /// Ends a cycle in which a report was `sent`, and a credit was `spent`.
+    pub fn step(&mut self, now: u64, arrival: Block, sent: bool, spent: bool) {
+        if now < self.up {
+            return;
+        }
+        let has_bit = |bit: usize| self.since_report >> bit & 1 == 1;
+        let is_early = has_bit(EARLY_REPORT_EXPONENT) && !self.was_heard && !self.is_silent(now);
+        self.is_due = !sent && (self.is_due || has_bit(REPORT_EXPONENT) || is_early);
+        self.since_report = if sent { 0 } else { self.since_report + 1 };
+        self.is_open = self.limit.is_some_and(|limit| self.sent < limit);
+        self.was_heard = self.limit.is_some();
+        self.sent += u64::from(spent);
+        if let Block::Allowed(limit) = arrival {
+            self.limit = Some(limit);
+        }
+    }
+}
+
+/// The switch's half.
+#[derive(Default)]
+pub struct Advertiser {
+    batch: u64,
+    received: bool,
+    count: u64,
+    vacancies: u64,
+    limit: u64,
+    next_limit: u64,
+    /// The node's reports, as they age.
+    reports: u8,
+    is_known: bool,
+    since_credit: u64,
+    is_due: bool,
+}
+
+impl Advertiser {
+    pub fn new(config: &Config) -> Self {
+        let (batch, slots) = (eager_batch(config) as u64, config.eager_slots as u64);
+        Self { batch, vacancies: slots, limit: slots, is_due: true, ..Self::default() }
+    }
+
+    pub fn credit(&self) -> Option<Block> {
+        (self.is_due && self.is_known).then_some(Block::Allowed(self.limit))
+    }
+
+    /// Ends a cycle that began with so many slots vacant, and in which a credit was `sent`.
+    pub fn step(&mut self, arrival: Block, sent: bool, vacancies: usize) {
+        let has_news = self.limit >= self.next_limit || self.since_credit >> REPEAT_EXPONENT != 0;
+        let answers = self.reports >> 1 & 1 == 1;
+        self.is_due = answers || (!sent && (self.is_due || has_news));
+        self.is_known |= answers;
+        self.since_credit += 1;
+        if sent {
+            (self.next_limit, self.since_credit) = (self.limit + self.batch, 0);
+        }
+        self.reports = self.reports << 1 | u8::from(matches!(arrival, Block::Report));
+        self.limit = self.count + replace(&mut self.vacancies, vacancies as u64);
+        self.count += u64::from(replace(&mut self.received, matches!(arrival, Block::Eager(_))));
+    }
+}

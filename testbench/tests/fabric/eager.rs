@@ -1,0 +1,131 @@
+//! Writes that leave with no grant.
+
+use crate::random::{ALL, run_on_both_engines};
+use crate::support::*;
+use edm_sim::{End, Engine, Fault, Op, Row, Scenario, Status, UserPort};
+use edm_testbench::seeded;
+
+fn eager(mut scenario: Scenario) -> Scenario {
+    let config = scenario.config.with(|settings| settings.eager = true);
+    scenario.config = config.unwrap();
+    scenario
+}
+
+fn placed(scenario: &Scenario) -> Vec<u64> {
+    run(scenario).operations.iter().map(|it| it.latency_to_placed().unwrap()).collect()
+}
+
+#[test]
+fn a_lone_eager_write_is_placed_in_21_cycles_and_two_cables() {
+    for delay in [0, 25] {
+        let mut scenario = eager(Scenario::new(3, vec![remote(Op::Write, 0x100, 8)]));
+        scenario.link_delay = delay;
+        assert_eq!(placed(&scenario), [21 + 2 * delay]);
+    }
+}
+
+#[test]
+fn a_write_that_is_too_long_or_has_no_credit_is_announced() {
+    // On the model, which the twin test holds to the RTL.
+    let cables_crossed = |rows: Vec<Row>| {
+        let mut scenario = eager(Scenario::new(3, rows));
+        scenario.engine = Engine::Model;
+        scenario.config = scenario.config.with(|settings| settings.retry_cycles = 1024).unwrap();
+        let [near, far] = [100, 200].map(|delay| {
+            scenario.link_delay = delay;
+            placed(&scenario)
+        });
+        near.iter().zip(far).map(|(near, far)| (far - near + 50) / 100).collect::<Vec<_>>()
+    };
+    let sizes = [(0, 64), (7, 64), (0, 65)].map(|(at, length)| remote(Op::Write, at, length));
+    assert_eq!(cables_crossed(in_turn(sizes)), [2, 2, 4]);
+    let burst = (0..6).map(|index| remote(Op::Write, 8 * index, 8)).collect();
+    assert_eq!(cables_crossed(burst), [2, 2, 2, 2, 4, 4]);
+}
+
+#[test]
+fn one_that_waits_for_a_full_target_holds_up_no_other_and_is_given_up_in_time() {
+    // Node 1 has room for one chunk and its memory takes nothing, so the second write waits in the switch.
+    let rows = [(1, 0), (1, 0), (2, 0), (2, 60)].into_iter().enumerate();
+    let rows = rows.map(|(at, (to, cycle))| Row::new(0, Op::Write, to, 8 * at as u64, 8).at(cycle));
+    let mut scenario = eager(impatient(3, rows.collect()));
+    scenario.config = scenario.config.with(|settings| settings.room = 1).unwrap();
+    let stalled = |cycles| {
+        let mut scenario = scenario.clone();
+        scenario.faults.push(Fault::Stall { node: 1, port: UserPort::MemoryWrite, cycles });
+        run(&scenario)
+    };
+    let report = stalled(0..150);
+    assert_eq!(statuses(&report), [Status::Placed; 4]);
+    let latencies: Vec<_> = report.operations.iter().map(|it| it.latency_to_placed()).collect();
+    assert!(latencies[1] > Some(140) && latencies[2] < Some(40), "{latencies:?}");
+    assert_eq!(latencies[3], Some(21));
+
+    if is_full() {
+        let late = &stalled(0..TIMEOUT / 2).operations[1];
+        assert_eq!((late.status, late.placed), (Some(Status::Unknown), None));
+    }
+}
+
+#[test]
+fn one_for_a_node_that_is_not_there_is_unreachable_and_keeps_no_slot() {
+    let absent = (0..8).map(|index| Row::new(0, Op::Write, 2 + 40 * (index % 2), 0, 8));
+    let mut scenario = eager(Scenario::new(3, in_turn(absent.chain([remote(Op::Write, 0, 8)]))));
+    scenario.nodes = 2;
+    let report = run(&scenario);
+    assert_eq!(statuses(&report)[..8], [Status::Unreachable; 8]);
+    assert_eq!(report.operations[8].latency_to_placed(), Some(21));
+}
+
+#[test]
+fn the_engines_agree_on_eager_writes_among_other_traffic_and_stalls() {
+    let ops = [ALL, &[Op::Write; 9]].concat();
+    let mut scenario = eager(impatient(2, random_rows(&mut seeded(83), 2, 60, 128, &ops)));
+    (scenario.memory_stall, scenario.user_stall, scenario.link_delay) = (0.2, 0.3, 3);
+    let report = if is_full() { run_on_both_engines(&scenario) } else { run(&scenario) };
+    assert!(!statuses(&report).contains(&Status::Unknown));
+    assert_eq!(report.counters["dropped"], 0);
+}
+
+#[test]
+fn lost_writes_credits_and_bit_errors_overflow_nothing_and_leave_every_slot_usable() {
+    if !is_full() {
+        return;
+    }
+    let (until, slots) = (40_000, edm_hdl::Config::default().eager_slots as u64);
+    let mut rows = random_rows(&mut seeded(84), 2, 2000, 64, &[Op::Write]);
+    rows.iter_mut().zip(0..).for_each(|(row, index)| row.cycle = 15 * index);
+    let rest = until + 8 * TIMEOUT;
+    rows.extend((0..slots).map(|index| remote(Op::Write, 8 * index, 8).at(rest)));
+    let mut scenario = eager(impatient(2, rows));
+    (scenario.engine, scenario.link_delay) = (quick(vec![]).engine, 30);
+    scenario.add_noise((0, 0), 2e-5, 0..until);
+    for from in [End::Node(0), End::Switch(0)] {
+        scenario.faults.push(Fault::LoseCredits { from, every: 10, cycles: 0..until });
+    }
+    let report = run(&scenario);
+    assert!(report.counters["timeouts"] > 10);
+    for write in report.operations.iter().rev().take(slots as usize) {
+        assert!(write.latency_to_placed().unwrap() < 4 * 30, "{write:?}");
+    }
+    assert_eq!(report.counters["dropped"], 0);
+}
+
+#[test]
+fn with_recovery_each_takes_effect_once_whatever_is_lost() {
+    let (count, rate) = if is_full() { (20_000, 2e-5) } else { (80, 2e-4) };
+    let ops = [ALL, &[Op::Write; 18]].concat();
+    let mut scenario = eager(quick(random_rows(&mut seeded(85), 2, count, 128, &ops)));
+    assert!(scenario.config.recovery);
+    if !is_full() {
+        scenario.engine = Engine::Rtl;
+    }
+    for from in [End::Node(0), End::Switch(0), End::Node(1), End::Switch(1)] {
+        // The short run's rate is so high that the link would fall if it lasted.
+        let cycles = if is_full() { 0..u64::MAX } else { 0..600 };
+        scenario.faults.push(Fault::Noise { from, rate, cycles });
+    }
+    let report = run(&scenario);
+    assert!(report.counters["retransmissions"] > 0);
+    assert!(!statuses(&report).contains(&Status::Unknown));
+}
