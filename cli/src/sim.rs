@@ -15,6 +15,9 @@ pub struct Sim {
     /// Nodes on the switch, 2 to 32, or to 512 on the model [default: as many as the workload names]
     #[arg(long, value_name = "N", help_heading = "Fabric")]
     nodes: Option<usize>,
+    /// Cable two nodes back to back, with no switch
+    #[arg(long, help_heading = "Fabric")]
+    direct: bool,
     /// What runs the cores
     #[arg(
         long,
@@ -51,7 +54,7 @@ pub struct Sim {
     /// Whether the scheduler serves the oldest or the shortest first
     #[arg(long, value_name = "fcfs|srpt", default_value = "fcfs", help_heading = "Fabric")]
     policy: Policy,
-    /// Whether writes of up to 64 B leave with no grant [default: as the configuration says]
+    /// Whether writes of up to 64 B leave with no grant [default: on, unless the configuration says otherwise]
     #[arg(long, value_name = "on|off", value_parser = ["on", "off"], ignore_case = true, hide_possible_values = true, help_heading = "Fabric")]
     eager: Option<String>,
 
@@ -176,6 +179,7 @@ impl Sim {
             workload: self.workload,
             traffic: self.traffic.map(|pattern| Traffic { pattern, ops, size, load, cycles }),
             nodes: self.nodes,
+            direct: self.direct,
             engine: self.engine,
             config: self.config,
             seed: self.seed,

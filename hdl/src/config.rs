@@ -15,6 +15,8 @@ const LONGEST_AXI_BURST: usize = 2048;
 const MOST_CHUNKS: usize = 256;
 /// The silences in a row that bring a path from no debt to the most.
 const SILENT_TRIES: usize = 4;
+/// The least `window` of a node that needs no switch.
+const DIRECT_WINDOW: usize = 2;
 
 /// The values of a configuration, unchecked. A TOML file has the same keys; `docs/config.md` explains them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +61,8 @@ pub struct Settings {
     pub eager: bool,
     /// The switch's slots for those, at each port.
     pub eager_slots: usize,
+    /// Whether a node also works with its cable plugged into another node.
+    pub direct: bool,
     /// Whether each receiver has its own clock, and a crossing into the core's.
     pub crossing: bool,
     /// Whether each port has a 66:64 gearbox, so that its transceiver carries plain 64-bit words.
@@ -113,8 +117,9 @@ impl Default for Settings {
             retry_cycles: 256,
             planes: 1,
             backlog: 4,
-            eager: false,
+            eager: true,
             eager_slots: 4,
+            direct: true,
             crossing: false,
             gearbox: false,
             bit_reverse: false,
@@ -171,6 +176,13 @@ impl Config {
             power_of_two("frame_buffer", settings.frame_buffer, 2048..=65_536)?;
         }
         within("eager_slots", settings.eager_slots, 1..=8)?;
+        if settings.direct && settings.window < DIRECT_WINDOW {
+            return Err(ConfigError(format!(
+                "`window` is {}, and with `direct` must be at least {DIRECT_WINDOW}: \
+                 one for a node's own writes, and one for the other's reads",
+                settings.window
+            )));
+        }
         power_of_two("bridge_queue", settings.bridge_queue, 2048..=32_768)?;
         within("bridge_frame", settings.bridge_frame, 64..=9600)?;
         power_of_two("bridge_addresses", settings.bridge_addresses, 4..=4096)?;
@@ -267,6 +279,8 @@ impl Config {
                 max_length: 256,
                 timeout: 1 << 14,
                 recovery: false,
+                eager: false,
+                direct: false,
                 link_faults: false,
                 ..default
             },
@@ -275,7 +289,7 @@ impl Config {
     }
 
     /// Reads the text of a TOML file. A key that is left out keeps its default, but `peers`,
-    /// `max_length` and `retry_cycles` then give way to what recovery needs.
+    /// `max_length` and `retry_cycles` then give way to what recovery needs, and `direct` to `window`.
     pub fn from_toml(text: &str) -> Result<Self, ConfigError> {
         let text = text.trim_start_matches('\u{feff}');
         let refusal = |error: toml::de::Error| ConfigError(error.to_string().trim_end().into());
@@ -295,6 +309,9 @@ impl Config {
             if settings.recovery && !given.contains_key(key) {
                 *value = fitting;
             }
+        }
+        if !given.contains_key("direct") {
+            settings.direct = settings.window >= DIRECT_WINDOW;
         }
         Self::new(settings)
     }

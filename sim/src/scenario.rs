@@ -17,6 +17,8 @@ pub struct Scenario {
     pub engine: Engine,
     /// Nodes, on the switch's first ports. The other ports have no cable.
     pub nodes: usize,
+    /// There is no switch. Each plane's one cable joins nodes 0 and 1, which are all there are.
+    pub direct: bool,
     pub seed: u64,
     pub rows: Vec<Row>,
     /// Bytes of memory in each node.
@@ -174,6 +176,7 @@ impl Scenario {
             config: config.expect("a switch has a port for each node"),
             engine: Engine::Rtl,
             nodes,
+            direct: false,
             seed: 0,
             rows,
             memory: Self::DEFAULT_MEMORY,
@@ -232,7 +235,23 @@ impl Scenario {
 
     /// Both ends of each cable of a plane, the node's first.
     pub(crate) fn ends(&self) -> impl Iterator<Item = End> + use<> {
-        (0..self.nodes).flat_map(|cable| [End::Node(cable), End::Switch(cable)])
+        let sides = if self.direct { 1 } else { 2 };
+        let ends = move |cable| [End::Node(cable), End::Switch(cable)].into_iter().take(sides);
+        (0..self.nodes).flat_map(ends)
+    }
+
+    /// The other end of a cable.
+    pub(crate) fn far(&self, end: End) -> End {
+        if self.direct { End::Node(1 - end.cable()) } else { end.far() }
+    }
+
+    pub(crate) fn switches(&self) -> usize {
+        if self.direct { 0 } else { self.config.planes }
+    }
+
+    /// Whether a row's target is there. A node reaches itself only through a switch.
+    pub(crate) fn reaches(&self, row: &Row) -> bool {
+        row.target < self.nodes && !(self.direct && row.target == row.node)
     }
 
     pub(crate) fn faults_on(&self, plane: usize) -> impl Iterator<Item = &Fault> {

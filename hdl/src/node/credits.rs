@@ -4,6 +4,11 @@ use crate::Config;
 use crate::prelude::*;
 use crate::wire::{CreditArgument, Kind, Short};
 
+/// The freed places, of so many, that a busy node reports at once.
+pub fn batch(places: usize) -> usize {
+    places.div_ceil(4)
+}
+
 /// Tells the switch how many write chunks and grants this node has room for.
 ///
 /// It answers each credit from the switch, and reports freed room in batches, or as soon as it holds
@@ -20,6 +25,8 @@ pub struct Credits {
     /// No order is waiting or being sent.
     pub drained: Signal<In, bool>,
     pub chunk_fits: Signal<Out, bool>,
+    /// So many would.
+    pub vacant: Signal<Out, Word<4>>,
     /// The switch has been told of our room, so commands may leave.
     pub ready: Signal<Out, bool>,
     pub out: Source<Short>,
@@ -50,7 +57,7 @@ impl Credits {
             held: Reg::narrow(clog2(config.room + 1)),
             unreported: Reg::narrow(clog2(config.room + 1)),
             room: Param::new(config.room),
-            batch: Param::new(config.room.div_ceil(4)),
+            batch: Param::new(batch(config.room)),
             window: Param::new(config.window),
             exponent: Param::new(config.chunk_exponent()),
             ..Self::default()
@@ -75,6 +82,7 @@ impl Logic for Credits {
             answered
         );
         self.chunk_fits.next = self.held.q.val() != self.room.val();
+        self.vacant.next = self.room.val() - self.held.q.val();
         self.ready.next = self.answered.q.val();
         self.held.d.next = self.held.q.val() + (self.chunk_seen.val() && self.chunk_fits.val())
             - self.chunk_freed.val();
@@ -83,8 +91,7 @@ impl Logic for Credits {
 
         self.argument.next = 0.into();
         self.argument.next.ticket = self.ticket.q.val();
-        self.argument.next.chunks =
-            self.seen.q.val() + bits::<5>(self.room.val() - self.held.q.val());
+        self.argument.next.chunks = self.seen.q.val() + bits::<5>(self.vacant.val());
         self.argument.next.window = self.window.val();
         self.argument.next.drained = self.asked.q.val() && self.was_drained.q.val();
         self.message.next.kind = Kind::Credit;

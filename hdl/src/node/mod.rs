@@ -4,6 +4,7 @@ mod atomics;
 mod commands;
 mod credits;
 mod cropper;
+mod direct;
 mod eager;
 mod identity;
 mod intake;
@@ -23,6 +24,9 @@ mod tally;
 mod transport;
 mod turns;
 
+pub(crate) use credits::batch;
+#[doc(hidden)]
+pub use eager::SWITCH_REPORT_EXPONENT;
 pub use ports::*;
 pub(crate) use transport::timing;
 
@@ -59,6 +63,7 @@ pub struct Node {
     /// The size of this node's memory; what lies beyond is `denied`. 0 opens every address.
     pub cfg_memory_bytes: Signal<In, Word<40>>,
     /// This node belongs on port `cfg_node_id`. Otherwise it belongs on its first since reset.
+    /// With no switch, `cfg_node_id` is its id either way.
     pub cfg_check_id: Signal<In, bool>,
     pub cfg_node_id: Signal<In, Word<10>>,
     /// A switch is there, and commands can leave.
@@ -195,6 +200,7 @@ impl Logic for Node {
             self.plane[i].reset.next = self.rst.val();
             self.plane[i].tick.next = self.ticker.tick.val();
             self.plane[i].memory_bytes.next = self.cfg_memory_bytes.val();
+            self.plane[i].given_id.next = self.cfg_node_id.val();
             self.plane[i].is_shut.next = self.identity.shut.val().get_bit(i);
             self.identity.numbers[i].next = self.plane[i].node_id.val();
             PortPins::link(&mut self.port[i], &mut self.plane[i].pins);

@@ -2,6 +2,7 @@
 
 use super::atomics::Atomics;
 use super::credits::Credits;
+use super::direct::{Acquaintance, Direct, Ends};
 use super::eager::Eagerness;
 use super::intake::Intake;
 use super::placer::Placer;
@@ -14,13 +15,16 @@ use crate::Config;
 use crate::common::{Merge, optional};
 use crate::link::{Phy, PortPins};
 use crate::prelude::*;
-use crate::wire::Short;
+use crate::wire::{Beat, Short};
 
 constants! {
     /// The sources of one-block messages, most urgent first. Those between these two are the node's.
     pub(crate) CREDIT_INPUT = 0;
     pub(crate) NOTIFY_INPUT = 5;
     REPORT_INPUT = 6;
+    CHUNK_CREDIT_INPUT = 7;
+    REQUEST_CREDIT_INPUT = 8;
+    REQUEST_REPORT_INPUT = 9;
 }
 
 /// One PHY, and the datapath between it and one set of the user's data ports.
@@ -34,6 +38,8 @@ pub struct Plane {
     /// The switch has greeted us, with this number. A plane that is shut never takes a grant.
     pub is_greeted: Signal<Out, bool>,
     pub node_id: Signal<Out, Word<10>>,
+    /// The id that it takes if it is greeted by a node.
+    pub given_id: Signal<In, Word<10>>,
     pub is_shut: Signal<In, bool>,
     pub entry: EntrySink,
     pub arrival: Arrival,
@@ -65,20 +71,32 @@ pub struct Plane {
     credits: Credits,
     placer: Placer,
     eagerness: Vec<Eagerness>,
+    acquaintance: Vec<Acquaintance>,
+    direct: Vec<Direct>,
     atomics: Vec<Atomics>,
     regions: Vec<Regions>,
     has_atomics: Param<bool>,
     has_regions: Param<bool>,
+    recovers: Param<bool>,
+    ends: Signal<Local, Ends>,
 }
 
 impl Plane {
     pub fn new(config: &Config) -> Self {
+        let last_input = match (config.direct, config.eager) {
+            (true, _) => REQUEST_REPORT_INPUT,
+            (false, true) => REPORT_INPUT,
+            (false, false) => NOTIFY_INPUT,
+        };
         Self {
             to_send: (CREDIT_INPUT + 1..NOTIFY_INPUT).map(|_| Sink::default()).collect(),
             phy: Phy::new(config),
             sender: Sender::new(config),
-            shorts: Merge::new(NOTIFY_INPUT + 1 + usize::from(config.eager)),
-            eagerness: optional(config.eager, || Eagerness::new(config)),
+            shorts: Merge::new(last_input + 1),
+            eagerness: optional(config.eager || config.direct, || Eagerness::new(config)),
+            acquaintance: optional(config.direct, Acquaintance::default),
+            direct: optional(config.direct, || Direct::new(config)),
+            recovers: Param::new(config.recovery),
             receiver: Receiver::new(config),
             intake: Intake::new(config),
             credits: Credits::new(config),
@@ -98,14 +116,27 @@ impl Logic for Plane {
         clock!(self, clock, sender, shorts, receiver, intake, credits, placer);
         self.is_greeted.next = self.phy.lane.up.val();
         self.node_id.next = self.phy.lane.peer_number.val();
+        self.phy.rst.next = self.reset.val();
+        self.phy.lane.port_number.next = 0.into();
+        self.ends.next = 0.into();
+        for i in 0..self.acquaintance.len() {
+            clock!(self, clock, acquaintance[i]);
+            self.acquaintance[i].given_id.next = self.given_id.val();
+            self.acquaintance[i].link_up.next = self.phy.lane.up.val();
+            self.acquaintance[i].is_shut.next = self.is_shut.val();
+            self.acquaintance[i].far_number.next = self.phy.lane.peer_number.val();
+            self.is_greeted.next = self.acquaintance[i].is_greeted.val();
+            self.ends.next = self.acquaintance[i].ends.val();
+            self.node_id.next = self.ends.val().own;
+            self.phy.rst.next = self.reset.val() || self.acquaintance[i].restarts.val();
+            self.phy.lane.port_number.next = self.acquaintance[i].own_number.val();
+        }
         self.crc_error.next = self.receiver.crc_error.val();
         self.dropped.next = self.intake.dropped.val();
         self.refused.next = self.intake.refused.val();
 
         self.phy.clk.next = self.clock.val();
-        self.phy.rst.next = self.reset.val();
         PortPins::link(&mut self.pins, &mut self.phy.pins);
-        self.phy.lane.port_number.next = 0.into();
         self.phy.lane.tick.next = self.tick.val();
         self.phy.lane.tx_message_valid.next = self.sender.out.valid.val();
         self.phy.lane.tx_message.next = self.sender.out.data.val();
@@ -113,7 +144,6 @@ impl Logic for Plane {
         self.phy.lane.tx_short_valid.next = self.shorts.out.valid.val();
         self.phy.lane.tx_short.next = self.shorts.out.data.val();
         self.shorts.out.ready.next = self.phy.lane.tx_short_ready.val();
-        self.short_sent.next = self.shorts.out.valid.val() && self.phy.lane.tx_short_ready.val();
         self.outgoing.next = self.shorts.out.data.val();
         self.shorts.reset.next = self.reset.val();
         Source::<Short>::join(&mut self.credits.out, &mut self.shorts.inputs[CREDIT_INPUT]);
@@ -123,7 +153,7 @@ impl Logic for Plane {
         Source::<Short>::join(&mut self.sender.notify, &mut self.shorts.inputs[NOTIFY_INPUT]);
 
         self.receiver.reset.next = self.reset.val();
-        self.receiver.node_id.next = self.phy.lane.peer_number.val();
+        self.receiver.node_id.next = self.node_id.val();
         self.receiver.beat_valid.next = self.phy.lane.rx_message_valid.val();
         self.receiver.beat.next = self.phy.lane.rx_message.val();
         self.receiver.broken.next = self.phy.lane.rx_broken.val();
@@ -134,7 +164,7 @@ impl Logic for Plane {
         self.intake.arrival.start.next.chunk = self.hooks.chunk.val();
 
         self.sender.reset.next = self.reset.val();
-        self.sender.node_id.next = self.phy.lane.peer_number.val();
+        self.sender.node_id.next = self.node_id.val();
         EntrySink::link(&mut self.entry, &mut self.sender.entry);
         self.sender.usable.next = self.hooks.usable.val();
         self.sender.order_valid.next = self.intake.order_valid.val();
@@ -169,9 +199,8 @@ impl Logic for Plane {
         self.hooks.link_up.next = self.credits.ready.val();
         self.hooks.announced.next = self.sender.announced.val();
         self.hooks.sent.next = self.sender.progress.val();
+        self.hooks.waiting.next = 0.into();
         self.hooks.sending.next = self.sender.sending.val();
-        self.hooks.order_valid.next = self.intake.order_valid.val();
-        self.hooks.order.next = self.intake.order.val();
         self.hooks.order_done.next = self.sender.order_done.val();
         self.hooks.drained.next = self.sender.drained.val();
         self.hooks.chunk_queued.next = self.intake.placement_valid.val();
@@ -186,10 +215,11 @@ impl Logic for Plane {
             self.eagerness[i].link_up.next = self.phy.lane.up.val();
             self.eagerness[i].short_valid.next = self.receiver.arrival.short_valid.val();
             self.eagerness[i].short.next = self.receiver.arrival.short.val();
-            self.eagerness[i].transfer.next = self.entry.transfer.val();
-            self.eagerness[i].header.next = self.entry.header.val();
-            self.eagerness[i].is_repair.next = self.entry.is_repair.val();
-            self.eagerness[i].spend.next = self.sender.takes_eager.val();
+            EntrySink::link(&mut self.entry, &mut self.eagerness[i].entry);
+            self.eagerness[i].is_direct.next = false;
+            self.eagerness[i].is_barred.next = false;
+            self.eagerness[i].spend.next =
+                self.sender.took_write.val() && self.sender.sending.val().is_eager;
             self.eagerness[i].is_unsent.next = self.sender.withholds.val();
             self.sender.is_eager.next = self.eagerness[i].is_eager.val();
             Source::<Short>::join(
@@ -199,13 +229,75 @@ impl Logic for Plane {
             self.hooks.link_up.next = self.credits.ready.val() && self.eagerness[i].is_known.val();
         }
 
+        // It sits between the plane and its PHY, so what it drives overrides the wires above.
+        for i in 0..self.direct.len() {
+            clock!(self, clock, direct[i]);
+            self.direct[i].reset.next = self.reset.val();
+            self.direct[i].ends.next = self.ends.val();
+            self.direct[i].usable.next = self.hooks.usable.val();
+            self.hooks.waiting.next = self.direct[i].waiting.val();
+            Source::<Beat>::join(&mut self.sender.out, &mut self.direct[i].beats);
+            self.phy.lane.tx_message_valid.next = self.direct[i].beats_out.valid.val();
+            self.phy.lane.tx_message.next = self.direct[i].beats_out.data.val();
+            self.direct[i].beats_out.ready.next = self.phy.lane.tx_message_ready.val();
+            Source::<Short>::join(&mut self.shorts.out, &mut self.direct[i].shorts);
+            self.phy.lane.tx_short_valid.next = self.direct[i].shorts_out.valid.val();
+            self.phy.lane.tx_short.next = self.direct[i].shorts_out.data.val();
+            self.direct[i].shorts_out.ready.next = self.phy.lane.tx_short_ready.val();
+            self.direct[i].answer.ready.next =
+                !(self.phy.lane.rx_message_valid.val() || self.phy.lane.rx_short_valid.val());
+            if self.direct[i].answer.valid.val() && self.direct[i].answer.ready.val() {
+                self.receiver.short_valid.next = true;
+                self.receiver.short.next = self.direct[i].answer.data.val();
+            }
+
+            self.direct[i].orders.arriving_valid.next = self.intake.order_valid.val();
+            self.direct[i].orders.arriving.next = self.intake.order.val();
+            self.direct[i].orders.fits.next = self.sender.order_fits.val();
+            self.direct[i].orders.took_grant.next = self.sender.took_grant.val();
+            self.direct[i].orders.is_unsent.next = self.sender.withholds.val();
+            self.sender.order_valid.next = self.direct[i].orders.valid.val();
+            self.sender.order.next = self.direct[i].orders.order.val();
+
+            self.direct[i].has_credit.next = self.eagerness[i].has_credit.val();
+            self.eagerness[i].is_direct.next = self.ends.val().is_direct;
+            if self.ends.val().is_direct {
+                self.eagerness[i].spend.next = self.sender.took_write.val();
+                // With recovery, a command for another node has no session, and never gets here.
+                self.eagerness[i].is_barred.next = self.direct[i].is_busy.val()
+                    || (!self.recovers.val()
+                        && self.entry.transfer.val().node != self.ends.val().far);
+                self.hooks.link_up.next =
+                    self.direct[i].is_ready.val() && self.eagerness[i].is_known.val();
+            }
+            Arrival::join(&mut self.receiver.arrival, &mut self.direct[i].arrival);
+            self.direct[i].chunk_seen.next = self.intake.chunk_seen.val();
+            self.direct[i].chunk_room.next = self.credits.vacant.val();
+            self.direct[i].took_request.next = self.sender.took_request.val();
+            Source::<Short>::join(
+                &mut self.direct[i].chunk_credits,
+                &mut self.shorts.inputs[CHUNK_CREDIT_INPUT],
+            );
+            Source::<Short>::join(
+                &mut self.direct[i].request_credits,
+                &mut self.shorts.inputs[REQUEST_CREDIT_INPUT],
+            );
+            Source::<Short>::join(
+                &mut self.direct[i].report,
+                &mut self.shorts.inputs[REQUEST_REPORT_INPUT],
+            );
+        }
+        self.short_sent.next = self.shorts.out.valid.val() && self.shorts.out.ready.val();
+        self.hooks.order_valid.next = self.sender.order_valid.val();
+        self.hooks.order.next = self.sender.order.val();
+
         if self.has_regions.val() {
             clock!(self, clock, regions[0]);
             self.regions[0].reset.next = self.reset.val();
             RegionPort::link(&mut self.region, &mut self.regions[0].user);
             self.regions[0].access.next = self.intake.access.val();
             self.intake.allowed.next = self.regions[0].allowed.val();
-            self.regions[0].order_queued.next = self.intake.order_valid.val();
+            self.regions[0].order_queued.next = self.sender.order_valid.val();
             self.regions[0].order_done.next = self.sender.order_done.val();
             self.regions[0].chunk_queued.next = self.intake.placement_valid.val();
             self.regions[0].chunk_done.next = self.placer.chunk_done.val();

@@ -41,7 +41,11 @@ pub struct Receiver {
 
 impl Receiver {
     pub fn new(config: &Config) -> Self {
-        Self { crc: MessageCrc::new(), hears_eager: Param::new(config.eager), ..Self::default() }
+        Self {
+            crc: MessageCrc::new(),
+            hears_eager: Param::new(config.eager || config.direct),
+            ..Self::default()
+        }
     }
 }
 

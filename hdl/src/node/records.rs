@@ -151,6 +151,8 @@ bus! {
         /// The tags whose grants may be used, and the one that has just started a chunk.
         usable: In = Word<64>,
         sent: Out = Word<64>,
+        /// The tags whose chunks wait in this node for the far one's credit.
+        waiting: Out = Word<64>,
         sending: Out = Sending,
         /// The number on its path of the chunk that is being sent.
         number: In = Word<6>,

@@ -22,9 +22,8 @@ enum Part {
     End,
 }
 
-/// Announces each entry, a read by its request, an eager write by itself and the rest by /N/.
-/// Sends one chunk for each order, in
-/// the order in which they came: a write's data from the user, a response's from memory.
+/// Announces each entry, a read by its request, an eager write by itself and the rest by /N/. Sends one chunk
+/// for each order, in the order in which they came: a write's data from the user, a response's from memory.
 ///
 /// Latency: /MS/ leaves 2 cycles after a request and 3 after an order. Messages follow one another with
 /// no gap while the memory answers in 1 cycle and the user in 2. Back-pressure: stalls show as gaps in
@@ -38,10 +37,14 @@ pub struct Sender {
     pub usable: Signal<In, Word<64>>,
     pub announced: Signal<Out, bool>,
     pub notify: Source<Short>,
-    /// The entry is to leave as an eager write; it is taken on; its /MS/ has yet to leave.
+    /// The entry is to leave as an eager write.
     pub is_eager: Signal<In, bool>,
-    pub takes_eager: Signal<Out, bool>,
+    /// A write was taken on in the cycle before; one has yet to send its /MS/.
+    pub took_write: Signal<Out, bool>,
     pub withholds: Signal<Out, bool>,
+    /// In the cycle before, an order left the queue: a write's, served or skipped, or a read's.
+    pub took_grant: Signal<Out, bool>,
+    pub took_request: Signal<Out, bool>,
     pub order_valid: Signal<In, bool>,
     pub order: Signal<In, Order>,
     pub order_fits: Signal<Out, bool>,
@@ -86,6 +89,7 @@ pub struct Sender {
     after_request: Reg<bool>,
     serving: Reg<bool>,
     eager: Reg<bool>,
+    popped: Reg<bool>,
     beat_valid: Reg<bool>,
     beat: Reg<Beat>,
     crc: MessageCrc,
@@ -114,6 +118,7 @@ pub struct Sender {
     has_word: Signal<Local, bool>,
     requests: Signal<Local, bool>,
     takes_order: Signal<Local, bool>,
+    takes_eager: Signal<Local, bool>,
 }
 
 impl Sender {
@@ -166,7 +171,7 @@ impl Logic for Sender {
             write_started
         );
         dff_setup!(self, clock, after_request, serving, beat_valid, beat, sequence, write_chunk);
-        dff_setup!(self, clock, eager);
+        dff_setup!(self, clock, eager, popped);
         clock!(self, clock, orders, transfers, headers, crc);
         self.transfers.write.next = self.entry.valid.val();
         self.transfers.write_address.next = bits::<16>(self.entry.tag.val());
@@ -318,7 +323,8 @@ impl Logic for Sender {
             self.announced.next = self.request_ready.val();
         }
         self.takes_eager.next = self.requests.val() && self.is_eager.val();
-        self.withholds.next = self.eager.q.val()
+        self.withholds.next = !self.from_memory.val()
+            && self.opcode.q.val() != Opcode::Read
             && (self.part.q.val() == Part::Start || self.part.q.val() == Part::Header);
         if self.requests.val() {
             self.after_request.d.next = true;
@@ -336,6 +342,10 @@ impl Logic for Sender {
         self.looked.d.next = self.orders.out.valid.val() && !self.takes_order.val();
         self.write_started.d.next = self.takes_eager.val()
             || (self.takes_order.val() && self.head.val().is_write && self.granted.q.val());
+        self.took_write.next = self.write_started.q.val();
+        self.popped.d.next = self.takes_order.val();
+        self.took_grant.next = self.popped.q.val() && !self.from_memory.val();
+        self.took_request.next = self.popped.q.val() && self.from_memory.val();
         self.progress.next = bits::<64>(self.write_started.q.val()) << self.tag.q.val();
         self.order_done.next = self.serving.q.val() && self.vacant.val();
         self.chunk_index.next = self.head.val().chunk;
@@ -434,6 +444,7 @@ impl Logic for Sender {
             self.to_ask.d.next = 0.into();
             self.to_send.d.next = 0.into();
             self.looked.d.next = false;
+            self.popped.d.next = false;
             self.serving.d.next = false;
             self.beat_valid.d.next = false;
         }

@@ -87,6 +87,7 @@ fn identity(id: &[u8; 4], config: &Config) -> Group {
                 has("link_faults", 7, config.link_faults),
                 has("bridge", 8, config.bridge),
                 has("eager", 9, config.eager),
+                has("direct", 10, config.direct),
             ],
         );
     (sizes.into_iter())
@@ -143,7 +144,13 @@ fn node(config: &Config) -> Group {
                     "cfg_check_id",
                     "The right port is `id`, and else the first since reset",
                 ),
-                field("id", 16, 10, "cfg_node_id", "The switch port on which this node belongs"),
+                field(
+                    "id",
+                    16,
+                    10,
+                    "cfg_node_id",
+                    "The switch port on which this node belongs; with no switch, its id",
+                ),
             ],
         )
         .wide(ReadWrite, "memory_bytes", "cfg_memory_bytes", 0..40, size)

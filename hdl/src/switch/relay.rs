@@ -1,9 +1,9 @@
 //! Acknowledgements, digests and verdicts, which cross the switch ungranted.
 
 use super::announcements::Demand;
-use super::notices::Notices;
 use crate::Config;
 use crate::common::{Fifo, RoundRobin};
+use crate::link::Notices;
 use crate::prelude::*;
 use crate::wire::{AckArgument, Kind, Short, Status};
 

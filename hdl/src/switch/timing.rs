@@ -7,16 +7,15 @@ use super::demands::FIRST_BOUND;
 use super::scheduler::SIZE_BOUNDS;
 use crate::Config;
 
+pub use super::eager::CALM_CYCLES;
 pub use super::lineup::{PLACE_BITS, SKIP_EXPONENT};
 pub use super::lookup::SHORT_SPAN;
 pub use super::outbox::OUTBOX_EXPONENT;
 pub use super::relay::REPLY_THRESHOLD;
 pub use super::scheduler::{DEBT_BITS, IDLE_COUNT, LEAST_COUNT, RELEASE_COUNT, WRITE_OVERHEAD};
-pub use crate::link::credit::{
-    EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPEAT_EXPONENT, REPORT_EXPONENT,
-};
+pub use crate::link::credit::{EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT};
 pub use crate::link::{LANE_LATENCY, REST_PERIOD};
-pub use crate::node::timing::*;
+pub use crate::node::{SWITCH_REPORT_EXPONENT, timing::*};
 
 /// Cycles through an empty queue, and through the RAM of one that is not.
 pub const FIFO_BYPASS: usize = 1;
@@ -45,7 +44,7 @@ pub fn size_class(span: usize) -> u8 {
 
 /// Freed chunks that a busy node reports at once.
 pub fn credit_batch(config: &Config) -> usize {
-    config.room.div_ceil(4)
+    crate::node::batch(config.room)
 }
 
 /// Freed slots for eager writes that are advertised at once.

@@ -7,6 +7,8 @@ constants! {
     pub GREETING_MARK = 0xC;
     /// The version of the wire format. A greeting with another is not answered.
     pub GREETING_VERSION = 1;
+    /// A node that needs no switch greets with this, plus its id.
+    pub NODE_NUMBERS = 0x3E0;
     /// The initial state of the CRC-16 of a one-block message, and of the CRC-8 of /MS/.
     pub SHORT_SEED = 0xFFFF;
     pub START_SEED = 0xFF;

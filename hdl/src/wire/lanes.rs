@@ -10,7 +10,9 @@ constants! {
     pub HIGH_LANE = 1;
     /// The lane of eager writes, which counts whole ones.
     pub EAGER_LANE = 2;
-    /// The longest of those, and the blocks that it takes if it is unaligned. Its /MS/ has all ones for a chunk.
+    /// Between two nodes with no switch, that lane counts every chunk of a write, and this one read requests.
+    pub REQUEST_LANE = 3;
+    /// The longest eager write, and the blocks that it takes if it is unaligned. Its /MS/ has all ones for a chunk.
     pub EAGER_BYTES = 64;
     pub EAGER_BLOCKS = 12;
     /// Bits in a lane's counts, which wrap. A difference with the top one set is negative.

@@ -87,8 +87,8 @@ impl Cable {
             + scenario.extra_delay.get(&from.cable()).unwrap_or(&0);
         Ok(Self {
             tx: Serdes::find(sender, &(super::prefix(from, plane) + "serdes_tx_"))?,
-            rx: Serdes::find(receiver, &(super::prefix(from.far(), plane) + "serdes_rx_"))?,
-            rx_clock: receiver.pin(&(super::prefix(from.far(), plane) + "rx_clk"))?,
+            rx: Serdes::find(receiver, &(super::prefix(scenario.far(from), plane) + "serdes_rx_"))?,
+            rx_clock: receiver.pin(&(super::prefix(scenario.far(from), plane) + "rx_clk"))?,
             in_flight: vec![Block::default(); delay as usize].into(),
             arrived: Block::default(),
             flips,

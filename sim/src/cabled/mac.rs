@@ -56,7 +56,7 @@ impl Mac {
         // A bridge stands where the switch's MACs would, and takes each node's frames to the next node.
         let is_bridged = scenario.config.bridge;
         let next = End::Node((end.cable() + 1) % scenario.nodes);
-        let partner = if is_bridged { next } else { end.far() };
+        let partner = if is_bridged { next } else { scenario.far(end) };
         let source = match scenario.frames.get(&end).filter(|_| plane == 0) {
             _ if is_bridged && matches!(end, End::Switch(_)) => SILENT,
             Some(Frames::Listed { from, frames }) => {

@@ -1,4 +1,4 @@
-//! A fabric of real nodes, cabled to a real switch for each plane.
+//! A fabric of real nodes, cabled to a real switch for each plane, or to each other.
 //!
 //! The models around the cores act like registers: each drives its pins from what it sampled in
 //! earlier cycles, so a core settles once a cycle.
@@ -56,7 +56,7 @@ pub struct Taps {
     pub plane: usize,
 }
 
-pin_set!(struct NodePins { rst, plane_up, cfg_memory_bytes });
+pin_set!(struct NodePins { rst, plane_up, cfg_memory_bytes, cfg_node_id });
 pin_set!(struct PortSettings { cfg_frame_share, cfg_low_weight, cfg_high_weight, serdes_tx_ready, serdes_rx_valid });
 pin_set!(struct SwitchPins { rst, link_up, cfg_srpt, cfg_ageing });
 
@@ -73,6 +73,7 @@ struct Side {
     end: End,
     plane: usize,
     device: usize,
+    far: End,
     far_device: usize,
     mac: Mac,
     cable: Cable,
@@ -91,10 +92,11 @@ pub struct Cabled {
     /// The nodes, then the switches.
     devices: Vec<Device>,
     node_pins: NodePins,
-    switch_pins: SwitchPins,
+    switch_pins: Option<SwitchPins>,
     hosts: Vec<Host>,
     /// Plane by plane.
     sides: Vec<Side>,
+    planes: usize,
     tapped_plane: usize,
     resets: Vec<Reset>,
     counters: Vec<Counter>,
@@ -178,10 +180,22 @@ impl Cabled {
                 config.peers
             )));
         }
+        if scenario.direct {
+            ensure!(config.direct, "nodes with no switch need `direct`");
+            ensure!(*nodes == 2, "a cable joins two nodes, not {nodes}");
+        }
         scenario.check_regions().map_err(|cause| bad(format!("the region {cause}")))?;
         ensure!(config.crossing || scenario.ppm == 0.0, "separate clocks need `crossing`");
         let mut devices = Device::instances(*engine, "node", *nodes, config, Node::new)?;
-        devices.extend(Device::instances(*engine, "switch", config.planes, config, Switch::new)?);
+        if !scenario.direct {
+            devices.extend(Device::instances(
+                *engine,
+                "switch",
+                config.planes,
+                config,
+                Switch::new,
+            )?);
+        }
         let host = |node| {
             Ok(Host {
                 user: User::new(scenario, node, &devices[node])?,
@@ -192,10 +206,11 @@ impl Cabled {
         };
         let side = |(end, plane): (End, usize)| {
             let index = |end| if let End::Node(node) = end { node } else { nodes + plane };
-            let (device, far_device) = (index(end), index(end.far()));
+            let far = scenario.far(end);
+            let (device, far_device) = (index(end), index(far));
             let cable = Cable::new(scenario, end, plane, &devices[device], &devices[far_device])?;
             let mac = Mac::new(scenario, end, plane, &devices[device])?;
-            Ok(Side { end, plane, device, far_device, mac, cable })
+            Ok(Side { end, plane, device, far, far_device, mac, cable })
         };
         let ends =
             (0..config.planes).flat_map(|plane| scenario.ends().map(move |end| (end, plane)));
@@ -213,7 +228,7 @@ impl Cabled {
         }
         Ok(Self {
             node_pins: NodePins::find(&devices[0], "")?,
-            switch_pins: SwitchPins::find(&devices[*nodes], "")?,
+            switch_pins: devices.get(*nodes).map(|it| SwitchPins::find(it, "")).transpose()?,
             hosts: (0..*nodes).map(host).collect::<Result<_>>()?,
             sides: ends.map(side).collect::<Result<_>>()?,
             clocks: config.crossing.then(|| Clocks::new(scenario)),
@@ -221,6 +236,7 @@ impl Cabled {
             devices,
             resets: Reset::all(scenario)?,
             counters,
+            planes: config.planes,
             tapped_plane: 0,
             wires: vec![],
             wave: None,
@@ -239,14 +255,15 @@ impl Cabled {
             device.set(pins.serdes_rx_valid, true);
         }
         let (nodes, switches) = self.devices.split_at_mut(scenario.nodes);
-        for switch in switches {
-            switch.set(self.switch_pins.cfg_srpt, scenario.srpt);
-            switch[self.switch_pins.cfg_ageing] = scenario.ageing;
+        for (switch, pins) in switches.iter_mut().zip(self.switch_pins.iter().cycle()) {
+            switch.set(pins.cfg_srpt, scenario.srpt);
+            switch[pins.cfg_ageing] = scenario.ageing;
             for port in scenario.nodes..scenario.config.ports {
                 Mac::new(scenario, End::Switch(port), 0, switch)?.drive(None, switch, &mut vec![]);
             }
         }
-        for node in nodes {
+        for (node, id) in nodes.iter_mut().zip(0..) {
+            node[self.node_pins.cfg_node_id] = if scenario.direct { id } else { 0 };
             // The whole address space is written as 0.
             let bytes = scenario.memory % (1 << scenario.config.address_bits);
             node[self.node_pins.cfg_memory_bytes] = bytes;
@@ -259,12 +276,14 @@ impl Cabled {
 
     fn set_reset(&mut self, level: bool) {
         let (nodes, switches) = self.devices.split_at_mut(self.hosts.len());
-        switches.iter_mut().for_each(|switch| switch.set(self.switch_pins.rst, level));
+        if let Some(pins) = &self.switch_pins {
+            switches.iter_mut().for_each(|switch| switch.set(pins.rst, level));
+        }
         nodes.iter_mut().for_each(|node| node.set(self.node_pins.rst, level));
     }
 
     fn bring_up(&mut self, most_cycles: u64) -> Result<()> {
-        let (plane_up, planes) = (self.node_pins.plane_up, self.devices.len() - self.hosts.len());
+        let (plane_up, planes) = (self.node_pins.plane_up, self.planes);
         let is_down = |node: &Device| node[plane_up] != (1 << planes) - 1;
         while let Some(node) = self.devices[..self.hosts.len()].iter().position(is_down) {
             if self.bring_up_cycles == most_cycles {
@@ -298,8 +317,10 @@ impl Cabled {
         let offered: Vec<_> = self.hosts.iter().map(|host| host.user.offered().cloned()).collect();
         self.sample(&sent, events);
         let events = &events[first_event..];
-        let sent = &sent[2 * self.hosts.len() * self.tapped_plane..];
-        self.record(&Moment { cycle: self.cycle, sent, offered: &offered, events })?;
+        let sent = &sent[self.sides.len() / self.planes * self.tapped_plane..];
+        let crossed = [sent[0], sent[1], sent[1], sent[0]];
+        let shown = if self.switch_pins.is_some() { sent } else { &crossed };
+        self.record(sent, &Moment { cycle: self.cycle, sent: shown, offered: &offered, events })?;
         for device in &self.due {
             if self.clocks.is_some() {
                 for side in self.sides.iter().filter(|side| side.device == *device) {
@@ -350,7 +371,9 @@ impl Cabled {
         for (side, block) in self.sides.iter_mut().zip(sent) {
             let Some(block) = block else { continue };
             if side.cable.advance(self.cycle, *block) {
-                events.push(Event::Damaged { node: side.end.cable() });
+                let (node, far) = (side.end.cable(), side.far.cable());
+                events.push(Event::Damaged { node });
+                events.extend((far != node).then_some(Event::Damaged { node: far }));
             }
             side.mac.sample(&self.devices[side.device], events);
         }
@@ -369,10 +392,10 @@ impl Cabled {
         }
     }
 
-    fn record(&mut self, moment: &Moment) -> Result<()> {
+    fn record(&mut self, sent: &[Option<Block>], moment: &Moment) -> Result<()> {
         for (end, file) in &mut self.wires {
             let side = self.sides.iter().position(|side| side.end == *end);
-            if let Some(block) = side.and_then(|side| moment.sent[side]) {
+            if let Some(block) = side.and_then(|side| sent[side]) {
                 writeln!(file, "{block}").context("can't write the blocks on the wire")?;
             }
         }
@@ -383,15 +406,16 @@ impl Cabled {
     }
 
     fn report_lost_links(&self, events: &mut Vec<Event>) {
-        let (nodes, switches) = self.devices.split_at(self.hosts.len());
-        for (node, device) in nodes.iter().enumerate() {
-            let is_up = |(plane, switch): (usize, &Device)| {
-                device[self.node_pins.plane_up] >> plane
-                    & switch[self.switch_pins.link_up] >> node
-                    & 1
-                    == 1
-            };
-            if !switches.iter().enumerate().all(is_up) {
+        let is_up = |end, device: usize, plane: usize| match (end, &self.switch_pins) {
+            (End::Switch(port), Some(pins)) => self.devices[device][pins.link_up] >> port & 1 == 1,
+            _ => self.devices[device][self.node_pins.plane_up] >> plane & 1 == 1,
+        };
+        let is_down = |side: &Side| {
+            !(is_up(side.end, side.device, side.plane)
+                && is_up(side.far, side.far_device, side.plane))
+        };
+        for node in 0..self.hosts.len() {
+            if self.sides.iter().any(|side| side.end == End::Node(node) && is_down(side)) {
                 events.push(Event::LinkDown { node });
             }
         }

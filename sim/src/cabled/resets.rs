@@ -27,10 +27,11 @@ impl Reset {
                     ensure!(node < *nodes, "there is no node {node} to reset");
                     (node, Device::instances(*engine, "node", count, config, Node::new)?)
                 }
-                Core::Switch => (
-                    *nodes + plane,
-                    Device::instances(*engine, "switch", count, config, Switch::new)?,
-                ),
+                Core::Switch => {
+                    ensure!(!scenario.direct, "there is no switch to reset");
+                    let fresh = Device::instances(*engine, "switch", count, config, Switch::new)?;
+                    (*nodes + plane, fresh)
+                }
             };
             resets.push(Self { device, cycle, fresh: fresh.pop() });
         }
@@ -43,7 +44,8 @@ impl Cabled {
     /// its memory keeps what it holds.
     pub(super) fn drive_resets(&mut self, cycle: u64, events: &mut Vec<Event>) {
         let nodes = self.hosts.len();
-        let rst = |device| if device < nodes { self.node_pins.rst } else { self.switch_pins.rst };
+        let switch_rst = |device| self.switch_pins.as_ref().filter(|_| device >= nodes);
+        let rst = |device| switch_rst(device).map_or(self.node_pins.rst, |pins| pins.rst);
         for reset in &self.resets {
             self.devices[reset.device].set(rst(reset.device), false);
         }
@@ -57,8 +59,8 @@ impl Cabled {
                 *device = fresh;
             }
             device.set(rst(reset.device), true);
-            let cables =
-                if reset.device < nodes { reset.device..reset.device + 1 } else { 0..nodes };
+            let is_spoke = reset.device < nodes && self.switch_pins.is_some();
+            let cables = if is_spoke { reset.device..reset.device + 1 } else { 0..nodes };
             events.extend(cables.map(|node| Event::LinkDown { node }));
             if let Some(host) = self.hosts.get_mut(reset.device).filter(|_| cycle == reset.cycle) {
                 host.user.restart();

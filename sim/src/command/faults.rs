@@ -144,6 +144,13 @@ impl Faults {
             .chain(self.resets.iter().filter_map(reset))
     }
 
+    /// An option that names a switch.
+    pub(super) fn naming_a_switch(&self) -> Option<&'static str> {
+        let drops = self.drops.iter().any(|at| matches!(at.place, End::Switch(_)));
+        let resets = self.resets.iter().any(|at| at.place == Core::Switch);
+        drops.then_some("--drop").or(resets.then_some("--reset"))
+    }
+
     fn planes(&self) -> impl Iterator<Item = (&'static str, usize)> {
         (self.lossy.iter().filter_map(|lossy| Some(("--lossy", lossy.plane?))))
             .chain(self.cuts.iter().map(|cut| ("--cut", cut.0)))

@@ -15,6 +15,7 @@ pub struct Options {
     /// Generated messages, in place of a workload.
     pub traffic: Option<Traffic>,
     pub nodes: Option<usize>,
+    pub direct: bool,
     pub engine: Engine,
     pub config: Option<String>,
     pub seed: u64,

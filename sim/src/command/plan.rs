@@ -42,6 +42,8 @@ pub fn plan(options: &Options) -> Result<Plan> {
     let mut scenario = Scenario::new(nodes, vec![]);
     let config = with_planes(options, given.as_ref().unwrap_or(&scenario.config))?;
     scenario.config = config.clone();
+    scenario.direct = options.direct;
+    check_direct(options, &config)?;
     if config.axi_subordinate || config.axi_manager || config.registers {
         let text = "the run drives the native ports: the AXI adapters and the registers of this \
                     configuration are left out, and the adapters' cycles are not counted";
@@ -73,6 +75,10 @@ pub fn plan(options: &Options) -> Result<Plan> {
         if options.frames.is_empty() && options.frame_load.is_none() {
             scenario.frames = frames;
         }
+    }
+    if options.workload.is_none() {
+        let rows = std::mem::take(&mut scenario.rows).into_iter();
+        scenario.rows = rows.filter(|row| row.op == Op::Fence || scenario.reaches(row)).collect();
     }
     check_stages(
         options,
@@ -117,6 +123,16 @@ pub fn plan(options: &Options) -> Result<Plan> {
         Model::check(&scenario)?;
     }
     Ok(Plan { scenario, split, warnings: workload.warnings })
+}
+
+fn check_direct(options: &Options, config: &Config) -> Result<()> {
+    let taps = matches!(options.wire_from, Some(End::Switch(_))).then_some("--wire-from");
+    match taps.or(options.faults.naming_a_switch()) {
+        _ if !options.direct => Ok(()),
+        _ if !config.direct => Err(bad("--direct needs a configuration with `direct = true`")),
+        Some(option) => Err(bad(format!("{option} names a switch, and --direct has none"))),
+        None => Ok(()),
+    }
 }
 
 /// `--planes` holds for a given configuration too, as `--ppm` does.
@@ -216,8 +232,9 @@ fn highest(row: &Row) -> usize {
 }
 
 fn count_nodes(options: &Options, workload: &Workload, config: Option<&Config>) -> Result<usize> {
-    let ports = most_nodes(options.engine, config);
+    let ports = if options.direct { 2 } else { most_nodes(options.engine, config) };
     let limit = match config {
+        _ if options.direct => "--direct joins nodes 0 and 1".into(),
         _ if options.engine == Engine::Model => format!("the model has {ports} ports at most"),
         Some(_) => format!("the configuration's switch has {ports} ports"),
         None => format!("a switch has {ports} ports at most, but on --engine model"),

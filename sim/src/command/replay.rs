@@ -12,6 +12,7 @@ const CYCLES_AFTER: u64 = 200;
 pub fn replay(program: &str, options: &Options, failure: &Failure) -> String {
     let mut words = vec![program.to_string(), "sim".into()];
     words.extend(options.workload.as_deref().map(plain_path));
+    words.extend(options.direct.then(|| "--direct".into()));
     let mut add = |name: &str, value: Option<String>| {
         words.extend(value.into_iter().flat_map(|value| [format!("--{name}"), value]));
     };
@@ -37,6 +38,7 @@ pub fn replay(program: &str, options: &Options, failure: &Failure) -> String {
     add("ppm", options.ppm.map(|ppm| ppm.to_string()));
     add("frame-share", unless_zero(options.frame_share.to_string()));
     add("policy", (options.policy != Policy::Fcfs).then(|| options.policy.to_string()));
+    add("eager", options.eager.map(|is_on| if is_on { "on" } else { "off" }.into()));
     add("consume-delay", unless_zero(options.consume_delay.to_string()));
     add("memory-stall", unless_zero(options.memory_stall.to_string()));
     add("user-stall", unless_zero(options.user_stall.to_string()));

@@ -17,6 +17,7 @@ const MOST_LISTED: usize = 20;
 pub struct Summary<'a> {
     engine: Engine,
     nodes: usize,
+    direct: bool,
     seed: u64,
     policy: Policy,
     link_delay: u64,
@@ -91,6 +92,7 @@ impl<'a> Summary<'a> {
         Self {
             engine: scenario.engine,
             nodes: scenario.nodes,
+            direct: scenario.direct,
             seed: scenario.seed,
             policy: if scenario.srpt { Policy::Srpt } else { Policy::Fcfs },
             link_delay: scenario.link_delay,
@@ -158,11 +160,12 @@ fn list<T: fmt::Display>(counts: &BTreeMap<String, T>) -> String {
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { engine, nodes, seed, config, cycles, operations, .. } = self;
+        let switch = format!("on a {}-port switch", config.ports.max(*nodes));
         writeln!(
             f,
-            "{nodes} nodes on a {}-port switch ({} tags, {} B chunks, timeout {}), \
+            "{nodes} nodes {} ({} tags, {} B chunks, timeout {}), \
              {engine} engine, seed {seed}\n",
-            config.ports.max(*nodes),
+            if self.direct { "back to back" } else { &switch },
             config.tags,
             config.chunk_bytes,
             config.timeout

@@ -16,6 +16,7 @@ pub fn check(scenario: &Scenario) -> Result<()> {
         return Err(bad(format!("the model engine has 2 to {most} nodes, not {nodes}")));
     }
     let uses = [
+        ("nodes with no switch", scenario.direct),
         ("Ethernet frames", !scenario.frames.is_empty()),
         ("protected regions", !scenario.regions.is_empty()),
         ("separate clocks", scenario.config.crossing),

@@ -3,26 +3,36 @@
 use super::link::Block;
 use edm_hdl::Config;
 use edm_hdl::switch::timing::{
-    EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPEAT_EXPONENT, REPORT_EXPONENT, eager_batch,
+    CALM_CYCLES, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT,
+    SWITCH_REPORT_EXPONENT, eager_batch,
 };
 use std::mem::replace;
 
 /// A node's half.
+#[derive(Default)]
 pub struct Allowance {
     up: u64,
     sent: u64,
+    is_spending: bool,
     limit: Option<u64>,
     pub is_open: bool,
     was_heard: bool,
     since_report: u64,
-    pub is_due: bool,
+    is_due: bool,
 }
 
 impl Allowance {
     /// For a link that comes up in cycle `up`.
     pub fn new(up: u64) -> Self {
-        let (sent, limit, is_open, was_heard, is_due) = Default::default();
-        Self { up, sent, limit, is_open, was_heard, since_report: 1 << REPORT_EXPONENT, is_due }
+        Self { up, since_report: 1 << REPORT_EXPONENT, ..Self::default() }
+    }
+
+    /// Whether it has a report to send.
+    pub fn reports(&self) -> bool {
+        match self.limit {
+            Some(_) => self.since_report >> SWITCH_REPORT_EXPONENT != 0,
+            None => self.is_due,
+        }
     }
 
     pub fn is_known(&self, now: u64) -> bool {
@@ -44,7 +54,7 @@ impl Allowance {
         self.since_report = if sent { 0 } else { self.since_report + 1 };
         self.is_open = self.limit.is_some_and(|limit| self.sent < limit);
         self.was_heard = self.limit.is_some();
-        self.sent += u64::from(spent);
+        self.sent += u64::from(replace(&mut self.is_spending, spent));
         if let Block::Allowed(limit) = arrival {
             self.limit = Some(limit);
         }
@@ -63,7 +73,8 @@ pub struct Advertiser {
     /// The node's reports, as they age.
     reports: u8,
     is_known: bool,
-    since_credit: u64,
+    /// Cycles for which credits are still held back.
+    holding: usize,
     is_due: bool,
 }
 
@@ -74,18 +85,23 @@ impl Advertiser {
     }
 
     pub fn credit(&self) -> Option<Block> {
-        (self.is_due && self.is_known).then_some(Block::Allowed(self.limit))
+        (self.is_due && self.is_known && self.holding == 0).then_some(Block::Allowed(self.limit))
+    }
+
+    /// Ends a cycle in which the source has a short write that was announced, and a short read to answer.
+    pub fn moderate(&mut self, [has_write, has_read]: [bool; 2]) {
+        let is_busy = has_write || (has_read && self.holding > 0);
+        self.holding = if is_busy { CALM_CYCLES } else { self.holding.saturating_sub(1) };
     }
 
     /// Ends a cycle that began with so many slots vacant, and in which a credit was `sent`.
     pub fn step(&mut self, arrival: Block, sent: bool, vacancies: usize) {
-        let has_news = self.limit >= self.next_limit || self.since_credit >> REPEAT_EXPONENT != 0;
+        let has_news = self.limit >= self.next_limit;
         let answers = self.reports >> 1 & 1 == 1;
         self.is_due = answers || (!sent && (self.is_due || has_news));
         self.is_known |= answers;
-        self.since_credit += 1;
         if sent {
-            (self.next_limit, self.since_credit) = (self.limit + self.batch, 0);
+            self.next_limit = self.limit + self.batch;
         }
         self.reports = self.reports << 1 | u8::from(matches!(arrival, Block::Report));
         self.limit = self.count + replace(&mut self.vacancies, vacancies as u64);

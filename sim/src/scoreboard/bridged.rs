@@ -21,6 +21,7 @@ type Path = (usize, usize, usize);
 
 pub struct Bridged {
     nodes: usize,
+    first_far_end: End,
     longest: usize,
     patience: u64,
     tick: u64,
@@ -41,6 +42,7 @@ impl Bridged {
         let longest_cable = scenario.link_delay + scenario.extra_delay.values().max().unwrap_or(&0);
         Self {
             nodes: scenario.nodes,
+            first_far_end: scenario.far(End::Node(0)),
             longest: scenario.config.bridge_frame - FCS,
             patience: PATIENCE_CYCLES + 4 * longest_cable,
             tick: scenario.config.tick() as u64,
@@ -58,11 +60,14 @@ impl Bridged {
     }
 
     pub fn observe(&mut self, cycle: u64, event: &Event, history: &History) -> Result<(), Failure> {
+        if let Event::FrameArrived { at, frame: Ok(frame) } = event
+            && *at == self.first_far_end
+        {
+            self.first_cable.push((cycle, frame.clone()));
+            self.last_motion = cycle;
+        }
         match event {
             Event::FrameStarted { from: End::Node(from), frame } => self.start(cycle, *from, frame),
-            Event::FrameArrived { at: End::Switch(0), frame: Ok(frame) } => {
-                self.first_cable.push((cycle, frame.clone()));
-            }
             Event::FrameArrived { at: End::Node(at), frame } => {
                 self.arrive(cycle, *at, frame, history)?;
             }

@@ -24,7 +24,8 @@ struct Direction {
     last_arrival: u64,
 }
 
-pub struct Frames {
+pub struct Frames<'a> {
+    scenario: &'a Scenario,
     round_trip: u64,
     excuses: Excuses,
     directions: BTreeMap<End, Direction>,
@@ -33,14 +34,14 @@ pub struct Frames {
     pub first_cable: Vec<(u64, Vec<u8>)>,
 }
 
-impl Frames {
-    pub fn new(scenario: &Scenario) -> Self {
+impl<'a> Frames<'a> {
+    pub fn new(scenario: &'a Scenario) -> Self {
         let (directions, counts, first_cable) = Default::default();
         let round_trip = 2 * scenario.longest_delay();
         let on_cable = DAMAGE_CYCLES + round_trip;
         let excuses =
             Excuses { on_cable, in_switch: on_cable + scenario.config.timeout as u64 / 4 };
-        Self { round_trip, excuses, directions, counts, first_cable }
+        Self { scenario, round_trip, excuses, directions, counts, first_cable }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -57,7 +58,9 @@ impl Frames {
                 self.counts.sent += 1;
                 Ok(())
             }
-            Event::FrameArrived { at, frame } => self.arrive(cycle, at.far(), frame, history),
+            Event::FrameArrived { at, frame } => {
+                self.arrive(cycle, self.scenario.far(*at), frame, history)
+            }
             _ => Ok(()),
         }
     }
@@ -69,6 +72,7 @@ impl Frames {
         frame: &Result<Vec<u8>, &str>,
         history: &History,
     ) -> Result<(), Failure> {
+        let path = (from, self.scenario.far(from));
         let direction = self.directions.entry(from).or_default();
         direction.last_arrival = cycle;
         let queue = &mut direction.on_the_way;
@@ -79,7 +83,7 @@ impl Frames {
                 return Ok(());
             }
             let actual = format!("a frame with {}", frame.as_ref().unwrap_err());
-            return Err(unexpected(cycle, from, queue.front(), actual));
+            return Err(unexpected(cycle, path, queue.front(), actual));
         };
         let position = queue.iter().position(|sent| *sent.frame == **frame);
         let excused = |count: &usize| queue.iter().take(*count).all(|sent| was_touched(sent.cycle));
@@ -87,7 +91,7 @@ impl Frames {
             let sent = queue.front().map_or(&[][..], |sent| &sent.frame);
             let same = sent.iter().zip(frame).take_while(|(sent, got)| sent == got).count();
             let actual = format!("a good frame of {} B that differs from byte {same}", frame.len());
-            return Err(unexpected(cycle, from, queue.front(), actual));
+            return Err(unexpected(cycle, path, queue.front(), actual));
         };
         queue.drain(..=lost);
         self.counts.lost += lost as u64;
@@ -112,7 +116,8 @@ impl Frames {
             if !self.excuses.cover(history, *from, sent.cycle) {
                 let actual =
                     format!("it is stuck: no end since it started in cycle {}", sent.cycle);
-                let failure = unexpected(cycle, *from, Some(sent), actual);
+                let failure =
+                    unexpected(cycle, (*from, self.scenario.far(*from)), Some(sent), actual);
                 return Err(Failure { focus: quiet_from, ..failure });
             }
             direction.on_the_way.pop_front();
@@ -139,8 +144,8 @@ impl Excuses {
     }
 }
 
-fn unexpected(cycle: u64, from: End, next: Option<&Sent>, actual: String) -> Failure {
-    let path = format!("from {from} to {}", from.far());
+fn unexpected(cycle: u64, (from, to): (End, End), next: Option<&Sent>, actual: String) -> Failure {
+    let path = format!("from {from} to {to}");
     match next {
         Some(Sent { number, frame, .. }) => {
             let expected = format!("its {} B, as they were sent", frame.len());

@@ -49,7 +49,7 @@ impl Failure {
 pub struct Scoreboard<'a> {
     history: History,
     operations: Operations<'a>,
-    frames: Frames,
+    frames: Frames<'a>,
     /// It checks the frames in place of `frames`.
     bridged: Option<Bridged>,
     watchdog: Watchdog<'a>,

@@ -360,7 +360,7 @@ impl<'a> Operations<'a> {
         let record = &mut self.records[flight.index];
         (record.status, record.placed, record.completed) =
             (Some(status), flight.placed, Some(cycle));
-        let memory = self.memories.get(flight.row.target);
+        let memory = self.scenario.reaches(flight.row).then(|| &self.memories[flight.row.target]);
         Judge { scenario: self.scenario, history, memory, flight, cycle }.check(status)?;
         record.data = match (status, flight.digest) {
             (Status::Ok, _) => std::mem::take(&mut flight.returned),

@@ -5,11 +5,8 @@ use crate::support::*;
 use edm_sim::{End, Engine, Fault, Op, Row, Scenario, Status, UserPort};
 use edm_testbench::seeded;
 
-fn eager(mut scenario: Scenario) -> Scenario {
-    let config = scenario.config.with(|settings| settings.eager = true);
-    scenario.config = config.unwrap();
-    scenario
-}
+/// Between two of a node's reports to its switch.
+const REPORT_CYCLES: u64 = 1 << edm_hdl::switch::timing::SWITCH_REPORT_EXPONENT;
 
 fn placed(scenario: &Scenario) -> Vec<u64> {
     run(scenario).operations.iter().map(|it| it.latency_to_placed().unwrap()).collect()
@@ -18,7 +15,7 @@ fn placed(scenario: &Scenario) -> Vec<u64> {
 #[test]
 fn a_lone_eager_write_is_placed_in_21_cycles_and_two_cables() {
     for delay in [0, 25] {
-        let mut scenario = eager(Scenario::new(3, vec![remote(Op::Write, 0x100, 8)]));
+        let mut scenario = Scenario::new(3, vec![remote(Op::Write, 0x100, 8)]);
         scenario.link_delay = delay;
         assert_eq!(placed(&scenario), [21 + 2 * delay]);
     }
@@ -28,7 +25,7 @@ fn a_lone_eager_write_is_placed_in_21_cycles_and_two_cables() {
 fn a_write_that_is_too_long_or_has_no_credit_is_announced() {
     // On the model, which the twin test holds to the RTL.
     let cables_crossed = |rows: Vec<Row>| {
-        let mut scenario = eager(Scenario::new(3, rows));
+        let mut scenario = Scenario::new(3, rows);
         scenario.engine = Engine::Model;
         scenario.config = scenario.config.with(|settings| settings.retry_cycles = 1024).unwrap();
         let [near, far] = [100, 200].map(|delay| {
@@ -48,7 +45,7 @@ fn one_that_waits_for_a_full_target_holds_up_no_other_and_is_given_up_in_time() 
     // Node 1 has room for one chunk and its memory takes nothing, so the second write waits in the switch.
     let rows = [(1, 0), (1, 0), (2, 0), (2, 60)].into_iter().enumerate();
     let rows = rows.map(|(at, (to, cycle))| Row::new(0, Op::Write, to, 8 * at as u64, 8).at(cycle));
-    let mut scenario = eager(impatient(3, rows.collect()));
+    let mut scenario = impatient(3, rows.collect());
     scenario.config = scenario.config.with(|settings| settings.room = 1).unwrap();
     let stalled = |cycles| {
         let mut scenario = scenario.clone();
@@ -70,7 +67,7 @@ fn one_that_waits_for_a_full_target_holds_up_no_other_and_is_given_up_in_time() 
 #[test]
 fn one_for_a_node_that_is_not_there_is_unreachable_and_keeps_no_slot() {
     let absent = (0..8).map(|index| Row::new(0, Op::Write, 2 + 40 * (index % 2), 0, 8));
-    let mut scenario = eager(Scenario::new(3, in_turn(absent.chain([remote(Op::Write, 0, 8)]))));
+    let mut scenario = Scenario::new(3, in_turn(absent.chain([remote(Op::Write, 0, 8)])));
     scenario.nodes = 2;
     let report = run(&scenario);
     assert_eq!(statuses(&report)[..8], [Status::Unreachable; 8]);
@@ -80,7 +77,7 @@ fn one_for_a_node_that_is_not_there_is_unreachable_and_keeps_no_slot() {
 #[test]
 fn the_engines_agree_on_eager_writes_among_other_traffic_and_stalls() {
     let ops = [ALL, &[Op::Write; 9]].concat();
-    let mut scenario = eager(impatient(2, random_rows(&mut seeded(83), 2, 60, 128, &ops)));
+    let mut scenario = impatient(2, random_rows(&mut seeded(83), 2, 60, 128, &ops));
     (scenario.memory_stall, scenario.user_stall, scenario.link_delay) = (0.2, 0.3, 3);
     let report = if is_full() { run_on_both_engines(&scenario) } else { run(&scenario) };
     assert!(!statuses(&report).contains(&Status::Unknown));
@@ -89,22 +86,22 @@ fn the_engines_agree_on_eager_writes_among_other_traffic_and_stalls() {
 
 #[test]
 fn lost_writes_credits_and_bit_errors_overflow_nothing_and_leave_every_slot_usable() {
-    if !is_full() {
-        return;
-    }
-    let (until, slots) = (40_000, edm_hdl::Config::default().eager_slots as u64);
-    let mut rows = random_rows(&mut seeded(84), 2, 2000, 64, &[Op::Write]);
-    rows.iter_mut().zip(0..).for_each(|(row, index)| row.cycle = 15 * index);
-    let rest = until + 8 * TIMEOUT;
+    let slots = edm_hdl::Config::default().eager_slots as u64;
+    let (count, rate) = if is_full() { (20_000, 2e-5) } else { (300, 1e-4) };
+    let mut rows = random_rows(&mut seeded(84), 2, count, 64, &[Op::Write]);
+    // Slowly enough for most to find a credit.
+    rows.iter_mut().zip(0..).for_each(|(row, index)| row.cycle = 40 * index);
+    let until = rows.last().unwrap().cycle;
+    let rest = until + 2 * REPORT_CYCLES;
     rows.extend((0..slots).map(|index| remote(Op::Write, 8 * index, 8).at(rest)));
-    let mut scenario = eager(impatient(2, rows));
-    (scenario.engine, scenario.link_delay) = (quick(vec![]).engine, 30);
-    scenario.add_noise((0, 0), 2e-5, 0..until);
+    let mut scenario = quick(rows);
+    scenario.link_delay = 30;
+    scenario.add_noise((0, 0), rate, 0..until);
     for from in [End::Node(0), End::Switch(0)] {
         scenario.faults.push(Fault::LoseCredits { from, every: 10, cycles: 0..until });
     }
     let report = run(&scenario);
-    assert!(report.counters["timeouts"] > 10);
+    assert!(report.counters["retransmissions"] > 5);
     for write in report.operations.iter().rev().take(slots as usize) {
         assert!(write.latency_to_placed().unwrap() < 4 * 30, "{write:?}");
     }
@@ -115,7 +112,7 @@ fn lost_writes_credits_and_bit_errors_overflow_nothing_and_leave_every_slot_usab
 fn with_recovery_each_takes_effect_once_whatever_is_lost() {
     let (count, rate) = if is_full() { (20_000, 2e-5) } else { (80, 2e-4) };
     let ops = [ALL, &[Op::Write; 18]].concat();
-    let mut scenario = eager(quick(random_rows(&mut seeded(85), 2, count, 128, &ops)));
+    let mut scenario = quick(random_rows(&mut seeded(85), 2, count, 128, &ops));
     assert!(scenario.config.recovery);
     if !is_full() {
         scenario.engine = Engine::Rtl;

@@ -4,6 +4,7 @@ mod atomics;
 mod bridge;
 mod captures;
 mod damage;
+mod direct;
 mod eager;
 mod latency;
 mod planes;

@@ -76,7 +76,10 @@ fn rights_that_change_in_mid_transfer_fail_it() {
             let rows = [remote(op, 0, 1024), remote(Op::Write, 0, 8).with_key(1)];
             let regions = [regions[0], regions[1], "node=1,key=1"];
             let mut scenario = with_regions(2, in_turn(rows), &regions);
-            scenario.config = scenario.config.with(|settings| settings.window = 1).unwrap();
+            scenario.config = scenario
+                .config
+                .with(|settings| (settings.window, settings.direct) = (1, false))
+                .unwrap();
             assert_eq!(statuses(&run(&scenario)), [Failed, Placed], "{op} under {regions:?}");
         }
     }

@@ -27,18 +27,40 @@ fn uniform_load_saturates_at_95_percent_or_more() {
     }
 }
 
+/// One seed's saturation differs from another's by some 0.3 points, so this compares means.
 #[test]
-fn eager_writes_saturate_no_lower_than_granted_ones() {
-    let sizes: &[_] = if is_full() { &[4, 8, 32, 144] } else { &[8] };
-    for (&nodes, ops) in sizes.iter().flat_map(|nodes| [(nodes, Mix::Write), (nodes, Mix::Mixed)]) {
-        let traffic = Traffic { ops, size: 64, cycles: 20_000, ..Traffic::default() };
+fn eager_writes_cost_no_saturation() {
+    let sizes: &[_] = if is_full() { &[(4, 24), (16, 12), (144, 3)] } else { &[(4, 12)] };
+    for (&(nodes, seeds), ops) in sizes.iter().flat_map(|it| [(it, Mix::Write), (it, Mix::Mixed)]) {
+        let traffic = Traffic { ops, size: 64, cycles: 12_000, ..Traffic::default() };
         let [granted, eager] = [false, true].map(|eager| {
             let mut fabric = rack(nodes);
             fabric.config = fabric.config.with(|settings| settings.eager = eager).unwrap();
-            bench::saturated(&fabric, &traffic).unwrap().edm.saturation
+            let run = |seed| {
+                fabric.seed = seed;
+                bench::saturated(&fabric, &traffic).unwrap().edm.saturation
+            };
+            100.0 * (0..seeds).map(run).sum::<f64>() / seeds as f64
         });
-        println!("{nodes} nodes, {ops}: {granted:.4} granted, {eager:.4} eager");
-        assert!(eager >= granted);
+        println!(
+            "{nodes} nodes, {ops}, seeds 0..{seeds}: {granted:.2}% granted, {eager:.2}% eager"
+        );
+        assert!(eager >= granted - 0.15);
+    }
+}
+
+/// Just under saturation a node can fall in and out of eager writes, which a backlog would hide.
+#[test]
+fn eager_writes_keep_up_with_every_load_that_granted_ones_do() {
+    for load in [0.7, 0.8, 0.9] {
+        let traffic =
+            Traffic { ops: Mix::Mixed, size: 64, load, cycles: 8000, ..Traffic::default() };
+        let bench::Comparison { edm, ideal, .. } = bench::steady(&rack(16), &traffic).unwrap();
+        println!(
+            "load {load}: a goodput of {:.3}, and {:.3} in the ideal",
+            edm.goodput, ideal.goodput
+        );
+        assert!(edm.goodput >= 0.99 * ideal.goodput);
     }
 }
 

@@ -5,7 +5,7 @@ use crate::wire::{Kind, LANE_COUNT_BITS, LANE_QUEUES, LaneCredit, Short};
 
 constants! {
     /// A credit is repeated after 2 to this power cycles.
-    pub REPEAT_EXPONENT = 9;
+    REPEAT_EXPONENT = 9;
     /// A change too small for a credit of its own waits for 2 to this power cycles after the last.
     LULL_EXPONENT = 4;
 }
@@ -50,6 +50,7 @@ pub struct Advertiser {
     lane: Param<Word<2>>,
     base: Param<Word<13>>,
     batch: Param<Word<13>>,
+    is_unrepeated: Param<bool>,
     report: Signal<Local, LaneCredit>,
     ours: Signal<Local, LaneCredit>,
     gain: Signal<Local, Word<13>>,
@@ -60,6 +61,11 @@ impl Advertiser {
     pub fn new(lane: usize, base: usize, batch: usize) -> Self {
         let [base, batch] = [base, batch].map(Param::new);
         Self { lane: Param::new(lane), base, batch, ..Self::default() }
+    }
+
+    /// The same, which leaves a lost credit to the next one, or to the answer to a report.
+    pub(crate) fn unrepeated(self) -> Self {
+        Self { is_unrepeated: Param::new(true), ..self }
     }
 }
 
@@ -102,7 +108,7 @@ impl Logic for Advertiser {
         self.gain.next = self.limit.q.val() - self.next_limit.q.val();
         self.since_credit.d.next = self.since_credit.q.val() + 1;
         if !self.gain.val().get_bit(LANE_COUNT_BITS - 1)
-            || self.since_credit.q.val().get_bit(REPEAT_EXPONENT)
+            || (self.since_credit.q.val().get_bit(REPEAT_EXPONENT) && !self.is_unrepeated.val())
             || ((self.since_credit.q.val() >> LULL_EXPONENT).any()
                 && self.queues.q.val() != self.told_queues.q.val())
         {

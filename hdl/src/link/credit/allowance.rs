@@ -45,7 +45,6 @@ pub struct Allowance {
     silence: Reg<Word<13>>,
     lane: Param<Word<2>>,
     need: Param<Word<13>>,
-    is_unhurried: Param<bool>,
     credit: Signal<Local, LaneCredit>,
     ours: Signal<Local, LaneCredit>,
     spare: Signal<Local, Word<13>>,
@@ -56,11 +55,6 @@ impl Allowance {
     /// For a `lane` whose sender commits itself to `need` units at a time.
     pub fn new(lane: usize, need: usize) -> Self {
         Self { lane: Param::new(lane), need: Param::new(need), ..Self::default() }
-    }
-
-    /// The same, which reports no more often when it is short of credit.
-    pub(crate) fn unhurried(self) -> Self {
-        Self { is_unhurried: Param::new(true), ..self }
     }
 }
 
@@ -83,8 +77,8 @@ impl Logic for Allowance {
             self.heard.d.next = true;
         }
         self.spare.next = self.last.q.val() - self.sent.q.val();
-        self.short_of_credit.d.next = !self.heard.q.val()
-            || (!self.is_unhurried.val() && self.spare.val().get_bit(LANE_COUNT_BITS - 1));
+        self.short_of_credit.d.next =
+            !self.heard.q.val() || self.spare.val().get_bit(LANE_COUNT_BITS - 1);
         self.opened.d.next = 0.into();
         if self.heard.q.val() && !self.spare.val().get_bit(LANE_COUNT_BITS - 1) {
             self.opened.d.next = self.queues.q.val();

@@ -7,7 +7,9 @@
 mod advertiser;
 mod allowance;
 mod interjector;
+mod lender;
 
-pub use advertiser::{Advertiser, REPEAT_EXPONENT};
+pub use advertiser::Advertiser;
 pub use allowance::{Allowance, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT};
 pub(crate) use interjector::Interjector;
+pub(crate) use lender::Lender;

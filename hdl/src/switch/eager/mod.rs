@@ -1,6 +1,7 @@
 //! Writes that come with no grant, and wait in the switch for their match. `docs/eager.md` describes them.
 
 mod express;
+mod moderator;
 mod player;
 mod stash;
 
@@ -9,6 +10,7 @@ use crate::Config;
 use crate::prelude::*;
 use crate::wire::{Beat, Short};
 use express::Express;
+pub use moderator::CALM_CYCLES;
 use player::{Player, Slots};
 pub use stash::Matching;
 use stash::Stash;

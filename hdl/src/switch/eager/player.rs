@@ -7,10 +7,10 @@ use crate::wire::{Beat, EAGER_BLOCKS, End};
 
 constants! {
     /// A slot has 2 to this power cells.
-    SLOT_EXPONENT = 4;
+    STASH_EXPONENT = 4;
 }
 
-const _: () = assert!(EAGER_BLOCKS < 1 << SLOT_EXPONENT);
+const _: () = assert!(EAGER_BLOCKS < 1 << STASH_EXPONENT);
 
 layout! {
     struct Kept {
@@ -73,7 +73,7 @@ pub struct Player {
 impl Player {
     pub fn new(config: &Config) -> Self {
         Self {
-            blocks: Ram::new(config.eager_slots << SLOT_EXPONENT),
+            blocks: Ram::new(config.eager_slots << STASH_EXPONENT),
             current: Reg::narrow(config.eager_slots),
             target: Reg::narrow(config.ports),
             ..Self::default()
@@ -94,12 +94,12 @@ impl Logic for Player {
         self.blocks.write.next = self.slots.filling.val().any() || self.slots.vacant.val().any();
         self.write_index.mask.next = bits::<64>(self.slots.vacant.val());
         self.blocks.write_address.next =
-            bits::<16>(self.write_index.position.val()) << SLOT_EXPONENT;
+            bits::<16>(self.write_index.position.val()) << STASH_EXPONENT;
         self.write_at.d.next = 1.into();
         if self.slots.filling.val().any() {
             self.write_index.mask.next = bits::<64>(self.slots.filling.val());
             self.blocks.write_address.next = (bits::<16>(self.write_index.position.val())
-                << SLOT_EXPONENT)
+                << STASH_EXPONENT)
                 | bits::<16>(self.write_at.q.val());
             self.write_at.d.next = self.write_at.q.val() + self.slots.beat_valid.val();
         }
@@ -125,7 +125,7 @@ impl Logic for Player {
         self.request.next = self.target.q.val();
         self.read_index.mask.next = bits::<64>(self.current.q.val());
         self.blocks.read_address.next = (bits::<16>(self.read_index.position.val())
-            << SLOT_EXPONENT)
+            << STASH_EXPONENT)
             | bits::<16>(self.read_at.q.val());
         if !self.busy.q.val() {
             self.request.next = 0.into();
@@ -134,7 +134,7 @@ impl Logic for Player {
             }
             self.read_index.mask.next = bits::<64>(self.slots.due.val());
             self.blocks.read_address.next =
-                bits::<16>(self.read_index.position.val()) << SLOT_EXPONENT;
+                bits::<16>(self.read_index.position.val()) << STASH_EXPONENT;
             self.busy.d.next = self.slots.due_valid.val();
             self.shown.d.next = self.slots.due_valid.val();
             self.current.d.next = self.slots.due.val();

@@ -1,9 +1,10 @@
 //! The slots that one port's eager writes wait in.
 
 use super::EagerInput;
+use super::moderator::Moderator;
 use super::player::Slots;
 use crate::Config;
-use crate::link::Advertiser;
+use crate::link::{Advertiser, Lender};
 use crate::prelude::*;
 use crate::switch::matrix::many;
 use crate::switch::timing::eager_batch;
@@ -21,6 +22,8 @@ bus! {
         /// The destinations for which it has notified writes, and a short or overdue one among those.
         notified: In = Word<32>,
         notified_short: In = Word<32>,
+        /// Those that have such a read of it.
+        short_reads: In = Word<32>,
         /// One-hot: the grant of the next cycle. Those for which it will go to a write.
         upcoming: In = Word<32>,
         writes_next: In = Word<32>,
@@ -50,7 +53,8 @@ pub struct Stash {
     pub matching: Matching,
     pub credits: Source<Short>,
     pub slots: Slots,
-    advertiser: Advertiser,
+    lender: Lender,
+    moderator: Moderator,
     /// Masks of slots: those that wait for a match; for the crossbar; that hold anything.
     unmatched: Reg<Word<8>>,
     matched: Reg<Word<8>>,
@@ -66,9 +70,7 @@ pub struct Stash {
     /// The write that is arriving, whether or not it is kept, and its slot.
     receiving: Reg<bool>,
     filling: Reg<Word<8>>,
-    received: Reg<bool>,
     refused: Reg<bool>,
-    vacancies: Reg<Word<4>>,
     shown: Reg<Word<32>>,
     tags_held: Reg<Word<64>>,
     /// The destinations whose last write was an eager one.
@@ -106,7 +108,10 @@ impl Stash {
         let (slots, ports) = (config.eager_slots, config.ports);
         let [unmatched, matched, occupied, aged, stale, filling] = [slots; 6].map(Reg::narrow);
         Self {
-            advertiser: Advertiser::new(EAGER_LANE, 0, eager_batch(config)),
+            lender: Lender::new(
+                Advertiser::new(EAGER_LANE, 0, eager_batch(config)).unrepeated(),
+                1,
+            ),
             unmatched,
             matched,
             occupied,
@@ -132,9 +137,8 @@ impl Logic for Stash {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, unmatched, matched, occupied, aged, stale, receiving, filling);
-        dff_setup!(self, clock, received, refused, vacancies, shown, went_last, granted, cost);
-        dff_setup!(self, clock, tags_held);
-        clock!(self, clock, advertiser);
+        dff_setup!(self, clock, refused, shown, went_last, granted, cost, tags_held);
+        clock!(self, clock, lender, moderator);
 
         // What arrives.
         self.start.next = self.inbound.beat.val().data.into();
@@ -285,18 +289,17 @@ impl Logic for Stash {
         self.tags_held.d.next = self.held.val();
         self.inbound.queued.next = self.tags_held.q.val();
 
-        // Both counts are a cycle late, as a report takes a cycle to be adopted.
-        self.received.d.next = self.starts.val();
-        self.vacancies.d.next = self.count.val();
-        self.advertiser.reset.next = self.reset.val();
-        self.advertiser.link_up.next = self.inbound.link_up.val();
-        self.advertiser.short_valid.next = self.inbound.short_valid.val();
-        self.advertiser.short.next = self.inbound.short.val();
-        self.advertiser.received.next = bits::<13>(self.received.q.val());
-        self.advertiser.settled.next = true;
-        self.advertiser.open.next = !bits::<16>(false);
-        self.advertiser.room.next = bits::<13>(self.vacancies.q.val());
-        Source::<Short>::link(&mut self.credits, &mut self.advertiser.credit);
+        self.lender.reset.next = self.reset.val();
+        self.lender.link_up.next = self.inbound.link_up.val();
+        self.lender.short_valid.next = self.inbound.short_valid.val();
+        self.lender.short.next = self.inbound.short.val();
+        self.lender.taken.next = self.starts.val();
+        self.lender.vacant.next = self.count.val();
+        self.moderator.reset.next = self.reset.val();
+        self.moderator.has_write.next = self.matching.notified_short.val().any();
+        self.moderator.has_read.next = self.matching.short_reads.val().any();
+        Source::<Short>::join(&mut self.lender.credit, &mut self.moderator.credits);
+        Source::<Short>::link(&mut self.credits, &mut self.moderator.out);
 
         if self.reset.val() {
             self.unmatched.d.next = 0.into();

@@ -102,7 +102,7 @@ impl Node {
     pub fn step(&mut self, now: u64, arrival: Block, events: &mut Vec<Event>) -> Block {
         let is_silent = matches!(arrival, Block::Idle);
         let is_timed = self.transport.as_ref().is_some_and(|it| it.is_beat(now))
-            || self.allowance.as_ref().is_some_and(|it| it.is_due);
+            || self.allowance.as_ref().is_some_and(Allowance::reports);
         if self.is_idle && is_silent && !is_timed {
             self.allowance.iter_mut().for_each(|it| it.step(now, arrival, false, false));
             return self.link.send(now, None, None);
@@ -133,7 +133,7 @@ impl Node {
         });
         let notify = command.filter(|_| request.is_none());
         let reports =
-            self.allowance.as_ref().is_some_and(|it| it.is_due) && !self.sender.withholds();
+            self.allowance.as_ref().is_some_and(Allowance::reports) && !self.sender.withholds();
         let answer = self.transport.as_ref().map_or(ack, |transport| transport.short(link_up));
         let short = (self.credits.credit().or(answer))
             .or(notify.map(|message| Block::Notify(message.label)))

@@ -35,7 +35,7 @@ pub struct Sender {
     after_request: bool,
     is_eager: bool,
     beat: Option<Block>,
-    /// The message whose /MT/ was built in this cycle.
+    /// The message whose /MT/ was built in this cycle, unless it is an eager write.
     pub sealed: Option<Label>,
 }
 
@@ -44,9 +44,11 @@ impl Sender {
         self.current.is_none() && self.beat.is_none() && self.orders.is_empty()
     }
 
-    /// Whether it has taken an eager write on, and has yet to send its start.
+    /// Whether it has taken a write on, and has yet to send its start.
     pub fn withholds(&self) -> bool {
-        self.is_eager && matches!(self.current, Some((_, Part::Start | Part::Header)))
+        self.current.is_some_and(|(message, part)| {
+            message.label.opcode == Opcode::Write && matches!(part, Part::Start | Part::Header)
+        })
     }
 
     /// Asks for the current message's next word, if there is room for the answer, and hands the link
@@ -78,7 +80,7 @@ impl Sender {
                 _ if self.answers.is_empty() => Some(Part::End),
                 _ => Some(Part::Data),
             };
-            self.sealed = next.is_none().then_some(message.label);
+            self.sealed = (next.is_none() && !self.is_eager).then_some(message.label);
             self.current = next.map(|part| (message, part));
         }
         leaving

@@ -56,6 +56,8 @@ pub struct Demands {
     /// For each pair: an eager write waits; its last write was an eager one.
     eager: Vec<bool>,
     eager_went_last: Vec<bool>,
+    /// For each source and each way, the queues of the smallest class.
+    short_queues: Vec<[usize; 2]>,
 }
 
 impl Demands {
@@ -79,6 +81,7 @@ impl Demands {
             shrinking: vec![],
             arriving: vec![],
             eager: vec![false; ports * ports],
+            short_queues: vec![[0; 2]; ports],
             eager_went_last: vec![false; ports * ports],
         }
     }
@@ -111,6 +114,11 @@ impl Demands {
         let [writes, reads] = self.queues[pair.index(self.ports)].ways;
         let with_eager = Queue { waiting: true, size_class: 0, ..writes };
         [if self.eager[pair.index(self.ports)] { with_eager } else { writes }, reads]
+    }
+
+    /// Whether a source has a notified write that is short or overdue, and such a read.
+    pub fn has_short(&self, source: usize) -> [bool; 2] {
+        self.short_queues[source].map(|count| count > 0)
     }
 
     pub fn show_eager(&mut self, pair: Pair, waiting: bool, pairs: &mut Vec<Pair>) {
@@ -229,7 +237,10 @@ impl Demands {
     fn sum_up(&mut self, pair: Pair, way: usize, shown: (bool, u8), pairs: &mut Vec<Pair>) {
         let queue = self.queue(pair, way);
         if (queue.waiting, queue.size_class) != shown {
+            let was_short = queue.size_class == 0;
             (queue.waiting, queue.size_class) = shown;
+            let short = &mut self.short_queues[pair.source][way];
+            *short = *short + usize::from(shown.1 == 0) - usize::from(was_short);
             self.note(pair, pairs);
         }
     }

@@ -289,6 +289,9 @@ impl Switch {
                 (Block::Credit(limit), _) => port.room.hear(limit, self.window),
                 _ => {}
             }
+            if let Some(stash) = &mut port.stash {
+                stash.advertiser.moderate(self.demands.has_short(number));
+            }
             let show = |destination, waiting| {
                 let pair = Pair { source: number, destination };
                 self.demands.show_eager(pair, waiting, &mut self.changed);

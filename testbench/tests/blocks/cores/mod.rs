@@ -1,6 +1,7 @@
 //! The node and the switch, each against a scripted far end that builds its blocks as `docs/wire.md` says.
 
 mod node;
+mod pair;
 mod peer;
 mod posing;
 mod switch;

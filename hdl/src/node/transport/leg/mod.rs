@@ -147,7 +147,7 @@ impl Logic for Leg {
         self.repairs.absent.next = self.caller.vanished.val();
         Findings::join(&mut self.tracker.found, &mut self.repairs.found);
         self.repairs.usable.next = self.usable.val();
-        self.repairs.granted.next = self.rounds.granted.val();
+        self.repairs.granted.next = self.rounds.granted.val() | self.hooks.waiting.val();
         self.repairs.over.next = self.rounds.over.val();
         self.repairs.sending.next = self.hooks.sending.val();
         self.repairs.announced.next = self.hooks.announced.val();

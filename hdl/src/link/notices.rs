@@ -1,4 +1,4 @@
-//! The switch's small part in recovery.
+//! The small part in recovery of a switch, and of what stands in for one.
 
 use crate::prelude::*;
 use crate::wire::{Kind, Notice, SessionValue, Short, Topic};
