@@ -45,13 +45,13 @@ fn an_eager_write_crosses_two_cables_where_a_granted_one_crosses_four() {
 }
 
 #[test]
-fn a_short_write_crosses_four_cables_before_it_is_placed() {
+fn a_short_write_crosses_two_cables_before_it_is_placed_and_a_read_four() {
     let report = Folder::new("bench").json("cable");
     let rows = rows(&report, "cable");
     assert!(rows.len() > 4);
     for row in rows {
-        let added = number(row, "write_64") - number(&rows[0], "write_64");
-        assert_eq!(added, 4.0 * number(row, "link_delay"), "{row}");
+        let added = ["write_64", "read_64"].map(|key| number(row, key) - number(&rows[0], key));
+        assert_eq!(added, [2.0, 4.0].map(|cables| cables * number(row, "link_delay")), "{row}");
     }
 }
 

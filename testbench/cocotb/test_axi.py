@@ -351,6 +351,8 @@ async def swapped_cables_show_in_the_status(dut: object) -> None:
             dut.unplugged.value = dut.swapped.value = 1
             await fabric.until("switch_link_up", 0)
             await fabric.until("node0_link_up", 0)
+            # Long enough to lose block lock. A shorter break can raise the error ratio for 125 us.
+            await ClockCycles(fabric.clk, 128)
             dut.unplugged.value = 0
         for n, node in enumerate(fabric.nodes):
             await fabric.until(f"node{n}_link_up")

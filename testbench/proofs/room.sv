@@ -24,6 +24,8 @@ module proof (
     wire [$clog2(WINDOW+1)-1:0] ledger_buffered, ledger_window;
     wire [5:0] receiver_remaining;
     wire ledger_just_accepted, ledger_left, ingress_receiving, receiver_continues;
+    wire stash_receiving;
+    if (!`EAGER) assign stash_receiving = 0;
 
     wire enters = push && push_data[64];
     wire leaves = out_valid && out_ready && out_data[64];
@@ -67,6 +69,7 @@ module proof (
             && ledger_buffered + ledger_just_accepted == whole + (partial != 0) + ledger_left + 32'd0);
         length: assert (ingress_receiving == (partial != 0) && (partial == 0 || enters
             || receiver_continues && partial + push + receiver_remaining < LONGEST));
+        one_message: assert (!(stash_receiving && ingress_receiving));
 
         second_chunk: cover (enters && whole == 1);
         long_chunk: cover (enters && partial == 3);

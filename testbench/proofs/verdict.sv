@@ -25,7 +25,7 @@ module proof (
         .app_answer_commit(answer_commit), .app_answer_refused(refused)
     );
 
-    // From inside: the chunk that opens a guard, and the one-block message that goes to the PHY.
+    // From inside: the chunk that opens a guard, and the one-block message that is about to leave.
     wire [102:0] claim;
     wire [7:0] admit, vacant;
     wire short_valid, short_ready;

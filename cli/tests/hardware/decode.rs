@@ -8,6 +8,7 @@ const WORKLOAD: &str = "cycle,node,op,target,address,length,data
 30,1,write,0,0x103,4,deadbeef
 30,1,fence,,,,
 30,1,read,0,0x103,4,
+30,1,fence,,,,
 30,1,fetch-add,0,0x200,8,0100000000000000
 ";
 
@@ -67,7 +68,7 @@ fn a_wire_is_listed_with_its_fields_and_each_flipped_bit_is_blamed_on_its_own_re
         let listing = recording.decode(damaged.join("\n"));
         let record = first(&listing, kind);
         assert!(record["bad"] == true && record["verdict"].as_str().unwrap().contains(verdict));
-        assert_eq!(first(&listing, "read")["verdict"], "crc8 ok, crc32 ok");
+        assert_eq!(first(&listing, "read")["verdict"], "crc8 ok, crc32 ok", "{kind}");
     }
 
     // A capture may begin and end anywhere.

@@ -410,6 +410,7 @@ impl Logic for Switch {
         }
 
         // Eager writes are matched as writes, and pass by the demands, the ledger and the ingress.
+        self.replacement.next = 0.into();
         for i in 0..self.eager.len() {
             clock!(self, clk, eager[i]);
             self.eager[i].reset.next = self.rst.val();

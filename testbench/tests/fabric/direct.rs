@@ -108,13 +108,13 @@ fn lost_credits_and_bit_errors_overflow_nothing_and_leave_the_credits_whole() {
     let mut fresh =
         direct(quick(bursts.iter().map(|row| row.clone().at(row.cycle - until)).collect()));
     fresh.link_delay = scenario.link_delay;
-    let latencies = |records: &[Record]| records.iter().map(|it| it.latency().unwrap()).collect();
-    let expected: Vec<_> = latencies(&run(&fresh).operations);
-    let actual: Vec<_> = latencies(&report.operations[report.operations.len() - bursts.len()..]);
-    assert!(
-        actual.iter().zip(&expected).all(|(a, b)| a.abs_diff(*b) <= 4),
-        "{actual:?} {expected:?}"
-    );
+    let slowest = |records: &[Record]| records.iter().filter_map(Record::latency).max().unwrap();
+    let last = &report.operations[report.operations.len() - bursts.len()..];
+    let room = scenario.config.room;
+    for (worn, fresh) in last.chunks(room).zip(run(&fresh).operations.chunks(room)) {
+        // One that had to wait for a credit would be later by a round trip.
+        assert!(slowest(worn) < slowest(fresh) + scenario.link_delay, "{worn:?}");
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@ use edm_sim::{End, Frames, Op, Record, Scenario};
 fn lone(op: Op, link_delay: u64) -> Record {
     let mut scenario = Scenario::new(4, vec![remote(op, 0x100, 8)]);
     scenario.link_delay = link_delay;
-    run(&scenario).operations.remove(0)
+    run(&if op == Op::Write { granted(scenario) } else { scenario }).operations.remove(0)
 }
 
 #[test]
@@ -17,7 +17,7 @@ fn a_lone_read_completes_within_42_cycles() {
 }
 
 #[test]
-fn a_lone_write_is_placed_within_41_cycles() {
+fn a_lone_granted_write_is_placed_within_41_cycles() {
     let cycles = lone(Op::Write, 0).latency_to_placed().unwrap();
     println!("{cycles} cycles");
     assert!(cycles <= 41, "{cycles} cycles");

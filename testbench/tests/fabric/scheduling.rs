@@ -22,8 +22,11 @@ fn messages_follow_one_another_with_no_gap() {
         // Those that wait for over a beat draw probes, which take blocks too.
         let [probed, unprobed] = [256, 1024].map(|beat| {
             scenario.config = scenario.config.with(|it| it.retry_cycles = beat).unwrap();
-            let done = run(&scenario).operations;
-            done[20].completed.unwrap() - done[10].completed.unwrap()
+            // The first writes are eager, and may overtake those that are not.
+            let records = run(&scenario).operations;
+            let mut done: Vec<_> = records.iter().map(|it| it.completed.unwrap()).collect();
+            done.sort();
+            done[23] - done[13]
         });
         assert_eq!(unprobed, 10 * blocks, "{op:?} of {length} B");
         assert!(probed <= unprobed + unprobed / 25, "{op:?} of {length} B: {probed}");

@@ -83,3 +83,9 @@ pub fn random_rows(
     }
     rows
 }
+
+/// The same, with every write announced and granted.
+pub fn granted(mut scenario: Scenario) -> Scenario {
+    scenario.config = scenario.config.with(|settings| settings.eager = false).unwrap();
+    scenario
+}

@@ -77,21 +77,26 @@ fn switches_of_the_sizes_that_can_be_built_saturate_at_93_percent_with_full_chun
 /// Short chunks queue behind long ones, which puts a careless schedule out of step with the wires.
 #[test]
 fn short_and_long_messages_together_saturate_at_85_percent_or_more() {
-    let (mut scenario, window) = (rack(48), 3000..9000);
-    // At 140% of the links' rate, the queues outlast the rack's beat and draw probes.
-    scenario.config = scenario.config.with(|it| it.retry_cycles = 2048).unwrap();
-    for size in [64, 512] {
-        let traffic =
-            Traffic { ops: Mix::Mixed, size, load: 0.7, cycles: 9000, ..Traffic::default() };
-        scenario.rows.extend(traffic.rows(scenario.nodes, &scenario.config, size as u64).unwrap());
-    }
-    scenario.rows.sort_by_key(|row| row.cycle);
-    let records = edm_sim::simulate(&scenario).unwrap().operations;
-    let measured = records.iter().filter(|record| window.contains(&record.completed.unwrap()));
-    let carried: u64 = measured.map(|it| workload::blocks(it.length, &scenario.config)).sum();
-    let saturation = carried as f64 / (scenario.nodes * window.count()) as f64;
-    println!("{:.1}%", 100.0 * saturation);
-    assert!(saturation >= 0.85);
+    let saturation = |seed| {
+        let (mut scenario, window) = (rack(48), 3000..9000);
+        // At 140% of the links' rate, the queues outlast the rack's beat and draw probes.
+        scenario.config = scenario.config.with(|it| it.retry_cycles = 2048).unwrap();
+        for size in [64, 512] {
+            let traffic =
+                Traffic { ops: Mix::Mixed, size, load: 0.7, cycles: 9000, ..Traffic::default() };
+            let rows = traffic.rows(scenario.nodes, &scenario.config, size as u64 + seed);
+            scenario.rows.extend(rows.unwrap());
+        }
+        scenario.rows.sort_by_key(|row| row.cycle);
+        let records = edm_sim::simulate(&scenario).unwrap().operations;
+        let measured = records.iter().filter(|record| window.contains(&record.completed.unwrap()));
+        let carried: u64 = measured.map(|it| workload::blocks(it.length, &scenario.config)).sum();
+        carried as f64 / (scenario.nodes * window.count()) as f64
+    };
+    // Seeds differ by a point, so this is a mean.
+    let each = [0, 1, 2, 3, 4].map(saturation);
+    println!("seeds 0 to 4: {each:.3?}");
+    assert!(each.iter().sum::<f64>() / each.len() as f64 >= 0.85);
 }
 
 #[test]

@@ -15,13 +15,24 @@ fn longest(config: &Config) -> usize {
 fn watching(harness: &str, config: &Config, port: usize, signals: &[&str]) -> Proof {
     let proof = Proof::new(harness, &Switch::new(config), "edm_switch");
     let mut proof = proof.define("WINDOW", config.window).define("LONGEST", longest(config));
-    let unrelated =
-        ["scheduler", "announcements*", "demands*", "egress*", "reply_*", "room*", "ram"];
+    let unrelated = [
+        "scheduler",
+        "announcements*",
+        "demands*",
+        "egress*",
+        "reply_*",
+        "room*",
+        "player*",
+        "express*",
+        "lender",
+        "moderator",
+        "ram",
+    ];
     proof = unrelated.into_iter().fold(proof, Proof::omit);
     for name in QUEUE_PORTS.iter().chain(signals) {
         proof = proof.connect(name, &format!("dut.ingress{port}.blocks.{name}"));
     }
-    proof.by_induction()
+    proof.cut("dut.cfg_srpt").by_induction()
 }
 
 fn room(config: &Config, port: usize) -> Proof {
@@ -34,7 +45,11 @@ fn room(config: &Config, port: usize) -> Proof {
     {
         proof = proof.connect(&format!("ledger_{name}"), &format!("dut.ledger{port}.{name}"));
     }
+    if config.eager {
+        proof = proof.connect("stash_receiving", &format!("dut.eager0.stash{port}.receiving"));
+    }
     proof
+        .define("EAGER", config.eager.into())
         .connect("receiver_remaining", &format!("dut.phy{port}.receiver.remaining"))
         .connect("receiver_continues", &format!("dut.phy{port}.receiver.continues"))
         .connect("ingress_receiving", &format!("dut.ingress{port}.receiving"))

@@ -15,7 +15,7 @@ fn configs() -> Vec<Config> {
 /// The whole node but for the `omitted` blocks, whose outputs may be anything, as may the `free` inputs.
 fn node(harness: &str, config: &Config, omitted: &[&str], free: &[&str]) -> Proof {
     let proof = Proof::new(harness, &Node::new(config), "edm_node");
-    let always = ["phy", "ticker", "crc", "intake", "regions0", "identity"];
+    let always = ["phy", "ticker", "crc", "intake", "regions0", "identity", "acquaintance0"];
     let proof = always.iter().chain(omitted).copied().fold(proof, Proof::omit);
     free.iter().fold(proof, |proof, input| proof.cut(&format!("dut.{input}")))
 }
@@ -71,9 +71,9 @@ fn target(config: &Config) -> Proof {
         .connect("claim", "dut.plane0.placer.guards_claim")
         .connect("admit", "dut.plane0.placer.guards_admit")
         .connect("vacant", "dut.plane0.placer.guards_vacant")
-        .connect("short_valid", "dut.plane0.phy_lane_tx_short_valid")
-        .connect("short_ready", "dut.plane0.phy_lane_tx_short_ready")
-        .connect("short", "dut.plane0.phy_lane_tx_short")
+        .connect("short_valid", "dut.plane0.shorts_out_valid")
+        .connect("short_ready", "dut.plane0.shorts_out_ready")
+        .connect("short", "dut.plane0.shorts_out_data")
         .connect("hint_valid", "dut.reflector0.verdicts_valid")
         .connect("hint_ready", "dut.reflector0.verdicts_ready")
         .connect("hint", "dut.reflector0.guards.reporting")

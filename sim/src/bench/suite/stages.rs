@@ -42,9 +42,47 @@ const WRITE: Stages = &[
     ("Initiator: grant to chunk", Sent(End::Node(0), "MS")),
     ("Switch: cut through", Sent(End::Switch(1), "MS")),
     ("Target: hold, CRC, place", Written),
+];
+
+const EAGER_WRITE: Stages = &[
+    ("Initiator: command to chunk", Sent(End::Node(0), "MS")),
+    ("Switch: hold, match and pass it on", Sent(End::Switch(1), "MS")),
+    ("Target: hold, CRC, place", Written),
+];
+
+/// What follows either kind of write.
+const ACKNOWLEDGEMENT: Stages = &[
     ("Target: acknowledge", Sent(End::Node(1), "ack")),
     ("Switch: relay", Sent(End::Switch(0), "ack")),
     ("Initiator: completion", Completed),
+];
+
+/// An operation, and the way that it takes.
+#[derive(Clone, Copy)]
+struct Way {
+    name: &'static str,
+    title: &'static str,
+    op: Op,
+    is_eager: bool,
+    stages: [Stages; 2],
+}
+
+const WAYS: [Way; 3] = [
+    Way { name: "read", title: "read", op: Op::Read, is_eager: false, stages: [READ, &[]] },
+    Way {
+        name: "write",
+        title: "granted write",
+        op: Op::Write,
+        is_eager: false,
+        stages: [WRITE, ACKNOWLEDGEMENT],
+    },
+    Way {
+        name: "eager",
+        title: "eager write",
+        op: Op::Write,
+        is_eager: true,
+        stages: [EAGER_WRITE, ACKNOWLEDGEMENT],
+    },
 ];
 
 const COLUMNS: &[Column] = &[
@@ -61,18 +99,19 @@ pub fn run(lab: &Lab) -> Result<Vec<Table>> {
     if fabric.engine == Engine::Model {
         fabric.engine = Engine::Rtl;
     }
-    let runs =
-        [(Op::Read, 8, READ), (Op::Write, 8, WRITE), (Op::Read, 64, READ), (Op::Write, 64, WRITE)];
-    lab.each("stages", &runs, |&(op, length, stages)| {
+    let ways = WAYS.into_iter().filter(|way| fabric.config.eager || !way.is_eager);
+    let runs: Vec<_> = [8, 64].into_iter().flat_map(|it| ways.clone().zip([it; 3])).collect();
+    lab.each("stages", &runs, |&(Way { name, title, op, is_eager, stages }, length)| {
         let mut scenario = fabric.clone();
+        scenario.config = scenario.config.with(|settings| settings.eager = is_eager)?;
         scenario.rows = vec![Row::new(0, op, 1, 0, length).at(START)];
         let (issued, marks) = watch(&scenario)?;
-        let title = format!("A lone {op} of {length} B");
+        let title = format!("A lone {title} of {length} B");
         let note = "On the real cores, with no cable delay. A stage includes its PCS passes. The times are \
                     projections from the total.";
-        let mut table = Table::new(&format!("stages-{op}-{length}"), &title, note, COLUMNS);
+        let mut table = Table::new(&format!("stages-{name}-{length}"), &title, note, COLUMNS);
         let mut before = 0;
-        for (stage, mark) in stages {
+        for (stage, mark) in stages.into_iter().flatten() {
             let mut cycles = marks.iter().filter(|(seen, _)| seen == mark).map(|(_, cycle)| cycle);
             let cycle = if *mark == Written { cycles.next_back() } else { cycles.next() };
             let total = cycle.with_context(|| format!("`{stage}` never ended"))? - issued;

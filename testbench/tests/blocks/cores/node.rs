@@ -41,8 +41,8 @@ impl Rig {
 
     /// A node as it comes out of reset.
     fn closed(config: &Config) -> Self {
-        // These tests play the far end message by message, and keep no sequence numbers.
-        let config = config.with(|it| it.recovery = false).unwrap();
+        // These tests play the far end message by message, and keep no sequence numbers or lanes.
+        let config = config.with(|it| (it.recovery, it.eager) = (false, false)).unwrap();
         let mut node = Bench::new(Node::new(&config), |node, level| node.clk.next = level);
         (node.done.ready.next, node.mem_write.ready.next) = (true, true);
         let (written, read, done) = Default::default();

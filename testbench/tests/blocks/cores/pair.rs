@@ -54,10 +54,14 @@ impl Pair {
         self.0[1].mem_write.ready.next = true;
         self.run(1);
         self.0[0].cmd.valid.next = false;
-        (0..40).any(|_| {
+        let mut words = 0;
+        for _ in 0..40 {
+            let writes = self.0[1].mem_write.valid.val();
             self.run(1);
-            self.0[1].mem_write.valid.val()
-        })
+            self.0[1].mem_write.done.next = writes;
+            words += usize::from(writes);
+        }
+        words == 1
     }
 }
 

@@ -15,7 +15,7 @@ fn write(node: usize, cycle: u64) -> Row {
 #[test]
 fn a_near_node_waits_for_a_far_one_that_was_granted_first_unless_that_is_very_far() {
     for (cable, goes_first) in [(15, false), (60, true)] {
-        let mut scenario = impatient(3, vec![write(1, 100), write(2, 104 + cable)]);
+        let mut scenario = granted(impatient(3, vec![write(1, 100), write(2, 104 + cable)]));
         scenario.extra_delay.insert(1, cable);
         let [far, near] = &run(&scenario).operations[..] else { unreachable!() };
         assert_eq!(near.placed < far.placed, goes_first, "{far:?}\n{near:?}");
@@ -26,7 +26,7 @@ fn a_near_node_waits_for_a_far_one_that_was_granted_first_unless_that_is_very_fa
 
 #[test]
 fn a_lost_grant_delays_one_chunk_once() {
-    let mut scenario = impatient(3, vec![write(1, 100), write(2, 200), write(2, 400)]);
+    let mut scenario = granted(impatient(3, vec![write(1, 100), write(2, 200), write(2, 400)]));
     scenario.faults.push(Fault::Cut { from: End::Switch(1), cycles: 110..118 });
     let report = run(&scenario);
     assert_eq!(statuses(&report), [Status::Unknown, Status::Placed, Status::Placed]);
