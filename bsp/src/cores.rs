@@ -109,7 +109,7 @@ pub fn export(core: Core, config: &Config, name: Option<&str>, out: &Path) -> Re
         register_files.push(beside(".h", map.header(&module)));
         register_files.push(beside(".json", serde_json::to_string_pretty(&map)? + "\n"));
     }
-    let port_table = beside("_ports.md", package::table(core, &module, &ports));
+    let port_table = beside("_ports.md", package::table(core, config, &module, &ports));
     let template = beside(".veo", package::instance(&module, &ports));
     let bench = package::bench(core, config, &module, &ports)?.into_iter();
     let bench: Vec<_> =

@@ -1,6 +1,7 @@
 //! A core's ports, as a table and as an instance to copy.
 
 use crate::Core;
+use edm_hdl::Config;
 use edm_hdl::verilog::Port;
 
 /// Each line is the start of a pin's name, and then its meaning. The longest that fits holds.
@@ -49,12 +50,29 @@ fn clock(core: Core, port: &Port, ports: &[Port]) -> String {
     }
 }
 
+fn meaning(pin: &str, config: &Config) -> &'static str {
+    // What the transceiver's pins carry depends on the configuration.
+    match (pin, config.gearbox, config.bit_reverse) {
+        ("serdes_tx_data" | "serdes_rx_data", true, false) => "64 bits of the line; bit 0 is first",
+        ("serdes_tx_data" | "serdes_rx_data", true, true) => "64 bits of the line; bit 63 is first",
+        ("serdes_tx_hdr" | "serdes_rx_bitslip", true, _) => "Stays low: the core has the gearbox",
+        ("serdes_rx_hdr", true, _) => "Ignored: the core has the gearbox",
+        ("serdes_tx_ready", true, _) => "The transceiver takes the word in this cycle",
+        ("serdes_rx_valid", true, _) => "`serdes_rx_data` holds a word",
+        ("serdes_tx_data", false, true) => "The scrambled payload; bit 63 is sent first",
+        ("serdes_tx_hdr", false, true) => "Its sync header: 10 control, 01 data",
+        _ => {
+            let meanings = MEANINGS.lines().filter_map(|line| line.split_once(' '));
+            let fitting = meanings.filter(|(start, _)| pin.starts_with(start));
+            fitting.max_by_key(|(start, _)| start.len()).unwrap_or_default().1
+        }
+    }
+}
+
 /// A page of Markdown with a row for each port.
-pub fn table(core: Core, module: &str, ports: &[Port]) -> String {
+pub fn table(core: Core, config: &Config, module: &str, ports: &[Port]) -> String {
     let row = |port: &Port| {
-        let meanings = MEANINGS.lines().filter_map(|line| line.split_once(' '));
-        let fitting = meanings.filter(|(start, _)| split(&port.name).1.starts_with(start));
-        let meaning = fitting.max_by_key(|(start, _)| start.len()).unwrap_or_default().1;
+        let meaning = meaning(split(&port.name).1, config);
         let rest = rest(port).filter(|_| port.is_input).map(|value| format!("`{value}`"));
         format!(
             "| `{}` | {} | {} | `{}` | {} | {meaning} |\n",

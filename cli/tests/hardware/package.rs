@@ -103,6 +103,22 @@ fn the_template_compiles_and_the_table_gives_each_port_its_clock_and_meaning() {
 }
 
 #[test]
+fn the_table_gives_the_transceivers_pins_as_they_are_configured() {
+    for (config, data, header) in [
+        ("default", "bit 0 is sent first", "01 control, 10 data"),
+        ("bit_reverse = true", "bit 63 is sent first", "10 control, 01 data"),
+        ("gearbox = true", "of the line; bit 0 is first", "Stays low"),
+        ("gearbox = true\nbit_reverse = true", "of the line; bit 63 is first", "Stays low"),
+    ] {
+        let folder = exported("pcs", config);
+        let table = std::fs::read_to_string(folder.path().join("ip/mine_ports.md")).unwrap();
+        let row = |pin| table.lines().find(|row| row.starts_with(&format!("| `{pin}`"))).unwrap();
+        assert!(row("serdes_tx_data").contains(data), "{config}:\n{table}");
+        assert!(row("serdes_tx_hdr").contains(header), "{config}:\n{table}");
+    }
+}
+
+#[test]
 fn synth_xilinx_takes_each_core_and_infers_its_block_rams() {
     if !have_tool("yosys") {
         return;
