@@ -20,6 +20,9 @@ pub struct Decode {
     /// The fabric's preset or TOML file, which says whether it has recovery
     #[arg(long, default_value = "default")]
     config: String,
+    /// The file has the first bit sent on the left, as the pins of a core with `bit_reverse` do
+    #[arg(long)]
+    bit_reverse: bool,
     /// Show all the data of each frame and message
     #[arg(long, short = 'x')]
     data: bool,
@@ -34,7 +37,10 @@ impl Decode {
     pub fn run(self) -> Result<()> {
         files::check_distinct(&[&Some(self.file.clone()), &self.vcd])?;
         let recovery = load_config(&self.config)?.recovery;
-        let blocks = decode::load(&self.file)?;
+        let mut blocks = decode::load(&self.file)?;
+        if self.bit_reverse {
+            blocks = blocks.into_iter().map(decode::mirrored).collect();
+        }
         if let Some(file) = &self.vcd {
             decode::save_vcd(&blocks, BLOCKS_A_SECOND, file)?;
         }

@@ -94,6 +94,20 @@ fn the_switchs_side_shows_grants_answers_and_the_other_route() {
 }
 
 #[test]
+fn a_record_of_pins_with_the_highest_bit_first_is_listed_alike() {
+    let recording = Recording::of("node1");
+    let mirror = |line: &String| {
+        let payload = u64::from_str_radix(&line[3..], 16).unwrap().reverse_bits();
+        format!("{}{} {payload:016x}\n", &line[1..2], &line[..1])
+    };
+    let pins: String = recording.lines().iter().map(mirror).collect();
+    std::fs::write(recording.0.path().join("pins.txt"), pins).unwrap();
+    let [mirrored, plain] = ["decode pins.txt --bit-reverse", "decode wire.txt"]
+        .map(|arguments| expect(0, &mut edm(&recording.0, arguments)).0);
+    assert_eq!(mirrored, plain);
+}
+
+#[test]
 fn a_file_that_is_no_wire_is_refused_with_its_line() {
     let folder = tempfile::tempdir().unwrap();
     for (text, cause) in [

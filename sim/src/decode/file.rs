@@ -46,6 +46,14 @@ fn block(cells: &[&str]) -> Result<Coded, String> {
     })
 }
 
+/// A block with the bits of its header and of its payload reversed, as `bit_reverse` has them on the pins.
+pub fn mirrored(block: Coded) -> Coded {
+    Coded {
+        header: Word::new(block.header.get().reverse_bits() >> 62),
+        payload: Word::new(block.payload.get().reverse_bits()),
+    }
+}
+
 /// The text of a file of these blocks.
 pub fn wire_text(blocks: &[Coded]) -> String {
     blocks.iter().map(|block| format!("{}\n", super::on_cable(*block))).collect()

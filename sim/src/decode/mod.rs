@@ -6,7 +6,7 @@ mod message;
 mod record;
 mod waveform;
 
-pub use file::{load, wire_text};
+pub use file::{load, mirrored, wire_text};
 pub use record::{Record, Value};
 pub use waveform::save_vcd;
 
