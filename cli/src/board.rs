@@ -291,7 +291,8 @@ impl Capture {
         if let Some(file) = &self.vcd {
             decode::save_vcd(&blocks, client.identity().clock_hz, file)?;
         }
-        let options = DecodeOptions { node: Some(route.node.into()), recovery: false };
+        let recovery = client.identity().recovery;
+        let options = DecodeOptions { node: Some(route.node.into()), recovery };
         format.print(&decode::decode(&blocks, options))
     }
 }

@@ -126,6 +126,7 @@ impl Board {
             memory_bytes: if nodes > 0 { FABRIC_MEMORY_BYTES as u16 } else { 0 },
             atomics: nodes > 0 && config.atomics,
             lean: is_lean,
+            recovery: nodes > 0 && config.recovery,
             counter_bits: COUNTERS
                 .map(|counter| if is_lean { counter.lean_bits } else { counter.full_bits }),
         };

@@ -24,6 +24,8 @@ pub struct Identity {
     pub atomics: bool,
     /// It is trimmed for a small part: fewer counters, and captures only of what a node sends.
     pub lean: bool,
+    /// Its cores have loss recovery, which lays an acknowledgement out otherwise.
+    pub recovery: bool,
     #[serde(skip)]
     pub(crate) counter_bits: [u8; COUNTERS.len()],
 }
@@ -37,7 +39,7 @@ impl Identity {
             &[VERSION],
             &self.clock_hz.to_le_bytes(),
             &self.memory_bytes.to_le_bytes(),
-            &[self.nodes, self.atomics.into(), self.lean.into()],
+            &[self.nodes, self.atomics.into(), self.lean.into(), self.recovery.into()],
         ];
         let mut bytes = [0; 8 * Self::WORDS];
         for (at, part) in [
@@ -52,7 +54,7 @@ impl Identity {
 
     pub(crate) fn decode(bytes: &[u8; 8 * Self::WORDS]) -> Result<Self> {
         ensure!(bytes.starts_with(MAGIC), "the image's block RAM has lost its initial contents");
-        let &[_, _, _, version, c0, c1, c2, c3, m0, m1, nodes, atomics, lean, ..] = bytes;
+        let &[_, _, _, version, c0, c1, c2, c3, m0, m1, nodes, atomics, lean, recovery, ..] = bytes;
         ensure!(
             version == VERSION,
             "the image speaks version {version} of the serial protocol, and this program version \
@@ -66,6 +68,7 @@ impl Identity {
             memory_bytes: u16::from_le_bytes([m0, m1]),
             atomics: atomics != 0,
             lean: lean != 0,
+            recovery: recovery != 0,
             counter_bits: std::array::from_fn(|counter| bytes[COUNTERS_AT + counter].min(32)),
         })
     }

@@ -5,6 +5,7 @@ use edm_bsp::Board;
 use edm_bsp::client::{Answer, Client, Operation, Route};
 use edm_bsp::gateware::Image;
 use edm_bsp::protocol::{Deframer, frame};
+use edm_hdl::Config;
 use edm_hdl::prelude::*;
 use edm_hdl::wire::{Status, digest};
 use edm_sim::Engine;
@@ -68,12 +69,14 @@ pub fn connect(step: Box<Step>) -> (Client, Rc<RefCell<Box<Noise>>>) {
 /// same build.
 fn verilated() -> Option<Box<Step>> {
     let config = Board::Cu.config().with(|settings| settings.atomics = true).unwrap();
-    have_tool("verilator").then(|| -> Box<Step> {
-        let mut board = SimulatedBoard::new(Board::Cu, &config, Engine::Verilator).unwrap();
-        Box::new(move |bytes, cycles| {
-            board.send(bytes);
-            board.run(cycles).unwrap()
-        })
+    have_tool("verilator").then(|| simulated(&config))
+}
+
+fn simulated(config: &Config) -> Box<Step> {
+    let mut board = SimulatedBoard::new(Board::Cu, config, Engine::Verilator).unwrap();
+    Box::new(move |bytes, cycles| {
+        board.send(bytes);
+        board.run(cycles).unwrap()
     })
 }
 
@@ -121,6 +124,17 @@ fn the_bridge_reports_a_self_test_that_fails_and_then_one_that_passes() {
     assert_eq!(client.self_test(1).unwrap().leds, 0b101);
     let error = client.run(HOME, 0, Operation::Read(8)).unwrap_err();
     assert!(error.to_string().contains("has no node"), "{error}");
+}
+
+#[test]
+fn an_image_says_whether_its_cores_have_recovery() {
+    if !is_full() || !have_tool("verilator") {
+        return;
+    }
+    assert!(!connect(verilated().unwrap()).0.identity().recovery);
+    let config = Board::Cu.config().with(|settings| settings.recovery = true).unwrap();
+    let (mut client, _) = connect(simulated(&config));
+    assert!(client.identity().recovery && client.state().unwrap().self_test.passed);
 }
 
 #[test]
