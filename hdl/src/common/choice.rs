@@ -80,6 +80,7 @@ pub struct Merge<T: Synth> {
     pub out: Source<T>,
     full: Reg<bool>,
     value: Reg<T>,
+    is_spaced: Param<bool>,
     open: Signal<Local, bool>,
     offered: Signal<Local, bool>,
     chosen: Signal<Local, T>,
@@ -90,6 +91,12 @@ impl<T: Synth> Merge<T> {
     pub fn new(count: usize) -> Self {
         Self { inputs: (0..count).map(|_| Sink::default()).collect(), ..Self::default() }
     }
+
+    /// The same, which takes a value only while its register is empty. That halves its rate, and keeps
+    /// the output's `ready` from the inputs.
+    pub(crate) fn spaced(self) -> Self {
+        Self { is_spaced: Param::new(true), ..self }
+    }
 }
 
 impl<T: Synth> Logic for Merge<T> {
@@ -98,7 +105,7 @@ impl<T: Synth> Logic for Merge<T> {
         dff_setup!(self, clock, full, value);
         self.out.valid.next = self.full.q.val();
         self.out.data.next = self.value.q.val();
-        self.open.next = !self.full.q.val() || self.out.ready.val();
+        self.open.next = !self.full.q.val() || (self.out.ready.val() && !self.is_spaced.val());
         self.offered.next = false;
         self.chosen.next = self.inputs[0].data.val();
         for i in 0..self.inputs.len() {
@@ -107,6 +114,9 @@ impl<T: Synth> Logic for Merge<T> {
                 self.chosen.next = self.inputs[i].data.val();
             }
             self.offered.next = self.offered.val() || self.inputs[i].valid.val();
+        }
+        if self.is_spaced.val() && self.out.ready.val() {
+            self.full.d.next = false;
         }
         if self.open.val() {
             self.full.d.next = self.offered.val();

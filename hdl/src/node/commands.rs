@@ -26,9 +26,6 @@ pub struct Commands {
     /// That command could start, but for its tag and for `hold`.
     pub could_start: Signal<Out, bool>,
     pub hold: Signal<In, bool>,
-    /// The node and the tag that `entry` will have in the next cycle.
-    pub next_node: Signal<Out, Word<10>>,
-    pub next_tag: Signal<Out, Word<6>>,
     pub announced: Signal<In, bool>,
     pub refusal: Source<Completion>,
     waiting: Reg<bool>,
@@ -143,11 +140,7 @@ impl Logic for Commands {
                 || self.cmd.op.val() == Operation::CompareSwap)
             && self.cmd.length.val() == ATOMIC_BYTES
             && !self.cmd.address.val().get_bits::<3>(0).any();
-        self.next_node.next = self.node.q.val();
-        self.next_tag.next = self.tag.q.val();
         if self.cmd.ready.val() {
-            self.next_node.next = self.cmd.node.val();
-            self.next_tag.next = self.cmd.tag.val();
             self.waiting.d.next = self.cmd.valid.val();
             self.tag.d.next = self.cmd.tag.val();
             self.node.d.next = self.cmd.node.val();

@@ -4,7 +4,7 @@ use super::records::EntrySink;
 use crate::Config;
 use crate::link::Allowance;
 use crate::prelude::*;
-use crate::wire::{EAGER_BYTES, EAGER_LANE, Opcode, Short};
+use crate::wire::{EAGER_EXPONENT, EAGER_LANE, Opcode, Short};
 
 constants! {
     /// A switch gets a report every 2 to this power cycles. Without credit a write is announced, so
@@ -40,7 +40,7 @@ pub struct Eagerness {
     allowance: Allowance,
     since_report: Reg<Word<14>>,
     is_enabled: Param<bool>,
-    chunk_bytes: Param<Word<9>>,
+    exponent: Param<Word<3>>,
     has_rested: Signal<Local, bool>,
 }
 
@@ -49,7 +49,7 @@ impl Eagerness {
         Self {
             allowance: Allowance::new(EAGER_LANE, 1),
             is_enabled: Param::new(config.eager),
-            chunk_bytes: Param::new(config.chunk_bytes),
+            exponent: Param::new(config.chunk_exponent()),
             ..Self::default()
         }
     }
@@ -85,9 +85,7 @@ impl Logic for Eagerness {
             && !self.is_barred.val()
             && !self.entry.is_repair.val()
             && self.entry.transfer.val().opcode == Opcode::Write
-            && self.entry.header.val().extent < EAGER_BYTES
-            && bits::<9>(self.entry.header.val().extent.get_bits::<6>(0))
-                + bits::<9>(self.entry.header.val().address.get_bits::<3>(0))
-                < self.chunk_bytes.val();
+            && !(self.entry.header.val().extent >> EAGER_EXPONENT).any()
+            && !(self.entry.span.val().get_bits::<4>(0) >> self.exponent.val()).any();
     }
 }

@@ -314,8 +314,8 @@ impl Logic for Node {
             Entry::join(&mut self.commands.entry, &mut self.transport[0].command);
             self.transport[0].command_waits.next = self.commands.could_start.val();
             self.transport[0].command_replaced.next = self.commands.cmd.ready.val();
-            self.transport[0].next_node.next = self.commands.next_node.val();
-            self.transport[0].next_tag.next = self.commands.next_tag.val();
+            self.transport[0].offered_node.next = self.cmd.node.val();
+            self.transport[0].offered_tag.next = self.cmd.tag.val();
             self.commands.link_up.next = self.transport[0].reachable.val();
             self.commands.hold.next = self.transport[0].hold.val();
             self.commands.announced.next = self.transport[0].announced.val();

@@ -237,6 +237,7 @@ impl Logic for Plane {
             self.direct[i].usable.next = self.hooks.usable.val();
             self.hooks.waiting.next = self.direct[i].waiting.val();
             Source::<Beat>::join(&mut self.sender.out, &mut self.direct[i].beats);
+            self.direct[i].opens_request.next = self.sender.opens_request.val();
             self.phy.lane.tx_message_valid.next = self.direct[i].beats_out.valid.val();
             self.phy.lane.tx_message.next = self.direct[i].beats_out.data.val();
             self.direct[i].beats_out.ready.next = self.phy.lane.tx_message_ready.val();

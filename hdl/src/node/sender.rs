@@ -60,6 +60,8 @@ pub struct Sender {
     /// That message's number on its path, if it is a chunk.
     pub number: Signal<In, Word<6>>,
     pub out: Source<Beat>,
+    /// That is the /MS/ of a read request.
+    pub opens_request: Signal<Out, bool>,
     orders: Fifo<Order>,
     transfers: Table<Transfer>,
     headers: Table<Header>,
@@ -92,6 +94,7 @@ pub struct Sender {
     popped: Reg<bool>,
     beat_valid: Reg<bool>,
     beat: Reg<Beat>,
+    is_request_start: Reg<bool>,
     crc: MessageCrc,
     cropper: Vec<Cropper>,
     crops: Param<bool>,
@@ -171,7 +174,7 @@ impl Logic for Sender {
             write_started
         );
         dff_setup!(self, clock, after_request, serving, beat_valid, beat, sequence, write_chunk);
-        dff_setup!(self, clock, eager, popped);
+        dff_setup!(self, clock, eager, popped, is_request_start);
         clock!(self, clock, orders, transfers, headers, crc);
         self.transfers.write.next = self.entry.valid.val();
         self.transfers.write_address.next = bits::<16>(self.entry.tag.val());
@@ -270,6 +273,8 @@ impl Logic for Sender {
         if self.advance.val() {
             self.beat_valid.d.next = self.part.q.val() != Part::Nothing;
             self.beat.d.next.first = self.part.q.val() == Part::Start;
+            self.is_request_start.d.next =
+                self.part.q.val() == Part::Start && self.opcode.q.val() == Opcode::Read;
             self.beat.d.next.last = self.part.q.val() == Part::End;
             match self.part.q.val() {
                 Part::Start => {
@@ -435,6 +440,7 @@ impl Logic for Sender {
             self.sealed.next.crc_low = self.crc.result.val().get_bits::<4>(0);
             self.sealed.next.crc_high = self.crc.result.val().get_bits::<28>(4);
         }
+        self.opens_request.next = self.is_request_start.q.val();
         self.out.valid.next = self.beat_valid.q.val();
         self.out.data.next = self.beat.q.val();
         self.out.data.next.data = self.sealed.val().into();

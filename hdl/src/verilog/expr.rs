@@ -23,6 +23,8 @@ pub enum Expr {
     Bits(Bits),
     /// Zeros above an operand, up to a width.
     Extend(Box<Expr>, usize),
+    /// One bit, repeated to a width.
+    Fill(Box<Expr>, usize),
     /// The low bits of an operand. Verilog can't slice an expression, so a function does.
     Low(Box<Expr>, usize),
     Unary(&'static str, Box<Expr>),
@@ -48,7 +50,7 @@ impl Expr {
         match self {
             Self::Number { width, .. } => *width,
             Self::Bits(bits) => Some(bits.width),
-            Self::Extend(_, width) | Self::Low(_, width) => Some(*width),
+            Self::Extend(_, width) | Self::Fill(_, width) | Self::Low(_, width) => Some(*width),
             Self::Unary("~", operand) => operand.width(),
             Self::Binary(left, op, _) if !TESTS.contains(op) => left.width(),
             Self::Unary(..) | Self::Binary(..) => Some(1),
@@ -67,6 +69,7 @@ impl Expr {
             Self::Extend(operand, _) => operand.resize(to),
             narrow if narrow.width() < Some(to) => Self::Extend(narrow.into(), to),
             Self::Bits(bits) => Self::Bits(Bits { width: to, ..bits }),
+            Self::Fill(bit, _) => Self::Fill(bit, to),
             Self::Low(operand, _) => Self::Low(operand, to),
             // The low bits of these depend on the low bits of their operands alone.
             Self::Unary(op, operand) => Self::unary(op, operand.resize(to)),
@@ -88,6 +91,7 @@ impl Expr {
             Self::Number { value, .. } => Self::number(value >> low, None),
             Self::Bits(bits) => Self::Bits(Bits { low: bits.low + low, width: left, ..bits }),
             Self::Extend(operand, _) => operand.slice(low, left),
+            Self::Fill(bit, _) => Self::Fill(bit, left),
             Self::Unary(op, operand) => Self::unary(op, operand.slice(low, left)),
             Self::Binary(a, op @ ("&" | "|" | "^"), b) => {
                 Self::binary(a.slice(low, left), op, b.slice(low, left))
@@ -129,6 +133,16 @@ impl Expr {
             }
             ("&&" | "||", Some(_), _) | ("&&" | "||", _, Some(_)) => return right,
             ("<<" | ">>", _, Some(0)) => return left,
+            // Synthesis would send the flag through every stage of a shifter, and a flag is often late.
+            ("<<", None, None) => {
+                if let Self::Extend(flag, width) = &left
+                    && flag.width() == Some(1)
+                {
+                    let place = Self::binary(Self::number(1, Some(*width)), op, right);
+                    return Self::binary(Self::Fill(flag.clone(), *width), "&", place);
+                }
+                return Self::Binary(left.into(), op, right.into());
+            }
             _ if is_shift => return Self::Binary(left.into(), op, right.into()),
             _ => {}
         }
@@ -153,9 +167,10 @@ impl Expr {
         visit(self);
         match self {
             Self::Number { .. } | Self::Bits(_) => {}
-            Self::Extend(operand, _) | Self::Low(operand, _) | Self::Unary(_, operand) => {
-                operand.walk(visit)
-            }
+            Self::Extend(operand, _)
+            | Self::Fill(operand, _)
+            | Self::Low(operand, _)
+            | Self::Unary(_, operand) => operand.walk(visit),
             Self::Binary(left, _, right) => {
                 left.walk(visit);
                 right.walk(visit);
@@ -239,6 +254,7 @@ impl fmt::Display for Expr {
             Self::Extend(operand, width) => {
                 write!(f, "{{{}'h0, {}}}", width - operand.width().unwrap_or(0), operand.grouped())
             }
+            Self::Fill(bit, width) => write!(f, "{{{width}{{{bit}}}}}"),
             Self::Low(operand, width) => {
                 write!(f, "low{width}_of{}({operand})", operand.width().unwrap_or(*width))
             }

@@ -14,6 +14,7 @@ constants! {
     pub REQUEST_LANE = 3;
     /// The longest eager write, and the blocks that it takes if it is unaligned. Its /MS/ has all ones for a chunk.
     pub EAGER_BYTES = 64;
+    pub(crate) EAGER_EXPONENT = 6;
     pub EAGER_BLOCKS = 12;
     /// Bits in a lane's counts, which wrap. A difference with the top one set is negative.
     pub LANE_COUNT_BITS = 13;
@@ -38,4 +39,5 @@ layout! {
     }
 }
 
+const _: () = assert!(EAGER_BYTES == 1 << EAGER_EXPONENT);
 const _: () = assert!(LaneCredit::BITS == super::Short::BITS);

@@ -8,7 +8,7 @@ use crate::prelude::*;
 /// Holds each notify, and has the sender send a chunk of it for each credit. One such order waits in the
 /// sender's queue at most, so the credit that it was given for is still there when its turn comes.
 ///
-/// Latency: 3 cycles from a notify to its order. The far node's requests go first.
+/// Latency: 4 cycles from a notify to its order. The far node's requests go first.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Granter {
     pub clock: Signal<In, Clock>,
@@ -24,6 +24,7 @@ pub struct Granter {
     pub orders: Orders,
     rota: Rota,
     is_queued: Reg<bool>,
+    may_order: Reg<bool>,
     busy: Reg<bool>,
 }
 
@@ -36,7 +37,7 @@ impl Granter {
 impl Logic for Granter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, is_queued, busy);
+        dff_setup!(self, clock, is_queued, may_order, busy);
         clock!(self, clock, rota);
         self.rota.usable.next = self.usable.val();
         self.rota.announce.next = self.announce.val();
@@ -45,10 +46,10 @@ impl Logic for Granter {
         self.waiting.next = self.rota.waiting.val();
 
         // `has_credit` allows for a write by the time that its /MS/ has left.
-        self.rota.turn.ready.next = self.has_credit.val()
-            && self.orders.fits.val()
-            && !(self.is_queued.q.val() || self.orders.is_unsent.val())
-            && !self.orders.arriving_valid.val();
+        self.may_order.d.next =
+            self.has_credit.val() && !(self.is_queued.q.val() || self.orders.is_unsent.val());
+        self.rota.turn.ready.next =
+            self.may_order.q.val() && self.orders.fits.val() && !self.orders.arriving_valid.val();
         self.orders.valid.next = self.orders.arriving_valid.val();
         self.orders.order.next = self.orders.arriving.val();
         if self.orders.took_grant.val() || self.reset.val() {

@@ -66,6 +66,7 @@ pub struct Direct {
     pub usable: Signal<In, Word<64>>,
     pub waiting: Signal<Out, Word<64>>,
     pub beats: Sink<Beat>,
+    pub opens_request: Signal<In, bool>,
     pub beats_out: Source<Beat>,
     pub shorts: Sink<Short>,
     pub shorts_out: Source<Short>,
@@ -117,6 +118,7 @@ impl Logic for Direct {
         self.requester.short_valid.next = self.arrival.short_valid.val();
         self.requester.short.next = self.arrival.short.val();
         Sink::<Beat>::link(&mut self.beats, &mut self.requester.beats);
+        self.requester.opens_request.next = self.opens_request.val();
         Source::<Beat>::link(&mut self.beats_out, &mut self.requester.out);
         Source::<Short>::link(&mut self.report, &mut self.requester.report);
 

@@ -6,9 +6,12 @@ use crate::link::Notices;
 use crate::prelude::*;
 use crate::wire::{AckArgument, Kind, NotifyArgument, Short, Status};
 
-/// Keeps notifies off the wire, and passes replies and notices with their source in the place of their
+/// Picks out notifies, and passes replies and notices with their source in the place of their
 /// destination. What is for another node than the far one gets the answer that a switch would give for
 /// an empty port. Towards a switch, all pass as they are.
+///
+/// Those and the notifies still leave, as notifies, which a node ignores. Holding them back would put this
+/// block's comparisons ahead of the link's handshake.
 ///
 /// Latency: none, and 1 cycle to `answer`. Back-pressure: the link's, and all wait while `answer` does.
 #[derive(Default, LogicBlock, Settle)]
@@ -50,8 +53,8 @@ impl Logic for Porter {
         self.out.data.next = self.shorts.data.val();
         if self.is_routed.val() {
             self.out.data.next.node = self.ends.val().own;
-            if self.is_notify.val() || !self.is_for_far.val() {
-                self.out.valid.next = false;
+            if !self.is_for_far.val() {
+                self.out.data.next.kind = Kind::Notify;
             }
         }
         self.notify.next = self.shorts.data.val().argument.into();

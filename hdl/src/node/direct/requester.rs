@@ -20,7 +20,7 @@ enum Replay {
 /// Other messages pass with their source in the place of their destination. Towards a switch, all pass
 /// as they are.
 ///
-/// Latency: none for what passes, and 4 cycles from a request's /MT/ to its first /MS/.
+/// Latency: none for what passes, and 5 cycles from a request's /MT/ to its first /MS/.
 /// Back-pressure: the link's. Messages also wait for a request, and while `stray` does.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Requester {
@@ -29,6 +29,8 @@ pub struct Requester {
     pub ends: Signal<In, Ends>,
     pub usable: Signal<In, Word<64>>,
     pub beats: Sink<Beat>,
+    /// That is the /MS/ of a read request.
+    pub opens_request: Signal<In, bool>,
     pub out: Source<Beat>,
     /// The tags whose requests it holds.
     pub waiting: Signal<Out, Word<64>>,
@@ -52,6 +54,7 @@ pub struct Requester {
     due: Reg<bool>,
     replay: Reg<Replay>,
     replayed: Reg<Word<6>>,
+    spent: Reg<bool>,
     agreed: Reg<bool>,
     exponent: Param<Word<3>>,
     start: Signal<Local, Start>,
@@ -79,14 +82,12 @@ impl Logic for Requester {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, is_open, storing, request, span, strayed, due, replay, replayed);
-        dff_setup!(self, clock, agreed);
+        dff_setup!(self, clock, spent, agreed);
         clock!(self, clock, rota, allowance, headers, trailers);
 
         // What the sender offers.
         self.start.next = self.beats.data.val().data.into();
-        self.is_request.next = self.ends.val().is_direct
-            && self.beats.data.val().first
-            && self.start.val().opcode == Opcode::Read;
+        self.is_request.next = self.ends.val().is_direct && self.opens_request.val();
         self.starts.next = self.due.q.val() && !self.is_open.q.val();
         self.beats.ready.next = self.out.ready.val()
             && !(self.starts.val() || self.strayed.q.val())
@@ -181,8 +182,9 @@ impl Logic for Requester {
         self.allowance.link_up.next = self.ends.val().is_up;
         self.allowance.short_valid.next = self.short_valid.val();
         self.allowance.short.next = self.short.val();
-        self.allowance.spend.next = bits::<4>(self.rota.turn.ready.val());
-        self.allowance.settled.next = !self.due.q.val();
+        self.spent.d.next = self.rota.turn.ready.val();
+        self.allowance.spend.next = bits::<4>(self.spent.q.val());
+        self.allowance.settled.next = !(self.due.q.val() || self.spent.q.val());
         Source::<Short>::link(&mut self.report, &mut self.allowance.report);
         self.agreed.d.next =
             self.ends.val().is_up && (self.agreed.q.val() || self.has_credit.val());

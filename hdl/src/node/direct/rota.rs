@@ -31,7 +31,7 @@ enum Stage {
 /// Holds a demand for each tag, and gives them a chunk each in turn, so that a short one never waits for
 /// the whole of a long one. A demand ends with its last chunk, with its tag's next, or with `usable`.
 ///
-/// Latency: 3 cycles from an announcement or a turn to the next turn. Back-pressure: a turn waits for
+/// Latency: 4 cycles from an announcement to its turn, and 3 from one turn to the next. Back-pressure: a turn waits for
 /// `ready`, and may be withdrawn; its data then holds for a cycle more.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Rota {
@@ -52,9 +52,11 @@ pub struct Rota {
     started: Reg<Word<64>>,
     round: Reg<Word<64>>,
     picked: Reg<Word<64>>,
+    /// The tag that was announced in the cycle before, if any was.
+    announced: Reg<Word<64>>,
+    is_changing: Reg<bool>,
     offer: Reg<Turn>,
     span: Reg<Word<14>>,
-    announced: Signal<Local, Word<64>>,
     candidates: Signal<Local, Word<64>>,
     others: Signal<Local, Word<64>>,
     taken: Signal<Local, Word<64>>,
@@ -62,7 +64,7 @@ pub struct Rota {
 
 impl Rota {
     pub fn new(config: &Config) -> Self {
-        let [pending, started, round, picked] = [config.tags; 4].map(Reg::narrow);
+        let [pending, started, round, picked, announced] = [config.tags; 5].map(Reg::narrow);
         Self {
             demands: Table::new(config.tags),
             next_chunks: Table::new(config.tags),
@@ -71,6 +73,7 @@ impl Rota {
             started,
             round,
             picked,
+            announced,
             ..Self::default()
         }
     }
@@ -80,14 +83,16 @@ impl Logic for Rota {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stage, pending, started, round, picked, offer, span);
+        dff_setup!(self, clock, announced, is_changing);
         clock!(self, clock, demands, next_chunks);
-        self.announced.next = bits::<64>(self.announce.val()) << self.tag.val();
+        self.is_changing.d.next = self.announce.val();
+        self.announced.d.next = bits::<64>(self.announce.val()) << self.tag.val();
         self.demands.write.next = self.announce.val();
         self.demands.write_address.next = bits::<16>(self.tag.val());
         self.demands.write_data.next = self.demand.val();
         self.demands.read_address.next = bits::<16>(self.offer.q.val().tag);
         self.next_chunks.read_address.next = bits::<16>(self.offer.q.val().tag);
-        self.waiting.next = self.pending.q.val();
+        self.waiting.next = self.pending.q.val() | self.announced.q.val();
 
         self.candidates.next = self.pending.q.val();
         if (self.pending.q.val() & self.round.q.val()).any() {
@@ -95,7 +100,7 @@ impl Logic for Rota {
         }
         self.others.next = self.candidates.val() & (self.candidates.val() - 1);
         self.index.mask.next = self.candidates.val() & !self.others.val();
-        self.turn.valid.next = self.stage.q.val() == Stage::Offer;
+        self.turn.valid.next = self.stage.q.val() == Stage::Offer && !self.is_changing.q.val();
         self.turn.data.next = self.offer.q.val();
         self.taken.next = 0.into();
         match self.stage.q.val() {
@@ -109,7 +114,7 @@ impl Logic for Rota {
                 self.stage.d.next = Stage::Offer;
             }
             Stage::Offer => {
-                if self.turn.ready.val() {
+                if self.turn.valid.val() && self.turn.ready.val() {
                     self.taken.next = self.picked.q.val();
                     self.stage.d.next = Stage::Pick;
                 }
@@ -124,7 +129,7 @@ impl Logic for Rota {
             }
         }
         if self.stage.q.val() != Stage::Pick
-            && !(self.picked.q.val() & self.pending.q.val() & !self.announced.val()).any()
+            && !(self.picked.q.val() & self.pending.q.val() & !self.announced.q.val()).any()
         {
             self.stage.d.next = Stage::Pick;
         }
@@ -132,13 +137,13 @@ impl Logic for Rota {
         self.next_chunks.write.next = self.turn.valid.val() && self.turn.ready.val();
         self.next_chunks.write_address.next = bits::<16>(self.offer.q.val().tag);
         self.next_chunks.write_data.next = self.offer.q.val().chunk + 1;
-        self.started.d.next = (self.started.q.val() | self.taken.val()) & !self.announced.val();
+        self.started.d.next = (self.started.q.val() | self.taken.val()) & !self.announced.q.val();
         self.chunking.span.next = self.span.q.val();
         self.chunking.chunk.next = self.offer.q.val().chunk;
-        self.pending.d.next = (self.pending.q.val() | self.announced.val()) & self.usable.val();
+        self.pending.d.next = (self.pending.q.val() | self.announced.q.val()) & self.usable.val();
         if self.chunking.is_last.val() {
             self.pending.d.next = ((self.pending.q.val() & !self.taken.val())
-                | self.announced.val())
+                | self.announced.q.val())
                 & self.usable.val();
         }
     }

@@ -64,12 +64,15 @@ pub struct Admissions {
     about: Reg<Word<4>>,
     plane: Reg<Word<2>>,
     renews: Reg<bool>,
+    /// A guard owes that peer a verdict. It has done so since before its last chunk was answered.
+    is_owed: Reg<bool>,
     peers: Param<Word<10>>,
     has_planes: Param<bool>,
     generation: Signal<Local, Generation>,
     asked: Signal<Local, Short>,
     question: Signal<Local, Notice>,
     session: Signal<Local, SessionValue>,
+    uncounted: Signal<Local, SessionValue>,
     answer: Signal<Local, Notice>,
     message: Signal<Local, Short>,
     asker: Signal<Local, Word<5>>,
@@ -116,6 +119,7 @@ impl Logic for Admissions {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, met, open, used, state, node, epoch, about, plane, renews);
+        dff_setup!(self, clock, is_owed);
         clock!(self, clock, of_candidate, of_question);
         self.generation.next = self.candidate.val().generation.into();
         self.sender.next = self.candidate.val().node.get_bits::<5>(0);
@@ -181,6 +185,7 @@ impl Logic for Admissions {
                 self.is_named_barred.next = self.bar[i].barred.val().get_bit(self.asker.val());
             }
         }
+        self.is_owed.d.next = self.owed.val().get_bit(self.node.q.val());
         self.is_draining.next = false;
         for i in 0..self.backlog.len() {
             clock!(self, clock, backlog[i]);
@@ -194,13 +199,16 @@ impl Logic for Admissions {
             }
         }
 
-        // What needs no handshake is answered at once, or let go: nothing is kept of a read.
+        // What needs no handshake is answered at once.
         self.out.data.next = 0.into();
         self.out.data.next.plane = self.inbox_plane.val();
         self.out.data.next.count = self.session.val().count;
         self.message.next = self.asked.val();
         self.answer.next = self.question.val();
         self.answer.next.value = bits::<9>(self.session.val().epoch);
+        self.uncounted.next = 0.into();
+        self.uncounted.next.epoch = self.session.val().epoch;
+        self.uncounted.next.flag = self.session.val().flag;
         self.speaks.next = !self.wants_session.val()
             && !self.wants_fence.val()
             && (self.is_hello.val() || self.question.val().topic == Topic::Probe);
@@ -213,7 +221,7 @@ impl Logic for Admissions {
             self.answer.next.topic = Topic::Queued;
         } else {
             self.out.data.next.role = Role::Probe;
-            self.speaks.next = self.speaks.val() && !self.session.val().flag;
+            self.answer.next.value = self.uncounted.val().into();
         }
         if self.welcomes.val() {
             self.answer.next.topic = Topic::Welcome;
@@ -281,7 +289,7 @@ impl Logic for Admissions {
             Handshake::Draining => {
                 if !self.is_draining.val() {
                     self.state.d.next = Handshake::Welcome;
-                    if self.renews.q.val() && self.owed.val().get_bit(self.node.q.val()) {
+                    if self.renews.q.val() && self.is_owed.q.val() {
                         self.state.d.next = Handshake::Idle;
                     }
                 }

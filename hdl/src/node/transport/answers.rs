@@ -1,5 +1,6 @@
 //! The answers that a target has given.
 
+use super::recall::{Progress, Recall, Recalled, Slot, Told};
 use super::records::{Job, Role, Row, rows};
 use crate::Config;
 use crate::common::{Merge, Ram, many};
@@ -20,50 +21,11 @@ constants! {
     pub(crate) SLOT_MASK = 0xFFFF;
 }
 
-codes! {
-    enum Progress {
-        /// Nothing is known.
-        Blank,
-        Placing,
-        /// A reflect is with its guard.
-        Guarded,
-        /// A reflect has its verdict, or an atomic has been done.
-        Decided,
-    }
-}
-
-layout! {
-    /// The last acknowledgement on one plane.
-    struct Slot {
-        chunk: Word<9>,
-        round: Word<4>,
-        is_placed: bool,
-        is_in_turn: bool,
-        reserved: bool,
-    }
-
-    /// What the last operation under one tag of one peer was told.
-    struct Told {
-        progress: Progress,
-        count: Word<2>,
-        /// By count: a chunk was let in and then never written, so that no repeat may be answered.
-        spoiled: Word<4>,
-        /// What all its chunks so far come to.
-        status: Status,
-        verdict: Status,
-        /// Those of its latest chunk, which its verdict follows.
-        round: Word<4>,
-        plane: Word<2>,
-        /// The parts of its old value or digest, the latest on top. Before that, a slot for each plane.
-        value: Word<64>,
-    }
-}
-
 /// Every answer of a target leaves through here, in order, and what it tells an initiator is kept. A
 /// chunk that came before is given the status of those that were let in. A probe gets the last
 /// acknowledgement again, "still queued" while the application has the range, or the value and verdict.
 ///
-/// Latency: 3 cycles, or 2 for the same row as the last; a message every other cycle. Back-pressure: the links'.
+/// Latency: 3 cycles, or 2 for the same row as the last; a message every third cycle, or every other for one row. Back-pressure: the links'.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Answers {
     pub clock: Signal<In, Clock>,
@@ -78,6 +40,7 @@ pub struct Answers {
     /// `out` is not being told again.
     pub is_original: Signal<Out, bool>,
     jobs: Merge<Job>,
+    recall: Recall,
     row_of: Row,
     rows: Ram<Told>,
     /// The next job's row has been read.
@@ -87,9 +50,10 @@ pub struct Answers {
     current: Reg<Job>,
     address: Reg<Word<16>>,
     told: Reg<Told>,
+    recalled: Reg<Recalled>,
     is_kept: Reg<bool>,
     step: Reg<Word<7>>,
-    tags: Param<Word<7>>,
+    last_tag: Param<Word<7>>,
     plane_mask: Param<Word<2>>,
     job: Signal<Local, Job>,
     message: Signal<Local, Short>,
@@ -106,7 +70,6 @@ pub struct Answers {
     bytes: Signal<Local, Word<7>>,
     lane: Signal<Local, Word<6>>,
     is_same: Signal<Local, bool>,
-    is_placing: Signal<Local, bool>,
     is_guarded: Signal<Local, bool>,
     acknowledges: Signal<Local, bool>,
     speaks: Signal<Local, bool>,
@@ -124,11 +87,12 @@ impl Answers {
     pub fn new(config: &Config, inputs: usize) -> Self {
         Self {
             inputs: many(inputs),
-            jobs: Merge::new(REFLECT_JOBS + inputs),
+            jobs: Merge::new(REFLECT_JOBS + inputs).spaced(),
             row_of: Row::new(config),
             rows: Ram::new(rows(config)),
             address: Reg::narrow(clog2(rows(config))),
-            tags: Param::new(1_usize << config.tag_bits()),
+            last_tag: Param::new(Word::ones(config.tag_bits())),
+            recall: Recall::new(config),
             plane_mask: Param::new(config.planes.next_power_of_two() - 1),
             ..Self::default()
         }
@@ -138,7 +102,7 @@ impl Answers {
 impl Logic for Answers {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, loaded, is_busy, current, address, told, is_kept, step);
+        dff_setup!(self, clock, loaded, is_busy, current, address, told, recalled, is_kept, step);
         clock!(self, clock, jobs, rows);
         self.jobs.reset.next = self.reset.val();
         self.jobs.inputs[HALF_JOBS].valid.next = self.digests.valid.val();
@@ -179,9 +143,8 @@ impl Logic for Answers {
         self.slot_place.next = bits::<6>(self.job.val().plane & self.plane_mask.val()) << 4;
         self.slot.next = self.row.val().value.get_bits::<16>(self.slot_place.val()).into();
         self.count_bit.next = bits::<4>(true) << self.job.val().count;
-        self.is_same.next = self.row.val().progress != Progress::Blank
-            && self.row.val().count == self.job.val().count;
-        self.is_placing.next = self.is_same.val() && self.row.val().progress == Progress::Placing;
+        self.is_same.next = self.recalled.q.val().is_same;
+        self.speaks.next = self.recalled.q.val().speaks;
         self.is_guarded.next = self.row.val().progress == Progress::Guarded;
         self.bytes.next = DIGEST_BYTES.into();
         self.lane.next = self.step.q.val().get_bits::<6>(0) | DIGEST_BYTES;
@@ -198,17 +161,13 @@ impl Logic for Answers {
         if self.job.val().role == Role::Repeat {
             self.new_slot.next.is_placed = self.row.val().status == Status::Placed;
         }
-        self.new_slot.next.is_in_turn = self.is_placing.val()
-            && self.slot.val().is_placed
-            && self.slot.val().round == self.given.val().round
-            && self.slot.val().chunk + 1 == self.given.val().chunk;
+        self.new_slot.next.is_in_turn = self.recalled.q.val().is_in_turn;
 
         self.updated.next = self.row.val();
         self.receipt.next = self.given.val();
         self.notice.next = self.message.val().argument.into();
         self.plane.next = self.job.val().plane & self.plane_mask.val();
         self.acknowledges.next = false;
-        self.speaks.next = true;
         self.continues.next = false;
         self.records.next = false;
         match self.job.val().role {
@@ -216,13 +175,11 @@ impl Logic for Answers {
             Role::Quarter => self.records.next = true,
             Role::Half => {
                 self.plane.next = self.row.val().plane & self.plane_mask.val();
-                self.speaks.next = self.is_guarded.val();
                 self.records.next = self.is_guarded.val();
             }
             Role::Verdict => {
                 self.plane.next = self.row.val().plane & self.plane_mask.val();
                 self.acknowledges.next = true;
-                self.speaks.next = self.is_guarded.val();
                 self.records.next = self.is_guarded.val();
                 self.receipt.next.round = self.row.val().round;
                 self.receipt.next.chunk = WHOLE_OPERATION.into();
@@ -230,11 +187,9 @@ impl Logic for Answers {
                 self.updated.next.verdict = self.given.val().status;
             }
             Role::Probe => {
-                self.speaks.next = self.is_same.val();
                 self.notice.next.topic = Topic::Queued;
                 self.notice.next.detail = self.row.val().round;
                 if self.row.val().progress == Progress::Placing {
-                    self.speaks.next = self.is_same.val() && self.slot.val().is_placed;
                     self.acknowledges.next = true;
                     self.receipt.next.round = self.slot.val().round;
                     self.receipt.next.chunk = self.slot.val().chunk;
@@ -243,9 +198,6 @@ impl Logic for Answers {
                         self.receipt.next.status = bits::<4>(PLACED_IN_TURN).into();
                     }
                 } else if !self.is_guarded.val() {
-                    self.speaks.next = self.is_same.val()
-                        && !((self.row.val().plane ^ self.job.val().plane) & self.plane_mask.val())
-                            .any();
                     self.acknowledges.next = self.step.q.val() == self.bytes.val();
                     self.continues.next = self.speaks.val() && !self.acknowledges.val();
                     self.notice.next.topic = self.step.q.val().get_bits::<4>(0).into();
@@ -258,21 +210,15 @@ impl Logic for Answers {
                 }
             }
             Role::Forget => {
-                self.continues.next = self.step.q.val() != self.tags.val();
-                self.speaks.next = !self.continues.val();
+                self.continues.next = !self.speaks.val();
                 self.records.next = self.continues.val();
                 self.updated.next.progress = Progress::Blank;
                 self.updated.next.spoiled = 0.into();
             }
-            // A chunk that waited too long for the memory is `unknown`, and never answered.
             _ => {
                 self.acknowledges.next = true;
-                self.speaks.next = self.given.val().status != Status::Unknown;
                 self.records.next = true;
                 if self.job.val().role == Role::Repeat {
-                    self.speaks.next = self.speaks.val()
-                        && self.is_same.val()
-                        && !(self.row.val().spoiled & self.count_bit.val()).any();
                     self.records.next = self.speaks.val();
                     self.receipt.next.status = self.row.val().status;
                 } else if self.speaks.val() {
@@ -336,19 +282,32 @@ impl Logic for Answers {
             && (self.out.ready.val() || !self.speaks.val())
             && (self.forget.ready.val() || !self.forget.valid.val());
         self.finishes.next = self.moves.val() && !self.continues.val();
-        self.step.d.next = self.step.q.val() + self.moves.val();
+        if self.moves.val() {
+            self.step.d.next = self.step.q.val() + 1;
+        }
         // `told` changes only as the job ends, so writing the row again while it waits changes nothing.
         self.rows.write.next = self.is_busy.q.val() && self.records.val();
         self.rows.write_address.next = self.target.val();
         self.rows.write_data.next = self.updated.val();
+        self.recall.job.next = self.jobs.out.data.val();
+        self.recall.row.next = self.rows.read_data.val();
+        if self.is_same_row.val() {
+            self.recall.row.next = self.told.q.val();
+        }
+        if !self.is_busy.q.val() {
+            self.current.d.next = self.jobs.out.data.val();
+            self.recalled.d.next = self.recall.recalled.val();
+        } else if self.forget.valid.val()
+            && self.forget.ready.val()
+            && self.step.q.val() == self.last_tag.val()
+        {
+            self.recalled.d.next.speaks = true;
+        }
         if self.takes.val() {
             self.is_busy.d.next = true;
-            self.current.d.next = self.jobs.out.data.val();
             self.address.d.next = self.row_of.address.val();
             self.is_kept.d.next = self.jobs.out.data.val().role != Role::Forget;
-            if !self.is_same_row.val() {
-                self.told.d.next = self.rows.read_data.val();
-            }
+            self.told.d.next = self.recall.row.val();
         } else if self.finishes.val() && self.records.val() {
             self.told.d.next = self.updated.val();
         }

@@ -35,7 +35,9 @@ pub struct Counts {
     pub reset: Signal<In, bool>,
     pub unnamed: EntrySink,
     pub epoch: Signal<In, Word<3>>,
-    pub next_tag: Signal<In, Word<6>>,
+    /// The next command, which has this tag, takes the place of `unnamed`.
+    pub replaced: Signal<In, bool>,
+    pub offered_tag: Signal<In, Word<6>>,
     pub hold: Signal<Out, bool>,
     pub named: Entry,
     /// An operation is decided before its timeout; the user takes a completion.
@@ -121,7 +123,10 @@ impl Logic for Counts {
         self.tag.d.next = self.done_tag.val();
         self.ended.d.next = self.by_tag.read_data.val();
 
-        self.is_next.d.next = self.done.val() && self.done_tag.val() == self.next_tag.val();
+        self.is_next.d.next = self.done.val() && self.done_tag.val() == self.unnamed.tag.val();
+        if self.replaced.val() {
+            self.is_next.d.next = self.done.val() && self.done_tag.val() == self.offered_tag.val();
+        }
         self.hold.next = self.is_next.q.val();
         self.last.next = self.ended.q.val().counted;
         self.ending.node.next = self.ended.q.val().node;

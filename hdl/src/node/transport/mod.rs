@@ -5,6 +5,7 @@ mod answers;
 mod bar;
 mod counts;
 mod leg;
+mod recall;
 mod records;
 mod sessions;
 mod sieve;
@@ -55,8 +56,8 @@ pub struct Transport {
     pub command: EntrySink,
     pub command_waits: Signal<In, bool>,
     pub command_replaced: Signal<In, bool>,
-    pub next_node: Signal<In, Word<10>>,
-    pub next_tag: Signal<In, Word<6>>,
+    pub offered_node: Signal<In, Word<10>>,
+    pub offered_tag: Signal<In, Word<6>>,
     pub hold: Signal<Out, bool>,
     pub reachable: Signal<Out, bool>,
     pub announced: Signal<Out, bool>,
@@ -252,8 +253,9 @@ impl Logic for Transport {
         self.sessions.waiting.next = self.command_waits.val();
         self.sessions.replaced.next = self.command_replaced.val();
         self.sessions.node.next = self.command.transfer.val().node;
-        self.sessions.next_node.next = self.next_node.val();
-        self.counts.next_tag.next = self.next_tag.val();
+        self.sessions.offered_node.next = self.offered_node.val();
+        self.counts.replaced.next = self.command_replaced.val();
+        self.counts.offered_tag.next = self.offered_tag.val();
         self.counts.reset.next = self.reset.val();
         EntrySink::link(&mut self.command, &mut self.counts.unnamed);
         self.counts.epoch.next = self.sessions.epoch.val();

@@ -27,11 +27,11 @@ pub struct Sessions {
     pub notice: Signal<In, Short>,
     pub notice_plane: Signal<In, Word<2>>,
     pub overrun: Signal<In, Word<32>>,
-    /// A command for `node` waits to start; the next command takes its place.
+    /// A command for `node` waits to start; the next command, which is for `offered_node`, takes its place.
     pub waiting: Signal<In, bool>,
     pub replaced: Signal<In, bool>,
     pub node: Signal<In, Word<10>>,
-    pub next_node: Signal<In, Word<10>>,
+    pub offered_node: Signal<In, Word<10>>,
     pub hold: Signal<Out, bool>,
     pub reachable: Signal<Out, bool>,
     pub epoch: Signal<Out, Word<3>>,
@@ -53,6 +53,7 @@ pub struct Sessions {
     ticks: Reg<Word<4>>,
     was_holding: Reg<bool>,
     bounced: Reg<bool>,
+    was_up: Reg<bool>,
     /// The command's peer had a session that may be used, a cycle ago; it is a peer, and had none.
     is_ripe: Reg<bool>,
     is_unripe: Reg<bool>,
@@ -68,6 +69,7 @@ pub struct Sessions {
     opening: Signal<Local, Word<32>>,
     closing: Signal<Local, Word<32>>,
     is_current: Signal<Local, bool>,
+    is_peer: Signal<Local, bool>,
     will_be_ripe: Signal<Local, bool>,
 }
 
@@ -95,7 +97,7 @@ impl Logic for Sessions {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, open, newborn, young, closed, ticks, was_holding, bounced);
-        dff_setup!(self, clock, unproven, is_ripe, is_unripe, has_message, message, plane);
+        dff_setup!(self, clock, unproven, is_ripe, is_unripe, has_message, message, plane, was_up);
         clock!(self, clock, of_command, of_notice);
         self.register.open.next = self.open.q.val();
         self.register.aged.next = self.open.q.val() & !self.young.q.val();
@@ -105,13 +107,21 @@ impl Logic for Sessions {
         self.of_command.read_address.next = bits::<16>(self.node.val());
         self.epoch.next = self.of_command.read_data.val();
         self.target.next = (bits::<32>(true) << self.node.val()) & self.every_peer.val();
-        self.will_be_ripe.next = !self.overrun.val().any()
-            && self.register.ripe.val().get_bit(self.next_node.val().get_bits::<5>(0));
-        self.is_ripe.d.next = self.next_node.val() < self.peers.val() && self.will_be_ripe.val();
-        self.is_unripe.d.next = self.next_node.val() < self.peers.val() && !self.will_be_ripe.val();
-        self.reachable.next = self.link_up.val() && self.is_ripe.q.val();
+        // `replaced` comes late, so both commands are looked up.
+        self.is_peer.next = self.node.val() < self.peers.val();
+        self.will_be_ripe.next = self.register.ripe.val().get_bit(self.node.val().get_bits::<5>(0));
+        if self.replaced.val() {
+            self.is_peer.next = self.offered_node.val() < self.peers.val();
+            self.will_be_ripe.next =
+                self.register.ripe.val().get_bit(self.offered_node.val().get_bits::<5>(0));
+        }
+        self.will_be_ripe.next = self.will_be_ripe.val() && !self.overrun.val().any();
+        self.is_ripe.d.next = self.is_peer.val() && self.will_be_ripe.val();
+        self.is_unripe.d.next = self.is_peer.val() && !self.will_be_ripe.val();
+        self.was_up.d.next = self.link_up.val();
+        self.reachable.next = self.was_up.q.val() && self.is_ripe.q.val();
         self.hold.next = self.waiting.val()
-            && self.link_up.val()
+            && self.was_up.q.val()
             && self.is_unripe.q.val()
             && !self.bounced.q.val()
             && !self.ticks.q.val().all();

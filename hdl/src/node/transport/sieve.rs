@@ -58,6 +58,9 @@ pub struct Sieve {
     chunk: Signal<Local, Word<11>>,
     row: Signal<Local, Taken>,
     set: Signal<Local, Word<32>>,
+    stored: Signal<Local, Word<32>>,
+    is_next: Signal<Local, bool>,
+    is_repeat: Signal<Local, bool>,
     lets_in: Signal<Local, bool>,
 }
 
@@ -99,13 +102,24 @@ impl Logic for Sieve {
             self.row.next = 0.into();
         }
         self.set.next = 0.into();
+        self.stored.next =
+            self.sets.read_data.val() | bits::<32>(self.word.q.val() == self.spill.val());
         if bits::<16>(self.row.val().words).get_bit(self.word.q.val()) {
-            self.set.next =
-                self.sets.read_data.val() | bits::<32>(self.word.q.val() == self.spill.val());
+            self.set.next = self.stored.val();
         }
         self.updated.d.next.count = self.candidate.val().count;
         self.updated.d.next.words = self.row.val().words | (bits::<9>(true) << self.word.q.val());
-        self.updated.d.next.chunks = self.row.val().chunks + 1;
+        // What follows asks the RAMs first and heeds the count last, as the reverse is too long a path.
+        self.updated.d.next.chunks = 1.into();
+        self.is_next.next = !self.chunk.val().any();
+        self.is_repeat.next = false;
+        if self.taken.read_data.val().count == self.candidate.val().count {
+            self.updated.d.next.chunks = self.taken.read_data.val().chunks + 1;
+            self.is_next.next = self.chunk.val() == bits::<11>(self.taken.read_data.val().chunks);
+            self.is_repeat.next = bits::<16>(self.taken.read_data.val().words)
+                .get_bit(self.word.q.val())
+                && self.stored.val().get_bit(self.chunk.val().get_bits::<SET_EXPONENT>(0));
+        }
         self.grown.d.next =
             self.set.val() | (bits::<32>(true) << self.chunk.val().get_bits::<SET_EXPONENT>(0));
         self.node.d.next = self.candidate.val().node.get_bits::<5>(0);
@@ -119,11 +133,9 @@ impl Logic for Sieve {
             self.verdict.d.next.is_stranger = true;
         } else if self.is_barred.val() || self.chunk.val() > self.most_chunk.val() {
             self.verdict.d.next.is_refused = true;
-        } else if self.set.val().get_bit(self.chunk.val().get_bits::<SET_EXPONENT>(0)) {
+        } else if self.is_repeat.val() {
             self.verdict.d.next.role = Role::Repeat;
-        } else if self.candidate.val().opcode != Opcode::WriteReflect
-            || self.chunk.val() == bits::<11>(self.row.val().chunks)
-        {
+        } else if self.candidate.val().opcode != Opcode::WriteReflect || self.is_next.val() {
             self.verdict.d.next.role = Role::Chunk;
         } else {
             self.verdict.d.next.is_refused = true;

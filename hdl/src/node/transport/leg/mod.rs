@@ -1,5 +1,6 @@
 //! Recovery on one plane.
 
+mod bearing;
 mod caller;
 mod naming;
 mod receipts;

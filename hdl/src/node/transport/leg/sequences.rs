@@ -37,7 +37,7 @@ layout! {
 /// is let go, and the numbers need no agreement after a reset: each chunk sets the next one expected.
 /// Eager writes keep no order, and have no number.
 ///
-/// Latency: 2 cycles for each chunk that a negative acknowledgement names.
+/// Latency: 3 cycles for each chunk that a negative acknowledgement names.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Sequences {
     pub clock: Signal<In, Clock>,
@@ -64,6 +64,10 @@ pub struct Sequences {
     /// How many chunks of the oldest report have been told, and whether the next has been looked up.
     told: Reg<Word<4>>,
     looked: Reg<bool>,
+    /// It has been compared too, and is a write's or a response's.
+    compared: Reg<bool>,
+    is_write: Reg<bool>,
+    is_response: Reg<bool>,
     peers: Param<Word<10>>,
     logged: Signal<Local, Logged>,
     trailer: Signal<Local, End>,
@@ -76,6 +80,7 @@ pub struct Sequences {
     wanted: Signal<Local, Word<6>>,
     is_found: Signal<Local, bool>,
     is_told: Signal<Local, bool>,
+    is_waiting: Signal<Local, bool>,
 }
 
 impl Sequences {
@@ -96,6 +101,7 @@ impl Logic for Sequences {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, has_gap, gap, is_marked, told, looked);
+        dff_setup!(self, clock, compared, is_write, is_response);
         clock!(self, clock, next_sent, expected, log, reported, found, ahead);
         self.next_sent.read_address.next = bits::<16>(self.sending.val().node);
         self.number.next = self.next_sent.read_data.val();
@@ -175,9 +181,8 @@ impl Logic for Sequences {
         self.log.read.next = !self.looked.q.val();
         self.log.read_address.next = (bits::<16>(self.report.val().node) << LOG_EXPONENT)
             | bits::<16>(self.wanted.val().get_bits::<LOG_EXPONENT>(0));
-        self.is_found.next =
-            self.looked.q.val() && self.log.read_data.val().number == self.wanted.val();
-        self.lost_writes.valid.next = self.is_found.val() && !self.log.read_data.val().is_response;
+        self.is_found.next = self.log.read_data.val().number == self.wanted.val();
+        self.lost_writes.valid.next = self.is_write.q.val();
         self.lost_writes.data.next.node = self.report.val().node;
         self.lost_writes.data.next.round = self.log.read_data.val().round;
         self.lost_writes.data.next.tag = self.log.read_data.val().tag;
@@ -185,19 +190,26 @@ impl Logic for Sequences {
         self.loss.next.topic = Topic::Lost;
         self.loss.next.detail = self.log.read_data.val().round;
         self.loss.next.value = self.log.read_data.val().chunk;
-        self.lost_responses.valid.next =
-            self.is_found.val() && self.log.read_data.val().is_response;
+        self.lost_responses.valid.next = self.is_response.q.val();
         self.lost_responses.data.next.kind = Kind::Extended;
         self.lost_responses.data.next.node = self.report.val().node;
         self.lost_responses.data.next.tag = self.log.read_data.val().tag;
         self.lost_responses.data.next.argument = self.loss.val().into();
-        self.is_told.next = self.looked.q.val()
+        self.is_told.next = self.compared.q.val()
             && (!self.lost_writes.valid.val() || self.lost_writes.ready.val())
             && (!self.lost_responses.valid.val() || self.lost_responses.ready.val());
         self.looked.d.next = self.reported.out.valid.val() && !self.is_told.val();
+        self.is_waiting.next = self.looked.q.val() && !self.is_told.val() && !self.reset.val();
+        self.compared.d.next = self.is_waiting.val();
+        self.is_write.d.next =
+            self.is_waiting.val() && self.is_found.val() && !self.log.read_data.val().is_response;
+        self.is_response.d.next =
+            self.is_waiting.val() && self.is_found.val() && self.log.read_data.val().is_response;
         self.reported.out.ready.next =
             self.is_told.val() && self.told.q.val() + 1 == self.report.val().count;
-        self.told.d.next = self.told.q.val() + self.is_told.val();
+        if self.is_told.val() {
+            self.told.d.next = self.told.q.val() + 1;
+        }
 
         if self.reset.val() || self.reported.out.ready.val() {
             self.told.d.next = 0.into();

@@ -1,5 +1,6 @@
 //! The initiator's receiving side on one plane.
 
+use super::bearing::{Bearing, Place};
 use crate::Config;
 use crate::common::Table;
 use crate::node::ports::ReadDataPort;
@@ -11,6 +12,13 @@ use crate::wire::{
     DigestArgument, End, Kind, Notice, Opcode, Outcome, PLACED_IN_TURN, ReceiptArgument, Status,
     Topic, WHOLE_OPERATION,
 };
+
+constants! {
+    /// Where a stripe's reach is: on its way to the table, in it, or at the start of its round.
+    FROM_LATEST = 0;
+    FROM_TABLE = 1;
+    FROM_START = 2;
+}
 
 /// The holes that a stripe may have, as a power of two. There is a chunk between any two.
 pub fn hole_bits(config: &Config) -> usize {
@@ -115,7 +123,10 @@ pub struct Tracker {
     finished: Reg<bool>,
     bounced: Reg<bool>,
     result: Reg<Status>,
-    most_holes: Param<Word<7>>,
+    bearing: Vec<Bearing>,
+    place: Signal<Local, Place>,
+    recent: Signal<Local, Reach>,
+    tabled: Signal<Local, Reach>,
     receipt: Signal<Local, ReceiptArgument>,
     notice: Signal<Local, Notice>,
     digest: Signal<Local, DigestArgument>,
@@ -169,7 +180,7 @@ impl Tracker {
             answered,
             resumed,
             tag: Reg::narrow(config.tag_bits()),
-            most_holes: Param::new(1_usize << hole_bits(config)),
+            bearing: (FROM_LATEST..FROM_START + 1).map(|_| Bearing::new(config)).collect(),
             ..Self::default()
         }
     }
@@ -231,17 +242,38 @@ impl Logic for Tracker {
         }
         self.is_in_turn.next = self.arrival.short_valid.val()
             && bits::<4>(self.receipt.val().status) == PLACED_IN_TURN;
-        self.is_due.next = self.chunk.val() >= bits::<11>(self.reach.val().due)
-            && self.chunk.val() <= bits::<11>(self.transfer.val().last);
+        self.recent.next = self.latest.q.val().reach;
+        self.tabled.next = self.rows.read_data.val().reach;
+        for i in 0..self.bearing.len() {
+            self.bearing[i].chunk.next = self.chunk.val();
+            self.bearing[i].is_in_turn.next = self.is_in_turn.val();
+            self.bearing[i].previous.next = self.receipt.val().chunk - 1;
+            self.bearing[i].last.next = self.transfer.val().last;
+            self.bearing[i].head.next = self.round.val().head;
+        }
+        self.bearing[FROM_LATEST].due.next = self.recent.val().due;
+        self.bearing[FROM_LATEST].tail.next = self.recent.val().tail;
+        self.bearing[FROM_TABLE].due.next = self.tabled.val().due;
+        self.bearing[FROM_TABLE].tail.next = self.tabled.val().tail;
+        self.bearing[FROM_START].due.next = self.transfer.val().first;
+        self.bearing[FROM_START].tail.next = 0.into();
+        if self.answered.q.val().get_bit(self.arrival.tag.val()) {
+            self.bearing[FROM_START].tail.next = self.tabled.val().tail;
+        }
+        self.place.next = self.bearing[FROM_START].place.val();
+        if self.is_recent.val() {
+            self.place.next = self.bearing[FROM_LATEST].place.val();
+        } else if self.resumed.q.val().get_bit(self.arrival.tag.val()) {
+            self.place.next = self.bearing[FROM_TABLE].place.val();
+        }
+        self.is_due.next =
+            self.place.val().is_ahead && self.chunk.val() <= bits::<11>(self.transfer.val().last);
         self.hole.d.next.first = self.reach.val().due;
         self.hole.d.next.last = self.chunk.val().get_bits::<9>(0) - 1 - self.is_in_turn.val();
-        self.skips.next = self.chunk.val().get_bits::<9>(0) != self.reach.val().due
-            && !(self.is_in_turn.val() && self.receipt.val().chunk - 1 == self.reach.val().due);
-        self.fits.next = !self.skips.val()
-            || (self.reach.val().tail ^ self.most_holes.val()) & ((self.most_holes.val() << 1) - 1)
-                != self.round.val().head & ((self.most_holes.val() << 1) - 1);
+        self.skips.next = self.place.val().skips;
+        self.fits.next = !self.skips.val() || self.place.val().has_room;
         self.at_end.next = self.chunk.val() == bits::<11>(self.transfer.val().last);
-        self.is_last_round.next = self.reach.val().tail == self.round.val().head;
+        self.is_last_round.next = self.place.val().is_last_round;
 
         // What it is to that stripe.
         self.is_response.next = self.arrival.start.val().opcode == Opcode::Response
@@ -265,7 +297,7 @@ impl Logic for Tracker {
             && self.receipt.val().chunk == WHOLE_OPERATION
             && self.returns_value.val()
             && self.is_last_round.val()
-            && (self.reach.val().due > self.transfer.val().last
+            && (self.place.val().is_through
                 || self.transfer.val().first == self.transfer.val().last);
         self.got_start.next = self.arrival.opened.val()
             && self.is_response.val()
@@ -319,7 +351,9 @@ impl Logic for Tracker {
             self.updated.next.has_status = true;
             self.updated.next.status = self.merged.val();
             self.reached.next.due = self.chunk.val().get_bits::<9>(0) + 1;
-            self.reached.next.tail = self.reach.val().tail + self.skips.val();
+            if self.skips.val() {
+                self.reached.next.tail = self.reach.val().tail + 1;
+            }
             if self.row.val().is_marred
                 || self.skips.val()
                 || (self.reported.val() != Status::Ok && self.reported.val() != Status::Placed)

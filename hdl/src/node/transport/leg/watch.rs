@@ -130,8 +130,11 @@ impl Logic for Watch {
             && !self.timer.q.val().barred
             && !self.outlived.val()
             && self.timer.q.val().tries != self.most_tries.val();
-        self.age.next = self.timer.q.val().age + (self.was_beaten.q.val() && self.may_send.val());
-        self.decided.next.age = self.age.val();
+        // `may_send` comes late, so nothing is added to it.
+        self.age.next = self.timer.q.val().age + self.was_beaten.q.val();
+        if self.may_send.val() {
+            self.decided.next.age = self.age.val();
+        }
         self.limit.next = bits::<5>(QUIET_BEATS) << self.timer.q.val().patience;
         self.probes.next =
             self.may_send.val() && self.was_beaten.q.val() && self.age.val() == self.limit.val();

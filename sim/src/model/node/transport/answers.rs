@@ -113,8 +113,8 @@ impl Answers {
             Job::Pass(block) | Job::Forget(block, 0) => Some(block),
             Job::Forget(..) => None,
             // Its last acknowledgement again, which its initiator has had by then.
-            Job::Probe(probe) => (self.rows[self.row(probe.peer, probe.tag)].writes
-                == probe.writes)
+            Job::Probe(probe) => (!probe.is_read
+                && self.rows[self.row(probe.peer, probe.tag)].writes == probe.writes)
                 .then_some(Block::Notice(Notice { topic: Topic::Reserved, ..probe })),
         }
     }
@@ -122,6 +122,7 @@ impl Answers {
     /// Ends a cycle. Returns whether the acknowledgement is taken, and the notice that leaves the inbox.
     pub fn step(&mut self, now: u64, is_sent: bool, traffic: Traffic) -> (bool, Option<Notice>) {
         let (was_busy, was_kept) = (self.current.is_some(), self.kept.is_some());
+        let is_vacant = self.job.is_none();
         let finishes = match &mut self.current {
             Some(Job::Forget(_, rows @ 1..)) => {
                 *rows -= usize::from(traffic.chunk_queued.is_none());
@@ -146,8 +147,8 @@ impl Answers {
             self.kept = row.filter(|_| !matches!(self.current, Some(Job::Forget(..))));
         }
         self.loaded = self.job.is_some() && (was_kept || !was_busy);
-        let read = self.admit(now);
-        let takes_ack = self.job.is_none() && traffic.ack.is_some();
+        let read = self.admit(now, is_vacant);
+        let takes_ack = is_vacant && self.job.is_none() && traffic.ack.is_some();
         if takes_ack {
             self.job = traffic.ack.map(Job::Pass);
         }
@@ -155,14 +156,14 @@ impl Answers {
         (takes_ack, read)
     }
 
-    fn admit(&mut self, now: u64) -> Option<Notice> {
+    fn admit(&mut self, now: u64, is_vacant: bool) -> Option<Notice> {
         let (head, was) = (self.inbox.head(now), self.handshake);
-        let has_room = self.job.is_none() && !matches!(was, Handshake::Welcome);
+        let has_room = is_vacant && !matches!(was, Handshake::Welcome);
         self.handshake = match was {
             Handshake::Closing(1) => Handshake::Draining(self.chunks.entered),
             Handshake::Closing(cycles) => Handshake::Closing(cycles - 1),
             Handshake::Draining(chunks) if self.chunks_gone >= chunks => Handshake::Welcome,
-            Handshake::Welcome if self.job.is_none() => {
+            Handshake::Welcome if is_vacant => {
                 let welcome = Block::Notice(Notice::new(Topic::Welcome, self.partner));
                 self.job = Some(if self.renews {
                     Job::Forget(welcome, self.tags)
@@ -185,7 +186,7 @@ impl Answers {
                 };
             }
             Topic::Hello => return None,
-            Topic::Probe if is_waiting || !notice.is_read => {
+            Topic::Probe => {
                 let queued = Job::Pass(Block::Notice(Notice { topic: Topic::Queued, ..notice }));
                 self.job = Some(has_room.then_some(if is_waiting {
                     queued
