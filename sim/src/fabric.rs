@@ -132,6 +132,10 @@ pub enum Event {
         node: usize,
         address: u64,
     },
+    /// The node dropped a chunk, a request or a grant for which it had no room.
+    Overflowed {
+        node: usize,
+    },
     /// The node's application took an offer.
     Offered {
         node: usize,

@@ -33,8 +33,13 @@ impl Stages {
         };
         let all = [
             ("submitted", Some(record.cycle), node, "the workload asks for it"),
-            ("issued", record.issued, node, "the node takes the command, and announces it"),
-            ("granted", record.granted, node, "the switch has a path; the first word is fetched"),
+            ("issued", record.issued, node, "the node takes the command"),
+            (
+                "granted",
+                record.granted,
+                node,
+                "it has a grant or a credit; the first word is fetched",
+            ),
             ("sent", record.sent, node, "the last word is fetched"),
             ("checked", record.checked, target, "a CRC has held; the first word enters memory"),
             ("placed", record.placed, target, "the last byte enters memory"),

@@ -15,7 +15,7 @@ use crate::Config;
 use crate::common::{Merge, optional};
 use crate::link::{Phy, PortPins};
 use crate::prelude::*;
-use crate::wire::{Beat, Short};
+use crate::wire::{Beat, Kind, Short};
 
 constants! {
     /// The sources of one-block messages, most urgent first. Those between these two are the node's.
@@ -77,8 +77,8 @@ pub struct Plane {
     regions: Vec<Regions>,
     has_atomics: Param<bool>,
     has_regions: Param<bool>,
-    recovers: Param<bool>,
     ends: Signal<Local, Ends>,
+    heard: Signal<Local, Short>,
 }
 
 impl Plane {
@@ -96,7 +96,6 @@ impl Plane {
             eagerness: optional(config.eager || config.direct, || Eagerness::new(config)),
             acquaintance: optional(config.direct, Acquaintance::default),
             direct: optional(config.direct, || Direct::new(config)),
-            recovers: Param::new(config.recovery),
             receiver: Receiver::new(config),
             intake: Intake::new(config),
             credits: Credits::new(config),
@@ -158,7 +157,8 @@ impl Logic for Plane {
         self.receiver.beat.next = self.phy.lane.rx_message.val();
         self.receiver.broken.next = self.phy.lane.rx_broken.val();
         self.receiver.short_valid.next = self.phy.lane.rx_short_valid.val() && !self.is_shut.val();
-        self.receiver.short.next = self.phy.lane.rx_short.val();
+        self.heard.next = self.phy.lane.rx_short.val();
+        self.receiver.short.next = self.heard.val();
         Arrival::link(&mut self.arrival, &mut self.receiver.arrival);
         Arrival::join(&mut self.receiver.arrival, &mut self.intake.arrival);
         self.intake.arrival.start.next.chunk = self.hooks.chunk.val();
@@ -245,8 +245,9 @@ impl Logic for Plane {
             self.phy.lane.tx_short_valid.next = self.direct[i].shorts_out.valid.val();
             self.phy.lane.tx_short.next = self.direct[i].shorts_out.data.val();
             self.direct[i].shorts_out.ready.next = self.phy.lane.tx_short_ready.val();
-            self.direct[i].answer.ready.next =
-                !(self.phy.lane.rx_message_valid.val() || self.phy.lane.rx_short_valid.val());
+            // A full cable has few idles. An answer may take a credit's place, as the next one repairs that.
+            self.direct[i].answer.ready.next = !self.phy.lane.rx_message_valid.val()
+                && (!self.phy.lane.rx_short_valid.val() || self.heard.val().kind == Kind::Credit);
             if self.direct[i].answer.valid.val() && self.direct[i].answer.ready.val() {
                 self.receiver.short_valid.next = true;
                 self.receiver.short.next = self.direct[i].answer.data.val();
@@ -264,10 +265,8 @@ impl Logic for Plane {
             self.eagerness[i].is_direct.next = self.ends.val().is_direct;
             if self.ends.val().is_direct {
                 self.eagerness[i].spend.next = self.sender.took_write.val();
-                // With recovery, a command for another node has no session, and never gets here.
                 self.eagerness[i].is_barred.next = self.direct[i].is_busy.val()
-                    || (!self.recovers.val()
-                        && self.entry.transfer.val().node != self.ends.val().far);
+                    || self.entry.transfer.val().node != self.ends.val().far;
                 self.hooks.link_up.next =
                     self.direct[i].is_ready.val() && self.eagerness[i].is_known.val();
             }

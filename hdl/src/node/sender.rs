@@ -108,7 +108,6 @@ pub struct Sender {
     eager_numbering: Signal<Local, Numbering>,
     chunk_index: Signal<Local, Word<11>>,
     is_request: Signal<Local, bool>,
-    request_ready: Signal<Local, bool>,
     head: Signal<Local, Order>,
     start: Signal<Local, Start>,
     trailer: Signal<Local, End>,
@@ -119,9 +118,10 @@ pub struct Sender {
     vacant: Signal<Local, bool>,
     takes_word: Signal<Local, bool>,
     has_word: Signal<Local, bool>,
-    requests: Signal<Local, bool>,
+    request_goes: Signal<Local, bool>,
     takes_order: Signal<Local, bool>,
-    takes_eager: Signal<Local, bool>,
+    has_turn: Signal<Local, bool>,
+    order_goes: Signal<Local, bool>,
 }
 
 impl Sender {
@@ -319,19 +319,21 @@ impl Logic for Sender {
         // Take on the next message as this one's /MT/ is built. Requests and orders take turns.
         self.vacant.next = self.part.q.val() == Part::Nothing
             || (self.part.q.val() == Part::End && self.advance.val());
-        self.request_ready.next =
-            self.vacant.val() && !(self.after_request.q.val() && self.orders.out.valid.val());
-        self.requests.next =
-            self.entry.announcing.val() && self.is_request.val() && self.request_ready.val();
+        // `vacant` comes late, so what goes next is worked out without it.
+        self.has_turn.next = !(self.after_request.q.val() && self.orders.out.valid.val());
+        self.request_goes.next =
+            self.entry.announcing.val() && self.is_request.val() && self.has_turn.val();
+        self.order_goes.next = !self.request_goes.val()
+            && self.orders.out.valid.val()
+            && (!self.head.val().is_write || self.looked.q.val());
         self.announced.next = self.notify.ready.val();
         if self.is_request.val() {
-            self.announced.next = self.request_ready.val();
+            self.announced.next = self.vacant.val() && self.has_turn.val();
         }
-        self.takes_eager.next = self.requests.val() && self.is_eager.val();
         self.withholds.next = !self.from_memory.val()
             && self.opcode.q.val() != Opcode::Read
             && (self.part.q.val() == Part::Start || self.part.q.val() == Part::Header);
-        if self.requests.val() {
+        if self.vacant.val() && self.request_goes.val() {
             self.after_request.d.next = true;
         } else if self.part.q.val() == Part::Start
             && self.opcode.q.val() != Opcode::Read
@@ -339,14 +341,12 @@ impl Logic for Sender {
         {
             self.after_request.d.next = false;
         }
-        self.takes_order.next = self.vacant.val()
-            && !self.requests.val()
-            && self.orders.out.valid.val()
-            && (!self.head.val().is_write || self.looked.q.val());
+        self.takes_order.next = self.vacant.val() && self.order_goes.val();
         self.orders.out.ready.next = self.takes_order.val();
         self.looked.d.next = self.orders.out.valid.val() && !self.takes_order.val();
-        self.write_started.d.next = self.takes_eager.val()
-            || (self.takes_order.val() && self.head.val().is_write && self.granted.q.val());
+        self.write_started.d.next = self.vacant.val()
+            && ((self.request_goes.val() && self.is_eager.val())
+                || (self.order_goes.val() && self.head.val().is_write && self.granted.q.val()));
         self.took_write.next = self.write_started.q.val();
         self.popped.d.next = self.takes_order.val();
         self.took_grant.next = self.popped.q.val() && !self.from_memory.val();
@@ -362,8 +362,8 @@ impl Logic for Sender {
         self.numbering.next.number = 0.into();
         self.numbering.next.count = self.write.q.val().count;
         if self.vacant.val() {
-            self.serving.d.next = self.takes_order.val();
-            self.eager.d.next = self.takes_eager.val();
+            self.serving.d.next = self.order_goes.val();
+            self.eager.d.next = self.request_goes.val() && self.is_eager.val();
             self.part.d.next = Part::Nothing;
             self.tag.d.next = self.head.val().tag;
             self.ticket.d.next = self.head.val().ticket;
@@ -377,7 +377,7 @@ impl Logic for Sender {
                 self.node.d.next = self.write.q.val().node;
                 self.generation.d.next = self.write.q.val().generation;
                 self.position.d.next = bits::<37>(self.chunk_index.val()) << self.exponent.val();
-                if self.takes_order.val() && self.granted.q.val() {
+                if self.order_goes.val() && self.granted.q.val() {
                     self.part.d.next = Part::Start;
                     self.to_ask.d.next = self.write_words.q.val();
                     self.to_send.d.next = self.write_words.q.val();
@@ -387,7 +387,7 @@ impl Logic for Sender {
                 self.node.d.next = self.head.val().node;
                 self.generation.d.next = self.head.val().generation;
                 self.position.d.next = self.head.val().word_address;
-                if self.takes_order.val() {
+                if self.order_goes.val() {
                     self.part.d.next = Part::Start;
                     self.to_ask.d.next = self.head.val().words;
                     self.to_send.d.next = self.head.val().words;
@@ -396,7 +396,7 @@ impl Logic for Sender {
                     }
                 }
             }
-            if self.requests.val() {
+            if self.request_goes.val() {
                 self.part.d.next = Part::Start;
                 self.opcode.d.next = Opcode::Read;
                 self.outcome.d.next = self.run.val().first.get_bits::<2>(8).into();
@@ -407,7 +407,7 @@ impl Logic for Sender {
                 self.chunk.d.next = self.run.val().span.get_bits::<11>(3);
                 self.generation.d.next = self.run.val().generation;
             }
-            if self.takes_eager.val() {
+            if self.request_goes.val() && self.is_eager.val() {
                 self.opcode.d.next = Opcode::Write;
                 self.outcome.d.next = Outcome::Ok;
                 self.sequence.d.next = self.eager_numbering.val().into();

@@ -106,6 +106,7 @@ pub struct Switch {
     recovers: Param<bool>,
     replacement: Signal<Local, Demand>,
     write_room: Signal<Local, Word<32>>,
+    write_space: Signal<Local, Word<32>>,
     lasts: Signal<Local, Word<32>>,
     writes: Signal<Local, Word<32>>,
     promises: Signal<Local, Word<32>>,
@@ -190,6 +191,7 @@ impl Logic for Switch {
         self.stat_grants.next = 0.into();
         self.stat_dropped.next = 0.into();
         self.write_room.next = 0.into();
+        self.write_space.next = 0.into();
         self.lasts.next = 0.into();
         self.writes.next = 0.into();
         self.promises.next = 0.into();
@@ -211,6 +213,7 @@ impl Logic for Switch {
                 }
             }
             self.write_room.next = self.write_room.val().replace_bit(p, self.room[p].room.val());
+            self.write_space.next = self.write_space.val().replace_bit(p, self.room[p].space.val());
             self.lasts.next = self.lasts.val().replace_bit(p, self.ingress[p].last.val());
             self.writes.next = self.writes.val().replace_bit(p, self.ingress[p].is_write.val());
             self.promises.next = self.promises.val() | self.pairs[p].write_grant.val();
@@ -285,6 +288,7 @@ impl Logic for Switch {
             self.pairs[p].srpt.next = self.cfg_srpt.val();
             self.pairs[p].source_room.next = self.ledger[p].room.val();
             self.pairs[p].write_room.next = self.write_room.val();
+            self.pairs[p].write_space.next = self.write_space.val();
             self.pairs[p].writes.next = self.demands[p].queues[WRITES].waiting.val();
             self.pairs[p].reads.next = self.reads.columns[p].val();
             for bound in 0..SIZE_BOUNDS {

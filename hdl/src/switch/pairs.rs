@@ -16,6 +16,8 @@ pub struct Pairs {
     /// The source may have another grant, and which destinations have room for a write.
     pub source_room: Signal<In, bool>,
     pub write_room: Signal<In, Word<32>>,
+    /// Those that would have, but for the replies that have backed up.
+    pub write_space: Signal<In, Word<32>>,
     pub writes: Signal<In, Word<32>>,
     pub reads: Signal<In, Word<32>>,
     pub writes_within: Vec<Signal<In, Word<32>>>,
@@ -68,8 +70,9 @@ impl Logic for Pairs {
                     | (self.reads_within[bound].val() & !self.writes_within[bound].val());
             }
         }
-        // With no read it is a write's, even if the replies have backed up since it was matched.
-        self.writes_next.next = !self.reads.val()
+        // With no read it is a write's, even if the replies have backed up since it was matched. But
+        // the match may have been for a read that has gone, so the destination must have space.
+        self.writes_next.next = (!self.reads.val() & self.write_space.val())
             | (self.writable.val()
                 & (self.write_shorter.val()
                     | (!self.read_shorter.val() & !self.wrote_last.q.val())));

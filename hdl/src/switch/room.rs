@@ -30,16 +30,20 @@ pub struct Room {
     pub next_ticket: Signal<In, Word<5>>,
     /// The switch can take the acknowledgements that more chunks would bring.
     pub replies_fit: Signal<In, bool>,
+    /// The node has room for a chunk; the switch has it for its replies too.
+    pub space: Signal<Out, bool>,
     pub room: Signal<Out, bool>,
     pub out: Source<Short>,
     promised: Reg<Word<5>>,
     sent: Reg<Word<5>>,
     limit: Reg<Word<5>>,
     known: Reg<bool>,
+    has_space: Reg<bool>,
     has_room: Reg<bool>,
     due: Reg<bool>,
     exponent: Param<Word<6>>,
     spare: Signal<Local, Word<5>>,
+    fits: Signal<Local, bool>,
     argument: Signal<Local, CreditArgument>,
 }
 
@@ -52,7 +56,7 @@ impl Room {
 impl Logic for Room {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, promised, sent, limit, known, has_room, due);
+        dff_setup!(self, clock, promised, sent, limit, known, has_space, has_room, due);
         self.credit_valid.next = self.short_valid.val()
             && self.short.val().kind == Kind::Credit
             && self.short.val().tag == self.exponent.val();
@@ -65,10 +69,11 @@ impl Logic for Room {
         self.sent.d.next = self.sent.q.val() + self.write_sent.val();
         // A node advertises 15 at most, so a difference with its top bit set is negative.
         self.spare.next = self.limit.q.val() - self.promised.q.val();
-        self.has_room.d.next = self.known.q.val()
-            && self.replies_fit.val()
-            && self.spare.val().any()
-            && !self.spare.val().get_bit(4);
+        self.fits.next =
+            self.known.q.val() && self.spare.val().any() && !self.spare.val().get_bit(4);
+        self.has_space.d.next = self.fits.val();
+        self.has_room.d.next = self.fits.val() && self.replies_fit.val();
+        self.space.next = self.has_space.q.val();
         self.room.next = self.has_room.q.val();
 
         self.argument.next = 0.into();

@@ -56,7 +56,7 @@ pub struct Taps {
     pub plane: usize,
 }
 
-pin_set!(struct NodePins { rst, plane_up, cfg_memory_bytes, cfg_node_id });
+pin_set!(struct NodePins { rst, plane_up, cfg_memory_bytes, cfg_node_id, stat_dropped });
 pin_set!(struct PortSettings { cfg_frame_share, cfg_low_weight, cfg_high_weight, serdes_tx_ready, serdes_rx_valid });
 pin_set!(struct SwitchPins { rst, link_up, cfg_srpt, cfg_ageing });
 
@@ -379,10 +379,13 @@ impl Cabled {
         }
         let Some(cycle) = self.cycle else { return };
         let nodes = self.hosts.iter_mut().zip(&self.devices).enumerate();
-        for (_, (host, device)) in nodes.filter(|(node, _)| self.due.contains(node)) {
+        for (node, (host, device)) in nodes.filter(|(node, _)| self.due.contains(node)) {
             if device.is_high(self.node_pins.rst) {
                 continue;
             }
+            events.extend(
+                device.is_high(self.node_pins.stat_dropped).then_some(Event::Overflowed { node }),
+            );
             host.application.sample(cycle, device, events);
             host.memory.sample(device, events);
             host.user.sample(device, events);

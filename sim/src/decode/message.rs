@@ -92,7 +92,12 @@ pub struct Message {
 impl Message {
     pub fn new(block: usize, start: Start) -> Self {
         let mut record = Record::new(block, kebab(&format!("{:?}", start.opcode)));
-        record.layout(&Start::descriptor(), start.pack(), &["opcode"]);
+        if start.opcode == Opcode::Write && start.chunk.all() {
+            record.layout(&Start::descriptor(), start.pack(), &["opcode", "ticket", "chunk"]);
+            record.text("grant", "none".to_string());
+        } else {
+            record.layout(&Start::descriptor(), start.pack(), &["opcode"]);
+        }
         let check = link_check(start.pack() as u64, 8, START_SEED, START_POLYNOMIAL);
         record.judge("crc8", start.check.get() == check);
         Self { record, start, words: vec![] }

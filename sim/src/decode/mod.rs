@@ -185,6 +185,9 @@ impl Decoder {
         if is_sequence && greeting.mark == GREETING_MARK {
             record.kind = "greeting".into();
             record.layout(&Greeting::descriptor(), greeting.pack(), &[]);
+            if let Some(id) = greeting.number.index().checked_sub(NODE_NUMBERS) {
+                record.number("from_node", id);
+            }
             record.judge("check", greeting.check == (low ^ low >> 4 ^ low >> 8) & 0xF);
         } else if [low, high].contains(&LOCAL_FAULT_BYTES) {
             record.kind = "local-fault".into();

@@ -3,7 +3,7 @@
 use super::link::Block;
 use edm_hdl::Config;
 use edm_hdl::switch::timing::{
-    CALM_CYCLES, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT,
+    CALM_CYCLES, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, PROMPT_CYCLES, REPORT_EXPONENT,
     SWITCH_REPORT_EXPONENT, eager_batch,
 };
 use std::mem::replace;
@@ -75,6 +75,8 @@ pub struct Advertiser {
     is_known: bool,
     /// Cycles for which credits are still held back.
     holding: usize,
+    /// Cycles for which a short demand has stood.
+    waited: usize,
     is_due: bool,
 }
 
@@ -90,7 +92,9 @@ impl Advertiser {
 
     /// Ends a cycle in which the source has a short write that was announced, and a short read to answer.
     pub fn moderate(&mut self, [has_write, has_read]: [bool; 2]) {
-        let is_busy = has_write || (has_read && self.holding > 0);
+        let stands = has_write || (has_read && self.holding > 0);
+        let is_busy = stands && self.waited == PROMPT_CYCLES;
+        self.waited = if stands { self.waited + usize::from(!is_busy) } else { 0 };
         self.holding = if is_busy { CALM_CYCLES } else { self.holding.saturating_sub(1) };
     }
 

@@ -73,6 +73,16 @@ impl<'a> Scoreboard<'a> {
     }
 
     pub fn observe(&mut self, cycle: u64, event: &Event) -> Result<(), Failure> {
+        if let Event::Overflowed { node } = event {
+            let (expected, actual) =
+                ("only what it has advertised room for", "more, which it dropped");
+            return Err(Failure::new(
+                cycle,
+                format!("what comes to node {node}"),
+                expected,
+                actual,
+            ));
+        }
         self.history.observe(cycle, event);
         self.watchdog.observe(cycle, event);
         match &mut self.bridged {

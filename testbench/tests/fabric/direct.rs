@@ -59,6 +59,15 @@ fn any_other_node_is_unreachable_and_so_is_the_node_itself() {
 }
 
 #[test]
+fn a_command_for_nobody_holds_nothing_up_for_long_while_the_cable_is_full() {
+    let stray = Row::new(0, Op::Write, 5, 0, 8).at(300);
+    let rows = vec![remote(Op::Read, 0, 32_768), stray, Row::new(1, Op::Write, 0, 0, 8).at(310)];
+    let report = run(&direct(quick(rows)));
+    assert_eq!(statuses(&report), [Status::Ok, Status::Unreachable, Status::Placed]);
+    assert!(report.operations[1..].iter().all(|it| it.latency() < Some(150)), "{report:?}");
+}
+
+#[test]
 fn a_long_transfer_fills_the_cable_and_a_short_one_passes_it() {
     for op in [Op::Read, Op::Write] {
         let rows = vec![remote(op, 0, 65_536), remote(op, 0x1_0000, 8).at(1000)];

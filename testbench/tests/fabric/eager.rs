@@ -2,7 +2,9 @@
 
 use crate::random::{ALL, run_on_both_engines};
 use crate::support::*;
-use edm_sim::{End, Engine, Fault, Op, Row, Scenario, Status, UserPort};
+use edm_sim::{
+    Cabled, Core, End, Engine, Fault, Op, Row, Scenario, Simulation, Status, Taps, UserPort,
+};
 use edm_testbench::seeded;
 
 /// Between two of a node's reports to its switch.
@@ -125,4 +127,42 @@ fn with_recovery_each_takes_effect_once_whatever_is_lost() {
     let report = run(&scenario);
     assert!(report.counters["retransmissions"] > 0);
     assert!(!statuses(&report).contains(&Status::Unknown));
+}
+
+#[test]
+fn a_match_whose_read_has_gone_sends_no_write_to_a_full_target() {
+    // Node 1's write waits for node 2, which is full. Node 2's read of node 1 goes with node 1's link.
+    let write = |node, cycle| Row::new(node, Op::Write, 2, 0, 8).at(cycle);
+    let rows = vec![write(0, 0), write(1, 5), Row::new(2, Op::Read, 1, 0, 8).at(40)];
+    let mut stalled = impatient(3, rows);
+    stalled.config = stalled.config.with(|settings| settings.room = 1).unwrap();
+    stalled.faults.push(Fault::Stall { node: 2, port: UserPort::MemoryWrite, cycles: 0..1000 });
+    for cycle in 38..48 {
+        let mut scenario = stalled.clone();
+        scenario.faults.push(Fault::Reset { core: Core::Node(1), cycle, loses_power: false });
+        let fabric = Cabled::new(&scenario, Taps::default()).unwrap();
+        let mut simulation = Simulation::new(&scenario, fabric);
+        while simulation.cycle() < 90 {
+            simulation.step().unwrap_or_else(|error| panic!("reset in {cycle}: {error:#}"));
+        }
+    }
+}
+
+#[test]
+fn after_a_burst_a_light_load_is_soon_eager_again() {
+    let burst = (0..8).map(|index| remote(Op::Write, 8 * index, 8));
+    let trickle = (1..8).map(|index| remote(Op::Write, 0, 8).at(100 * index));
+    let latencies = placed(&Scenario::new(2, burst.chain(trickle).collect()));
+    assert_eq!(latencies[11..], [21; 4], "{latencies:?}");
+}
+
+#[test]
+fn a_node_that_is_reset_gets_credits_at_once_however_busy_its_port_is() {
+    let burst = (0..16).map(|index| remote(Op::Write, 64 * index, 64));
+    let reads = (0..100).map(|index| Row::new(1, Op::Read, 0, 0, 64).at(8 * index));
+    let mut scenario = impatient(2, burst.chain(reads).collect());
+    scenario.rows.push(remote(Op::Write, 0, 8).at(200));
+    scenario.faults.push(Fault::Reset { core: Core::Node(0), cycle: 150, loses_power: false });
+    let last = run(&scenario).operations.pop().unwrap();
+    assert!(last.issued < Some(300), "{last:?}");
 }

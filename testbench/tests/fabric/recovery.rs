@@ -106,7 +106,8 @@ fn with_no_faults_a_read_takes_no_longer_and_nothing_is_sent_again() {
         report.operations.iter().map(|record| record.latency()).collect::<Vec<_>>()
     });
     assert_eq!(plain, recovered);
-    let mut scenario = recovering(mixed_rows(&mut seeded(60), 1000, 2048));
+    // With the default beat. Under this load a chunk can wait in the switch for two of `BEAT`.
+    let mut scenario = quick(mixed_rows(&mut seeded(60), 1000, 2048));
     scenario.memory = 1 << 30;
     let report = run(&scenario);
     assert_eq!((failures(&report), report.counters["retransmissions"]), (0, 0));

@@ -70,7 +70,7 @@ pub struct Direct {
     pub beats_out: Source<Beat>,
     pub shorts: Sink<Short>,
     pub shorts_out: Source<Short>,
-    /// For this node's own receiver, in a cycle in which the link has nothing.
+    /// For this node's own receiver, in a cycle in which the link has nothing that it needs.
     pub answer: Source<Short>,
     pub has_credit: Signal<In, bool>,
     pub is_busy: Signal<Out, bool>,

@@ -295,7 +295,7 @@ impl Logic for Stash {
         self.lender.short.next = self.inbound.short.val();
         self.lender.taken.next = self.starts.val();
         self.lender.vacant.next = self.count.val();
-        self.moderator.reset.next = self.reset.val();
+        self.moderator.reset.next = self.reset.val() || !self.inbound.link_up.val();
         self.moderator.has_write.next = self.matching.notified_short.val().any();
         self.moderator.has_read.next = self.matching.short_reads.val().any();
         Source::<Short>::join(&mut self.lender.credit, &mut self.moderator.credits);
