@@ -1,7 +1,7 @@
 //! The one description that every core is built from.
 
 use crate::link::LaneSizes;
-use crate::wire::LANE_QUEUES;
+use crate::wire::{LANE_QUEUES, MOST_GROUPS};
 use rust_hdl::core::prelude::clog2;
 use serde::{Deserialize, Serialize};
 use std::ops::{Deref, RangeInclusive};
@@ -63,6 +63,10 @@ pub struct Settings {
     pub eager_slots: usize,
     /// Whether a node also works with its cable plugged into another node.
     pub direct: bool,
+    /// Groups whose vectors a switch can combine. With 0 there are no reductions.
+    pub groups: usize,
+    /// Chunks that it holds for each member of each, in each direction.
+    pub group_window: usize,
     /// Whether each receiver has its own clock, and a crossing into the core's.
     pub crossing: bool,
     /// Whether each port has a 66:64 gearbox, so that its transceiver carries plain 64-bit words.
@@ -120,6 +124,8 @@ impl Default for Settings {
             eager: true,
             eager_slots: 4,
             direct: true,
+            groups: 0,
+            group_window: 8,
             crossing: false,
             gearbox: false,
             bit_reverse: false,
@@ -182,6 +188,12 @@ impl Config {
                  one for a node's own writes, and one for the other's reads",
                 settings.window
             )));
+        }
+        within("groups", settings.groups, 0..=MOST_GROUPS)?;
+        power_of_two("group_window", settings.group_window, 2..=16)?;
+        if settings.groups > 0 && !settings.recovery {
+            let cause = format!("`groups` is {}, which needs `recovery`", settings.groups);
+            return Err(ConfigError(cause));
         }
         power_of_two("bridge_queue", settings.bridge_queue, 2048..=32_768)?;
         within("bridge_frame", settings.bridge_frame, 64..=9600)?;
@@ -264,6 +276,7 @@ impl Config {
                 axi_manager: true,
                 registers: true,
                 bridge: true,
+                groups: 2,
                 ..drop_in
             },
             "cu" => Settings {
@@ -338,6 +351,12 @@ impl Config {
     /// or all ports fit in a tick, so that nothing times out for want of a turn.
     pub(crate) fn patience(&self) -> usize {
         (self.tick() / 2 / self.tags.max(self.ports).next_power_of_two()).min(256)
+    }
+
+    /// Cycles that a group waits for a member, unless it is set otherwise.
+    #[doc(hidden)]
+    pub fn group_patience(&self) -> usize {
+        self.timeout / 2
     }
 
     /// Tags that are left for the native initiator ports.

@@ -12,6 +12,7 @@ mod notices;
 mod phy;
 mod ports;
 mod receiver;
+pub(crate) mod reduction;
 mod sharer;
 mod transmitter;
 mod trimmer;
@@ -23,4 +24,6 @@ pub(crate) use lanes::{Filing, FlowControl, Parser, Queues, Shorts};
 pub(crate) use notices::Notices;
 pub use phy::{LANE_LATENCY, Phy};
 pub use ports::*;
+#[doc(hidden)]
+pub use reduction::Tap;
 pub use transmitter::REST_PERIOD;

@@ -8,12 +8,12 @@ mod direct;
 mod eager;
 mod identity;
 mod intake;
-mod message_crc;
 mod placer;
 mod plane;
 mod ports;
 mod receiver;
 mod records;
+mod reduction;
 mod reflect;
 mod regions;
 mod replies;
@@ -28,6 +28,8 @@ pub(crate) use credits::batch;
 #[doc(hidden)]
 pub use eager::SWITCH_REPORT_EXPONENT;
 pub use ports::*;
+#[doc(hidden)]
+pub use reduction::Delegate;
 pub(crate) use transport::timing;
 
 use crate::Config;
@@ -39,6 +41,7 @@ use commands::Commands;
 use identity::Identity;
 use plane::Plane;
 use records::{Arrival, Completion, Entry, Guarding, Hooks, Queuing};
+use reduction::{Mandate, Usher};
 use reflect::Reflector;
 use replies::Replies;
 use tags::Tags;
@@ -124,6 +127,7 @@ pub struct Node {
     reflector: Vec<Reflector>,
     transport: Vec<Transport>,
     turns: Vec<Turns>,
+    usher: Vec<Usher>,
     reflects: Param<bool>,
     recovers: Param<bool>,
     has_planes: Param<bool>,
@@ -165,6 +169,7 @@ impl Node {
             reflector: optional(reflects, || Reflector::new(config)),
             transport: optional(config.recovery, || Transport::new(config)),
             turns: optional(planes > 1, || Turns::new(planes)),
+            usher: optional(config.groups > 0, || Usher::new(config)),
             reflects: Param::new(reflects),
             recovers: Param::new(config.recovery),
             has_planes: Param::new(planes > 1),
@@ -415,5 +420,34 @@ impl Logic for Node {
             self.stat_stripe_moves.next = false;
         }
         self.link_up.next = self.plane_up.val().any();
+
+        // Reductions stand between the user and all of the above.
+        for u in 0..self.usher.len() {
+            clock!(self, clk, usher[u]);
+            self.usher[u].reset.next = self.rst.val();
+            CommandPort::link(&mut self.cmd, &mut self.usher[u].cmd);
+            CommandPort::join(&mut self.commands.cmd, &mut self.usher[u].native_cmd);
+            self.usher[u].native_owned.next = self.tags.owned.val();
+            self.commands.owned.next = self.usher[u].owned.val();
+            self.usher[u].native_finish_valid.next = self.transport[0].finish_valid.val();
+            self.usher[u].native_finish.next = self.transport[0].finish.val();
+            self.tags.finish_valid.next = self.usher[u].finish_valid.val();
+            self.tags.finish.next = self.usher[u].finish.val();
+            self.usher[u].done.next = self.tags.done.valid.val() && self.done.ready.val();
+            self.usher[u].done_tag.next = self.tags.done.tag.val();
+            self.usher[u].native_repeats.next = self.transport[0].retransmission.val();
+            self.stat_retransmissions.next = self.usher[u].repeats.val();
+            for i in 0..self.plane.len() {
+                Mandate::join(&mut self.plane[i].mandate[u], &mut self.usher[u].planes[i]);
+                ReadDataPort::join(
+                    &mut self.transport[0].rdata[i],
+                    &mut self.usher[u].native_rdata[i],
+                );
+            }
+            ReadDataPort::link(&mut self.rdata, &mut self.usher[u].rdata[0]);
+            for i in 0..self.plane_rdata.len() {
+                ReadDataPort::link(&mut self.plane_rdata[i], &mut self.usher[u].rdata[i]);
+            }
+        }
     }
 }

@@ -9,10 +9,11 @@ use super::placer::Placer;
 use super::ports::{FetchPort, MemoryReadPort, MemoryReadSide, MemoryWritePort, RegionPort};
 use super::receiver::Receiver;
 use super::records::{Arrival, EntrySink, Guarding, Hooks, Queuing};
+use super::reduction::{Delegate, Mandate};
 use super::regions::Regions;
 use super::sender::Sender;
 use crate::Config;
-use crate::common::{Merge, optional};
+use crate::common::{Merge, many, optional};
 use crate::link::{Phy, PortPins};
 use crate::prelude::*;
 use crate::wire::{Beat, Kind, Short};
@@ -63,6 +64,7 @@ pub struct Plane {
     pub crc_error: Signal<Out, bool>,
     pub dropped: Signal<Out, bool>,
     pub refused: Signal<Out, bool>,
+    pub mandate: Vec<Mandate>,
     phy: Phy,
     sender: Sender,
     shorts: Merge<Short>,
@@ -73,6 +75,7 @@ pub struct Plane {
     eagerness: Vec<Eagerness>,
     acquaintance: Vec<Acquaintance>,
     direct: Vec<Direct>,
+    delegate: Vec<Delegate>,
     atomics: Vec<Atomics>,
     regions: Vec<Regions>,
     has_atomics: Param<bool>,
@@ -88,11 +91,13 @@ impl Plane {
             (false, true) => REPORT_INPUT,
             (false, false) => NOTIFY_INPUT,
         };
+        let reduces = config.groups > 0;
         Self {
+            mandate: many(reduces.into()),
             to_send: (CREDIT_INPUT + 1..NOTIFY_INPUT).map(|_| Sink::default()).collect(),
             phy: Phy::new(config),
             sender: Sender::new(config),
-            shorts: Merge::new(last_input + 1),
+            shorts: Merge::new(last_input + 1 + usize::from(reduces)),
             eagerness: optional(config.eager || config.direct, || Eagerness::new(config)),
             acquaintance: optional(config.direct, Acquaintance::default),
             direct: optional(config.direct, || Direct::new(config)),
@@ -100,6 +105,7 @@ impl Plane {
             intake: Intake::new(config),
             credits: Credits::new(config),
             placer: Placer::new(config),
+            delegate: optional(reduces, || Delegate::new(config)),
             atomics: optional(config.atomics, Atomics::default),
             regions: optional(config.regions > 0, || Regions::new(config)),
             has_atomics: Param::new(config.atomics),
@@ -290,6 +296,45 @@ impl Logic for Plane {
         self.short_sent.next = self.shorts.out.valid.val() && self.shorts.out.ready.val();
         self.hooks.order_valid.next = self.sender.order_valid.val();
         self.hooks.order.next = self.sender.order.val();
+
+        // Reductions stand between the link and all of the above.
+        for i in 0..self.delegate.len() {
+            clock!(self, clock, delegate[i]);
+            self.delegate[i].reset.next = self.reset.val();
+            self.delegate[i].tick.next = self.tick.val();
+            Mandate::link(&mut self.mandate[i], &mut self.delegate[i].mandate);
+            FetchPort::join(&mut self.sender.fetch, &mut self.delegate[i].native_fetch);
+            FetchPort::link(&mut self.fetch, &mut self.delegate[i].fetch);
+            self.delegate[i].tap.link_up.next =
+                self.credits.ready.val() && !self.ends.val().is_direct;
+            self.delegate[i].tap.member.next = self.phy.lane.peer_number.val();
+            self.delegate[i].tap.rx_valid.next = self.phy.lane.rx_message_valid.val();
+            self.delegate[i].tap.rx.next = self.phy.lane.rx_message.val();
+            self.delegate[i].tap.rx_broken.next = self.phy.lane.rx_broken.val();
+            self.delegate[i].tap.rx_short_valid.next = self.phy.lane.rx_short_valid.val();
+            self.delegate[i].tap.rx_short.next = self.phy.lane.rx_short.val();
+            self.receiver.beat_valid.next =
+                self.phy.lane.rx_message_valid.val() && !self.delegate[i].tap.hides.val();
+            self.crc_error.next =
+                self.receiver.crc_error.val() || self.delegate[i].tap.crc_error.val();
+            self.delegate[i].tap.native_valid.next = self.sender.out.valid.val();
+            self.delegate[i].tap.native.next = self.sender.out.data.val();
+            self.sender.out.ready.next = self.delegate[i].tap.native_ready.val();
+            for d in 0..self.direct.len() {
+                self.sender.out.ready.next = self.direct[d].beats.ready.val();
+                self.delegate[i].tap.native_valid.next = self.direct[d].beats_out.valid.val();
+                self.delegate[i].tap.native.next = self.direct[d].beats_out.data.val();
+                self.direct[d].beats_out.ready.next = self.delegate[i].tap.native_ready.val();
+            }
+            self.phy.lane.tx_message_valid.next = self.delegate[i].tap.tx_valid.val();
+            self.phy.lane.tx_message.next = self.delegate[i].tap.tx.val();
+            self.delegate[i].tap.tx_ready.next = self.phy.lane.tx_message_ready.val();
+            for last in (self.shorts.inputs.len() - 1)..self.shorts.inputs.len() {
+                self.shorts.inputs[last].valid.next = self.delegate[i].tap.tx_short_valid.val();
+                self.shorts.inputs[last].data.next = self.delegate[i].tap.tx_short.val();
+                self.delegate[i].tap.tx_short_ready.next = self.shorts.inputs[last].ready.val();
+            }
+        }
 
         if self.has_regions.val() {
             clock!(self, clock, regions[0]);

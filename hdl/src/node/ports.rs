@@ -19,7 +19,9 @@ codes! {
         Swap,
         /// Word 0 is the expected value, and word 1 the new one.
         CompareSwap,
-        Reserved7,
+        /// A node's part in a reduction of the group `node`. Its `address` is the low bits of its
+        /// [`Terms`](crate::wire::Terms).
+        Reduce,
         Reserved8,
         Reserved9,
         Reserved10,
@@ -29,6 +31,13 @@ codes! {
         Reserved14,
         Reserved15,
     }
+}
+
+impl Operation {
+    /// The code of [`Operation::Reduce`], which a node without `groups` denies.
+    #[doc(hidden)]
+    #[allow(non_upper_case_globals, reason = "it stands in for a variant")]
+    pub const Reserved7: Self = Self::Reduce;
 }
 
 bus! {

@@ -1,10 +1,9 @@
 //! The first stage behind the link.
 
-use super::message_crc::MessageCrc;
 use super::records::Arrival;
 use crate::Config;
 use crate::prelude::*;
-use crate::wire::{Beat, End, Short, Start};
+use crate::wire::{Beat, End, MessageCrc, Short, Start};
 
 /// Registers what the link delivers, and checks each message's CRC.
 ///

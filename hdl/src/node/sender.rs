@@ -1,15 +1,14 @@
 //! The node's messages, on their way out.
 
 use super::cropper::Cropper;
-use super::message_crc::MessageCrc;
 use super::ports::{FetchPort, MemoryReadPort};
 use super::records::{EntrySink, Order, Sending, Transfer};
 use crate::Config;
 use crate::common::{Fifo, Table};
 use crate::prelude::*;
 use crate::wire::{
-    Beat, Chunking, End, Header, Kind, NotifyArgument, Numbering, Opcode, Outcome, Short, Start,
-    WORD_EXPONENT,
+    Beat, Chunking, End, Header, Kind, MessageCrc, NotifyArgument, Numbering, Opcode, Outcome,
+    Short, Start, WORD_EXPONENT,
 };
 
 /// The block of the current message that goes next.

@@ -25,11 +25,12 @@ impl Map {
     /// The registers of a switch.
     pub fn switch(config: &Config) -> Self {
         let [port, lane] =
-            [port(config), lane()].map(|group| group.times(config.ports, PORT_STRIDE));
+            [port(config), lane(config)].map(|group| group.times(config.ports, PORT_STRIDE));
         let groups = [
             Some(identity(b"EDMS", config)),
             Some(scheduler()),
             config.bridge.then(bridge),
+            (config.groups > 0).then(|| group().times(config.groups, 0x20)),
             Some(port),
             Some(lane),
         ];
@@ -61,6 +62,8 @@ fn identity(id: &[u8; 4], config: &Config) -> Group {
         ("frame_buffer", config.frame_buffer),
         ("ber_window", config.ber_window),
         ("ber_limit", config.ber_limit),
+        ("groups", config.groups),
+        ("group_window", config.group_window),
     ];
     let group = Group::new("core", 0x000, "What the core is, and the configuration that built it.")
         .constant("id", u32::from_be_bytes(*id) as usize, "`EDMN` in a node, `EDMS` in a switch")
@@ -346,6 +349,19 @@ fn bridge() -> Group {
     )
 }
 
+fn group() -> Group {
+    let members = "A bit for each port. A change ends the reduction that is being combined.";
+    let patience = "Cycles that it waits for a member, or for a chunk. 0 means half of `timeout`.";
+    let waiting = "The members that have come, while they wait for the others";
+    Group::new("group", 0x400, "The groups of reductions, `groups` of them.")
+        .add(ReadWrite, "members", [field(VALUE, 0, 32, "group#_cfg_members", members)])
+        .add(ReadWrite, "patience", [field(VALUE, 0, 32, "group#_cfg_patience", patience)])
+        .add(ReadOnly, "waiting", [field(VALUE, 0, 32, "group#_waiting", waiting)])
+        .add(ReadOnly, "status", [field("running", 0, 1, "group#_running", "All have come")])
+        .counter("reductions", "group#_stat_reductions", "Reductions that were combined")
+        .counter("failures", "group#_stat_failed_reductions", "Reductions that were given up")
+}
+
 fn port(config: &Config) -> Group {
     let share = "Sixteenths of the line that waiting frames are sure of";
     Group::new("port", PORTS, "The PHY of each port. A node has one.")
@@ -433,10 +449,22 @@ fn port(config: &Config) -> Group {
         .only_if(config.bridge)
 }
 
-fn lane() -> Group {
+fn lane(config: &Config) -> Group {
     let up = "The two ends have greeted each other";
     Group::new("lane", PORTS + 0x80, "The memory traffic of each port.")
         .add(ReadOnly, "status", [field("link_up", 0, 1, Origin::BitOf("link_up"), up)])
         .counter("grants", Origin::BitOf("stat_grants"), "Chunks granted to this source")
         .counter("dropped", Origin::BitOf("stat_dropped"), "What it sent with no grant and no room")
+        .counter(
+            "crc_errors",
+            Origin::BitOf("reducer0_stat_crc_errors"),
+            "Its contributions' chunks that came damaged. Needs `groups`.",
+        )
+        .only_if(config.groups > 0)
+        .counter(
+            "retransmissions",
+            Origin::BitOf("reducer0_stat_retransmissions"),
+            "Chunks of results that it was sent again. Needs `groups`.",
+        )
+        .only_if(config.groups > 0)
 }

@@ -13,6 +13,7 @@ mod matrix;
 mod orders;
 mod outbox;
 mod pairs;
+mod reducer;
 mod relay;
 mod room;
 mod scheduler;
@@ -20,6 +21,9 @@ mod scheduler;
 pub mod timing;
 
 pub use bridge::{Bridge, BridgePort};
+#[doc(hidden)]
+pub use reducer::{FloatAdder, Reducer};
+pub use reducer::{GroupPins, ReducerPins};
 pub use scheduler::{Scheduler, SchedulerPort};
 
 use crate::Config;
@@ -65,6 +69,9 @@ pub struct Switch {
     /// This port sent something that had no grant and no room.
     pub stat_dropped: Signal<Out, Word<32>>,
     pub port: Vec<PortPins>,
+    /// With `groups`: each group's settings and state, and the reducer's events.
+    pub group: Vec<GroupPins>,
+    pub reducer: Vec<ReducerPins>,
     ticker: Ticker,
     often: Ticker,
     seldom: Ticker,
@@ -88,6 +95,7 @@ pub struct Switch {
     // Between all ports.
     bridge: Vec<Bridge>,
     eager: Vec<Eager>,
+    reduction: Vec<Reducer>,
     lineup: Vec<Lineup>,
     is_lined_up: Param<bool>,
     chunks: Crossbar,
@@ -114,7 +122,8 @@ pub struct Switch {
     replies_taken: Signal<Local, Word<32>>,
 }
 
-pins!(Switch: clk, rst, cfg_srpt, cfg_ageing, link_up, stat_grants, stat_dropped, port);
+pins!(Switch: clk, rst, cfg_srpt, cfg_ageing, link_up, stat_grants, stat_dropped, port, group,
+    reducer);
 
 impl Switch {
     /// A switch sized by `config`.
@@ -125,8 +134,12 @@ impl Switch {
         let (crossbar, transpose) =
             (|| Crossbar::new(config.ports), || Transpose::new(config.ports));
         let is_lined_up = is_contended(config.ports);
+        let reduces = config.groups > 0;
+        let inputs = REPLIES_IN + 1 + usize::from(config.eager) + usize::from(reduces);
         Self {
             port: many(config.ports),
+            group: many(config.groups),
+            reducer: many(reduces.into()),
             ticker: Ticker::new(config.tick()),
             often: Ticker::new(GREETING_PERIOD),
             seldom: Ticker::new(CREDIT_PERIOD),
@@ -145,9 +158,10 @@ impl Switch {
             egress: each(config, Egress::new),
             reply_queue: each(config, ReplyQueue::new),
             reply_picker: each(config, ReplyPicker::new),
-            shorts: each(config, |_| Merge::new(REPLIES_IN + 1 + usize::from(config.eager))),
+            shorts: each(config, |_| Merge::new(inputs)),
             bridge: optional(config.bridge, || Bridge::new(config)),
             eager: optional(config.eager, || Eager::new(config)),
+            reduction: optional(reduces, || Reducer::new(config)),
             lineup: is_lined_up.then(|| Lineup::new(config)).into_iter().collect(),
             is_lined_up: Param::new(is_lined_up),
             chunks: crossbar(),
@@ -482,6 +496,45 @@ impl Logic for Switch {
                     self.egress[p].write_sent.val() || self.eager[i].outbound[p].starts.val();
                 self.room[p].settled.next = self.eager[i].outbound[p].is_open.val()
                     || (self.egress[p].settled.val() && !self.eager[i].outbound[p].is_near.val());
+            }
+        }
+
+        // The reducer stands between each link and all of the above, which never sees its chunks.
+        for i in 0..self.reduction.len() {
+            self.reduction[i].clk.next = self.clk.val();
+            self.reduction[i].rst.next = self.rst.val();
+            ReducerPins::link(&mut self.reducer[i], &mut self.reduction[i].pins);
+            for g in 0..self.group.len() {
+                GroupPins::link(&mut self.group[g], &mut self.reduction[i].group[g]);
+            }
+            for p in 0..self.port.len() {
+                self.reduction[i].tap[p].link_up.next = self.phy[p].lane.up.val();
+                self.reduction[i].tap[p].member.next = p.into();
+                self.reduction[i].tap[p].rx_valid.next = self.phy[p].lane.rx_message_valid.val();
+                self.reduction[i].tap[p].rx.next = self.phy[p].lane.rx_message.val();
+                self.reduction[i].tap[p].rx_broken.next = self.phy[p].lane.rx_broken.val();
+                self.reduction[i].tap[p].rx_short_valid.next =
+                    self.phy[p].lane.rx_short_valid.val();
+                self.reduction[i].tap[p].rx_short.next = self.phy[p].lane.rx_short.val();
+                if self.reduction[i].tap[p].hides.val() {
+                    self.ingress[p].beat_valid.next = false;
+                }
+                self.reduction[i].tap[p].native_valid.next = self.egress[p].out.valid.val();
+                self.reduction[i].tap[p].native.next = self.egress[p].out.data.val();
+                self.egress[p].out.ready.next = self.reduction[i].tap[p].native_ready.val();
+                if self.reduction[i].tap[p].delays.val() {
+                    self.egress[p].short_valid.next = true;
+                }
+                self.phy[p].lane.tx_message_valid.next = self.reduction[i].tap[p].tx_valid.val();
+                self.phy[p].lane.tx_message.next = self.reduction[i].tap[p].tx.val();
+                self.reduction[i].tap[p].tx_ready.next = self.phy[p].lane.tx_message_ready.val();
+                for last in (self.shorts[0].inputs.len() - 1)..self.shorts[0].inputs.len() {
+                    self.shorts[p].inputs[last].valid.next =
+                        self.reduction[i].tap[p].tx_short_valid.val();
+                    self.shorts[p].inputs[last].data.next = self.reduction[i].tap[p].tx_short.val();
+                    self.reduction[i].tap[p].tx_short_ready.next =
+                        self.shorts[p].inputs[last].ready.val();
+                }
             }
         }
 

@@ -52,7 +52,7 @@ codes! {
         Reflect,
         /// A header and one or two operands.
         Atomic,
-        /// Reserved for reductions.
+        /// A chunk of a reduction: a member's header and data, or the result's data.
         Reduce,
         /// Reserved; a word after the header holds a further code.
         Extended,

@@ -6,7 +6,9 @@ mod digest;
 mod greeting;
 mod lanes;
 mod message;
+mod message_crc;
 mod notice;
+mod reduction;
 
 #[doc(hidden)]
 pub use chunk::{Chunking, Strobe};
@@ -15,4 +17,6 @@ pub use digest::*;
 pub use greeting::*;
 pub use lanes::*;
 pub use message::*;
+pub(crate) use message_crc::MessageCrc;
 pub use notice::*;
+pub use reduction::*;

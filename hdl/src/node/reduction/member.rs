@@ -1,0 +1,282 @@
+//! A node's place in one group.
+
+use crate::Config;
+use crate::link::reduction::{Cursor, Gatherer, Incoming, Job, Share};
+use crate::node::records::Completion;
+use crate::prelude::*;
+use crate::wire::{Chunking, GroupCredit, Operator, Remark, Standing, Status, Strobe, Terms};
+
+#[derive(Clone, Copy, Debug, PartialEq, LogicState)]
+enum Phase {
+    Free,
+    /// It has a command, and the reducer has yet to answer a hello.
+    Greeting,
+    Active,
+    /// It has a status, and may still be fetching a chunk.
+    Ending,
+    /// Its completion waits for the user.
+    Reported,
+}
+
+/// Carries out one reduction at a time: sends the chunks that the reducer grants, takes the result in
+/// order, and grants more. The reducer's hello grants the first chunks of every reduction to come.
+///
+/// Latency: 1 cycle from `starts` to a job, and from the last CRC to `finish`. Back-pressure: it waits
+/// for the link. After one to two beats with no progress it probes, at each beat. After seven to eight
+/// ticks with no progress and no word that the reducer is still at work, it gives up.
+#[derive(Default, LogicBlock, Settle)]
+pub struct Member {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub beat: Signal<In, bool>,
+    pub tick: Signal<In, bool>,
+    pub link_up: Signal<In, bool>,
+    pub node_id: Signal<In, Word<10>>,
+    pub group: Signal<In, Word<10>>,
+    pub is_free: Signal<Out, bool>,
+    pub starts: Signal<In, bool>,
+    pub new_tag: Signal<In, Word<6>>,
+    pub new_terms: Signal<In, Terms>,
+    pub own_tag: Signal<Out, Word<6>>,
+    pub finish: Source<Completion>,
+    /// The user takes the completion of this tag.
+    pub done: Signal<In, bool>,
+    pub done_tag: Signal<In, Word<6>>,
+    pub job: Source<Job>,
+    pub is_sending: Signal<In, bool>,
+    pub incoming: Signal<In, Incoming>,
+    /// The incoming word is the user's, in these lanes.
+    pub shows: Signal<Out, bool>,
+    pub lanes: Signal<Out, Word<8>>,
+    pub hears: Signal<In, bool>,
+    pub heard: Signal<In, GroupCredit>,
+    pub credit: Source<GroupCredit>,
+    cursor: Cursor,
+    gatherer: Gatherer,
+    share: Share,
+    contribution: Chunking,
+    result: Chunking,
+    strobe: Strobe,
+    phase: Reg<Phase>,
+    status: Reg<Status>,
+    tag: Reg<Word<6>>,
+    terms: Reg<Terms>,
+    /// A hello has been sent since the last was forgotten; it has been answered, with this window.
+    greeted: Reg<bool>,
+    welcomed: Reg<bool>,
+    window: Reg<Word<5>>,
+    serial: Reg<Word<3>>,
+    /// The contribution's first chunk that is not granted, and the result's that have come.
+    limit: Reg<Word<9>>,
+    received: Reg<Word<9>>,
+    credit_due: Reg<bool>,
+    remark: Reg<Remark>,
+    /// It has seen a beat, and so many ticks, since it last moved on.
+    quiet: Reg<bool>,
+    silence: Reg<Word<3>>,
+    is_active: Signal<Local, bool>,
+    is_welcomed: Signal<Local, bool>,
+    is_told: Signal<Local, bool>,
+    sends_hello: Signal<Local, bool>,
+    gives_up: Signal<Local, bool>,
+    activates: Signal<Local, bool>,
+}
+
+impl Member {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            cursor: Cursor::new(true),
+            contribution: Chunking::new(config),
+            result: Chunking::new(config),
+            tag: Reg::narrow(config.tag_bits()),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for Member {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, phase, status, tag, terms, greeted, welcomed, window, serial);
+        dff_setup!(self, clock, limit, received, credit_due, remark, quiet, silence);
+        clock!(self, clock, cursor, gatherer);
+        self.is_free.next = self.phase.q.val() == Phase::Free;
+        self.own_tag.next = self.tag.q.val();
+        self.is_active.next = self.phase.q.val() == Phase::Active;
+        self.share.terms.next = self.terms.q.val();
+        self.share.member.next = self.node_id.val();
+        self.is_welcomed.next = self.hears.val() && self.heard.val().remark == Remark::Hello;
+        self.is_told.next = self.hears.val()
+            && self.heard.val().remark != Remark::Hello
+            && self.heard.val().serial == self.serial.q.val();
+
+        // The contribution. A reducer that names an earlier serial has had none of it.
+        self.contribution.span.next = 0.into();
+        if self.share.gives.val() {
+            self.contribution.span.next = self.share.span.val();
+        }
+        self.contribution.chunk.next = bits::<11>(self.cursor.chunk.val());
+        self.cursor.restart.next = !self.is_active.val();
+        self.cursor.limit.next = self.limit.q.val();
+        self.cursor.is_beyond.next = self.contribution.beyond.val();
+        self.cursor.rewind.next = self.hears.val() && self.heard.val().remark == Remark::Again;
+        self.cursor.rewind_to.next = 0.into();
+        if self.is_told.val() {
+            self.cursor.rewind_to.next = self.heard.val().count;
+            self.limit.d.next = self.heard.val().limit;
+        }
+        self.cursor.taken.next = self.job.valid.val() && self.job.ready.val();
+        self.job.valid.next = self.is_active.val() && self.cursor.wants.val();
+        self.job.data.next.serial = self.serial.q.val();
+        self.job.data.next.chunk = self.cursor.chunk.val();
+        self.job.data.next.words = 0.into();
+        if self.share.gives.val() {
+            self.job.data.next.words = self.contribution.words.val();
+        }
+        self.job.data.next.is_repeat = self.cursor.is_repeat.val();
+        self.job.data.next.tag = self.tag.q.val();
+        self.job.data.next.terms = self.terms.q.val();
+
+        // The result.
+        self.result.span.next = self.share.span.val();
+        self.result.chunk.next = bits::<11>(self.received.q.val());
+        self.gatherer.reset.next = !self.is_active.val();
+        self.gatherer.incoming.next = self.incoming.val();
+        self.gatherer.is_meant.next = self.incoming.val().group == self.group.val()
+            && self.incoming.val().serial == self.serial.q.val();
+        self.gatherer.expected.next = self.received.q.val();
+        self.gatherer.fits.next = self.incoming.val().blocks == self.result.words.val();
+        self.received.d.next = self.received.q.val() + self.gatherer.gains.val();
+        self.shows.next = self.is_active.val()
+            && self.gatherer.is_taking.val()
+            && self.incoming.val().word_valid
+            && self.terms.q.val().operator != Operator::Barrier;
+        self.strobe.is_first.next = false;
+        self.strobe.first_lane.next = 0.into();
+        self.strobe.is_last.next = self.incoming.val().offset == self.share.span.val();
+        self.strobe.last_lane.next = self.terms.q.val().extent.get_bits::<3>(0);
+        self.lanes.next = self.strobe.lanes.val();
+
+        // Credits. A hello ends what the reducer has of this member, so no chunk may come behind it.
+        self.sends_hello.next =
+            self.link_up.val() && !self.greeted.q.val() && !self.is_sending.val();
+        self.credit.valid.next =
+            self.sends_hello.val() || (self.credit_due.q.val() && self.is_active.val());
+        self.credit.data.next = 0.into();
+        self.credit.data.next.group = self.group.val().get_bits::<3>(0);
+        self.credit.data.next.serial = self.serial.q.val();
+        self.credit.data.next.count = self.received.q.val();
+        self.credit.data.next.limit = self.received.q.val() + bits::<9>(self.window.q.val());
+        self.credit.data.next.remark = self.remark.q.val();
+        if self.sends_hello.val() {
+            self.credit.data.next.remark = Remark::Hello;
+            self.greeted.d.next = self.credit.ready.val();
+        }
+        if self.credit.ready.val() || !self.is_active.val() {
+            self.credit_due.d.next = false;
+            self.remark.d.next = Remark::Count;
+        }
+        if self.is_active.val() {
+            if self.beat.val() && self.quiet.q.val() {
+                self.credit_due.d.next = true;
+                self.remark.d.next = Remark::Probe;
+            } else if self.gatherer.complains.val() {
+                self.credit_due.d.next = true;
+                self.remark.d.next = Remark::Again;
+            } else if self.gatherer.gains.val() {
+                self.credit_due.d.next = true;
+            }
+        }
+        if self.phase.q.val() == Phase::Greeting && self.beat.val() && !self.welcomed.q.val() {
+            self.greeted.d.next = false;
+        }
+        if self.is_welcomed.val() && !self.welcomed.q.val() && self.greeted.q.val() {
+            self.greeted.d.next = true;
+            self.welcomed.d.next = true;
+            self.window.d.next = self.heard.val().limit.get_bits::<5>(0);
+            self.serial.d.next = self.heard.val().serial;
+        }
+
+        // Timers.
+        self.quiet.d.next = (self.quiet.q.val() || self.beat.val())
+            && self.is_active.val()
+            && !self.is_sending.val()
+            && !self.gatherer.is_taking.val();
+        self.silence.d.next = self.silence.q.val() + self.tick.val();
+        if self.is_free.val()
+            || self.gatherer.gains.val()
+            || (self.is_told.val() && self.heard.val().standing == Standing::Busy)
+        {
+            self.silence.d.next = 0.into();
+        }
+        self.gives_up.next = !self.link_up.val() || (self.tick.val() && self.silence.q.val().all());
+
+        self.finish.valid.next = self.phase.q.val() == Phase::Ending && !self.is_sending.val();
+        self.finish.data.next.tag = self.tag.q.val();
+        self.finish.data.next.status = self.status.q.val();
+        self.activates.next = self.welcomed.q.val()
+            && self.link_up.val()
+            && (self.starts.val() || self.phase.q.val() == Phase::Greeting);
+        match self.phase.q.val() {
+            Phase::Free => {
+                self.tag.d.next = self.new_tag.val();
+                self.terms.d.next = self.new_terms.val();
+                if self.starts.val() {
+                    self.phase.d.next = Phase::Greeting;
+                }
+            }
+            Phase::Greeting => {
+                self.status.d.next = Status::Unreachable;
+                if self.gives_up.val() {
+                    self.phase.d.next = Phase::Ending;
+                }
+            }
+            Phase::Active => {
+                if self.gatherer.gains.val() && self.result.is_last.val() {
+                    self.phase.d.next = Phase::Ending;
+                    self.status.d.next = Status::Ok;
+                } else if self.gives_up.val() {
+                    self.phase.d.next = Phase::Ending;
+                    self.status.d.next = Status::Unknown;
+                    self.greeted.d.next = false;
+                    self.welcomed.d.next = false;
+                } else if self.is_told.val()
+                    && self.heard.val().standing != Standing::Busy
+                    && self.heard.val().standing != Standing::Served
+                {
+                    self.phase.d.next = Phase::Ending;
+                    match self.heard.val().standing {
+                        Standing::Mismatch => self.status.d.next = Status::Mismatch,
+                        Standing::Absent => self.status.d.next = Status::Unreachable,
+                        Standing::Stranger => self.status.d.next = Status::Denied,
+                        _ => self.status.d.next = Status::Failed,
+                    }
+                }
+            }
+            Phase::Ending => {
+                if self.finish.valid.val() && self.finish.ready.val() {
+                    self.phase.d.next = Phase::Reported;
+                }
+            }
+            _ => {
+                if self.done.val() && self.done_tag.val() == self.tag.q.val() {
+                    self.phase.d.next = Phase::Free;
+                }
+            }
+        }
+        if self.activates.val() {
+            self.phase.d.next = Phase::Active;
+            self.serial.d.next = self.serial.q.val() + 1;
+            self.limit.d.next = bits::<9>(self.window.q.val());
+            self.received.d.next = 0.into();
+        }
+
+        if self.reset.val() || !self.link_up.val() {
+            self.greeted.d.next = false;
+            self.welcomed.d.next = false;
+        }
+        if self.reset.val() {
+            self.phase.d.next = Phase::Free;
+        }
+    }
+}

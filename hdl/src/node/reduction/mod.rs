@@ -1,0 +1,9 @@
+//! A node's part in reductions. `docs/reduce.md` describes them.
+
+mod delegate;
+mod fetches;
+mod member;
+mod usher;
+
+pub use delegate::{Delegate, Mandate};
+pub use usher::Usher;

@@ -1,0 +1,218 @@
+//! One port's place in one group.
+
+use crate::Config;
+use crate::link::reduction::{Cursor, Gatherer, Incoming, Job, Share};
+use crate::prelude::*;
+use crate::wire::{Chunking, GroupCredit, Remark, Standing, Terms};
+
+bus! {
+    /// Between a seat and its group, from the seat's side.
+    pub struct Seating / SeatingSide {
+        is_member: In = bool,
+        /// It has a first chunk, of these terms, and its reduction has not begun.
+        waits: Out = bool,
+        terms: Out = Word<64>,
+        gives: Out = bool,
+        /// The member has left in the middle.
+        deserts: Out = bool,
+        /// All members have come.
+        begins: In = bool,
+        /// The next chunk to combine. This seat has it, and its member has granted the result.
+        chunk: In = Word<9>,
+        is_ready: Out = bool,
+        /// A chunk of the result is on its way into the buffer; it is the last.
+        lands: In = bool,
+        finishes: In = bool,
+        /// The reduction is given up, for this cause.
+        ends: In = bool,
+        cause: In = Standing,
+        /// For as long as the group has words in the chain: this port gives some, and gets the result.
+        is_source: In = bool,
+        is_audience: In = bool,
+    }
+}
+
+/// Follows one member's reductions in one group: counts and grants its contribution, and sends it the
+/// result until it brings its next. A chunk 0 with a new serial starts a reduction.
+///
+/// Latency: 1 cycle from a chunk's end to `waits`, and 2 from `lands` to a job. It has no timer, as the
+/// member probes. Back-pressure: a credit that waits is sent with the latest counts. A chunk that is out
+/// of turn or past the grant is dropped.
+#[derive(Default, LogicBlock, Settle)]
+pub struct Seat {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub link_up: Signal<In, bool>,
+    pub member: Signal<In, Word<10>>,
+    pub group: Signal<In, Word<10>>,
+    pub incoming: Signal<In, Incoming>,
+    pub header: Signal<In, Terms>,
+    /// The open chunk's words are to be stored.
+    pub is_taking: Signal<Out, bool>,
+    pub hears: Signal<In, bool>,
+    pub heard: Signal<In, GroupCredit>,
+    pub credit: Source<GroupCredit>,
+    pub job: Source<Job>,
+    pub seating: Seating,
+    gatherer: Gatherer,
+    cursor: Cursor,
+    share: Share,
+    result: Chunking,
+    granting: Chunking,
+    standing: Reg<Standing>,
+    running: Reg<bool>,
+    serial: Reg<Word<3>>,
+    terms: Reg<Terms>,
+    /// The contribution's chunks that have come, and the first that is not granted.
+    received: Reg<Word<9>>,
+    limit: Reg<Word<9>>,
+    /// The result's chunks that are there, and the first that is not granted.
+    landed: Reg<Word<9>>,
+    granted: Reg<Word<9>>,
+    hello_due: Reg<bool>,
+    again_due: Reg<bool>,
+    count_due: Reg<bool>,
+    window: Param<Word<9>>,
+    is_busy: Signal<Local, bool>,
+    is_new: Signal<Local, bool>,
+    joins: Signal<Local, bool>,
+    is_greeted: Signal<Local, bool>,
+    is_told: Signal<Local, bool>,
+}
+
+impl Seat {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            cursor: Cursor::new(false),
+            result: Chunking::new(config),
+            granting: Chunking::new(config),
+            window: Param::new(config.group_window),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for Seat {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, standing, running, serial, terms, received, limit, landed, granted);
+        dff_setup!(self, clock, hello_due, again_due, count_due);
+        clock!(self, clock, gatherer, cursor);
+        self.is_busy.next = self.standing.q.val() == Standing::Busy;
+        self.share.terms.next = self.terms.q.val();
+        self.share.member.next = self.member.val();
+        self.is_greeted.next = self.hears.val() && self.heard.val().remark == Remark::Hello;
+        self.is_told.next = self.hears.val()
+            && self.heard.val().remark != Remark::Hello
+            && self.heard.val().serial == self.serial.q.val();
+
+        // Credits.
+        self.credit.valid.next =
+            self.hello_due.q.val() || self.again_due.q.val() || self.count_due.q.val();
+        self.credit.data.next = 0.into();
+        self.credit.data.next.group = self.group.val().get_bits::<3>(0);
+        self.credit.data.next.serial = self.serial.q.val();
+        self.credit.data.next.limit = self.limit.q.val();
+        self.credit.data.next.count = self.received.q.val();
+        self.credit.data.next.standing = self.standing.q.val();
+        self.credit.data.next.remark = Remark::Count;
+        if self.hello_due.q.val() {
+            self.credit.data.next.remark = Remark::Hello;
+            self.credit.data.next.limit = self.window.val();
+        } else if self.again_due.q.val() {
+            self.credit.data.next.remark = Remark::Again;
+        }
+        self.count_due.d.next = self.count_due.q.val() && !self.credit.ready.val();
+        self.hello_due.d.next =
+            self.is_greeted.val() || (self.hello_due.q.val() && !self.credit.ready.val());
+        self.again_due.d.next = self.gatherer.complains.val()
+            || (self.hears.val() && self.heard.val().remark == Remark::Probe)
+            || (self.again_due.q.val() && !self.credit.ready.val());
+
+        // The contribution. Until a new one's first CRC holds, the last result can still be sent again.
+        self.is_new.next = self.incoming.val().serial != self.serial.q.val();
+        self.gatherer.reset.next = self.reset.val() || self.is_greeted.val();
+        self.gatherer.incoming.next = self.incoming.val();
+        self.gatherer.is_meant.next = self.incoming.val().group == self.group.val()
+            && self.is_new.val() != self.is_busy.val();
+        self.gatherer.expected.next = self.received.q.val();
+        if self.is_new.val() {
+            self.gatherer.expected.next = 0.into();
+        }
+        self.gatherer.fits.next = self.is_new.val() || self.received.q.val() != self.limit.q.val();
+        self.is_taking.next = self.gatherer.is_taking.val();
+        self.received.d.next = self.received.q.val() + self.gatherer.gains.val();
+        self.joins.next = self.gatherer.gains.val() && self.is_new.val();
+
+        // The result.
+        self.cursor.restart.next = self.reset.val() || self.seating.waits.val();
+        self.cursor.limit.next = self.landed.q.val();
+        self.cursor.is_beyond.next = false;
+        self.cursor.rewind.next = self.is_told.val() && self.heard.val().remark != Remark::Count;
+        self.cursor.rewind_to.next = self.heard.val().count;
+        self.cursor.taken.next = self.job.valid.val() && self.job.ready.val();
+        self.result.span.next = self.share.span.val();
+        self.result.chunk.next = bits::<11>(self.cursor.chunk.val());
+        self.job.valid.next = self.cursor.wants.val()
+            && (self.running.q.val() || self.standing.q.val() == Standing::Served);
+        self.job.data.next = 0.into();
+        self.job.data.next.serial = self.serial.q.val();
+        self.job.data.next.chunk = self.cursor.chunk.val();
+        self.job.data.next.words = self.result.words.val();
+        self.job.data.next.is_repeat = self.cursor.is_repeat.val();
+        if self.is_told.val() {
+            self.granted.d.next = self.heard.val().limit;
+        }
+
+        // The group.
+        self.seating.waits.next = self.is_busy.val() && !self.running.q.val();
+        self.seating.terms.next = self.terms.q.val().into();
+        self.seating.gives.next = self.share.gives.val();
+        self.seating.is_ready.next = self.granted.q.val() > self.seating.chunk.val()
+            && (self.received.q.val() > self.seating.chunk.val() || !self.seating.is_source.val());
+        self.seating.deserts.next =
+            self.is_busy.val() && (self.is_greeted.val() || !self.link_up.val());
+        self.granting.span.next = self.share.span.val();
+        self.granting.chunk.next = bits::<11>(self.limit.q.val());
+        if self.seating.begins.val() && self.is_busy.val() {
+            self.running.d.next = true;
+        }
+        if self.seating.lands.val() && self.running.q.val() {
+            self.landed.d.next = self.landed.q.val() + 1;
+            self.limit.d.next = self.limit.q.val() + 1;
+            if self.seating.is_source.val() && !self.granting.beyond.val() {
+                self.count_due.d.next = true;
+            }
+        }
+        if self.reset.val() || self.is_greeted.val() || !self.link_up.val() {
+            self.standing.d.next = Standing::Broken;
+            self.running.d.next = false;
+        } else if self.joins.val() {
+            self.standing.d.next = Standing::Busy;
+        } else if self.is_busy.val() && (self.seating.ends.val() || !self.seating.is_member.val()) {
+            self.standing.d.next = Standing::Stranger;
+            if self.seating.ends.val() {
+                self.standing.d.next = self.seating.cause.val();
+            }
+            self.running.d.next = false;
+            self.count_due.d.next = true;
+        } else if self.seating.finishes.val() && self.running.q.val() {
+            self.standing.d.next = Standing::Served;
+            self.running.d.next = false;
+        }
+        if self.joins.val() {
+            self.serial.d.next = self.incoming.val().serial;
+            self.terms.d.next = self.header.val();
+            self.received.d.next = 1.into();
+            self.limit.d.next = self.window.val();
+            self.landed.d.next = 0.into();
+            self.granted.d.next = self.window.val();
+        }
+
+        if self.reset.val() {
+            self.hello_due.d.next = false;
+            self.again_due.d.next = false;
+            self.count_due.d.next = false;
+        }
+    }
+}

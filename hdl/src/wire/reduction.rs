@@ -1,0 +1,107 @@
+//! What reductions add to the wire. `docs/reduce.md` explains it.
+
+use super::Kind;
+use crate::prelude::*;
+
+constants! {
+    /// The lane of credits on which a member and the reducer talk. A cable with no switch has another use for it.
+    pub REDUCTION_LANE = 3;
+    /// The groups that one switch can have.
+    pub MOST_GROUPS = 8;
+    /// The `ticket` in the /MS/ of a result. A contribution has 0.
+    pub RESULT_TICKET = 1;
+    /// The one NaN that a sum gives.
+    pub QUIET_NAN = 0x7FC0_0000;
+}
+
+codes! {
+    /// What a reduction makes of its members' vectors.
+    pub enum Operator {
+        Sum,
+        Min,
+        Max,
+        /// The root's bytes, of any length.
+        Broadcast,
+        /// Nothing.
+        Barrier,
+        Reserved5,
+        Reserved6,
+        Reserved7,
+    }
+
+    /// What a vector is made of. Integers are signed, and wrap.
+    pub enum Element {
+        I32,
+        I64,
+        F32,
+        Reserved,
+    }
+
+    /// What a [`GroupCredit`] says, beside its counts.
+    pub enum Remark {
+        /// A member starts afresh. The reducer answers with its window for a `limit`.
+        Hello,
+        /// Nothing more.
+        Count,
+        /// The chunks from `count` on are to be sent again.
+        Again,
+        /// The same from a member that has waited for a beat, which the reducer answers with `Again`.
+        Probe,
+    }
+
+    /// How a member's latest reduction stands in the switch.
+    pub enum Standing {
+        /// The group was changed, a member left or stalled, or there has been none.
+        Broken,
+        /// It waits for other members, or is being combined.
+        Busy,
+        /// The whole result is there.
+        Served,
+        /// The members' terms differ.
+        Mismatch,
+        /// A member never came.
+        Absent,
+        /// This node, or a broadcast's root, is not in the group.
+        Stranger,
+        Reserved6,
+        Reserved7,
+    }
+}
+
+layout! {
+    /// The header of a contribution, on which all members must agree. Its low 40 bits are the
+    /// command's address.
+    pub struct Terms {
+        operator: Operator,
+        element: Element,
+        /// The node whose bytes a broadcast spreads.
+        root: Word<10>,
+        reserved: Word<25>,
+        /// The length in bytes, less one.
+        extent: Word<16>,
+        /// Any value that tells this reduction from its neighbours.
+        key: Word<8>,
+    }
+
+    /// A one-block message between a member and the reducer. Its counts are of chunks, from the start
+    /// of one reduction, so each repairs a lost one.
+    pub struct GroupCredit {
+        kind: Kind,
+        group: Word<3>,
+        /// Counts the member's reductions in this group.
+        serial: Word<3>,
+        /// The grant: the other end may send the chunks below this.
+        limit: Word<9>,
+        /// Always set, as in a [`super::LaneCredit`].
+        is_lane: bool,
+        /// The chunks that have come from the other end.
+        count: Word<9>,
+        remark: Remark,
+        /// From the reducer alone.
+        standing: Standing,
+        is_members: bool,
+        lane: Word<2>,
+    }
+}
+
+const _: () = assert!(Terms::BITS == 64 && GroupCredit::BITS == super::Short::BITS);
