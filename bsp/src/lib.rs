@@ -16,6 +16,8 @@ mod report;
 
 pub use board::{Board, Build, BuildOptions, Flash, FlashOptions, build, flash};
 pub use cores::{Core, Export, export};
+#[doc(hidden)]
+pub use fit::fit_block;
 pub use fit::{Fit, FitOptions, fit};
 pub use flow::Device;
 pub use input::{BadInput, load_config};

@@ -69,7 +69,7 @@ pub struct Bench {
     #[arg(long, value_name = "FILE", num_args = 1.., help_heading = "Traffic")]
     trace: Vec<PathBuf>,
 
-    /// Sizes of scheduler to place and route [default: 2,4,6,8]
+    /// Sizes of scheduler or reducer to place and route [default: 2,4,6,8, and 4]
     #[arg(long, value_name = "N,..", value_delimiter = ',', help_heading = "Scheduler")]
     ports: Vec<usize>,
     /// The FPGA to place them on [default: ecp5]

@@ -3,7 +3,7 @@
 use clap::Args;
 use edm_sim::command::{self, At, Bytes, Cut, Faults, Lossy, Options, Policy};
 use edm_sim::workload::{Mix, Pattern, Traffic};
-use edm_sim::{Core, End, Engine, Region, Window};
+use edm_sim::{Core, End, Engine, Group, Region, Window};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -36,6 +36,13 @@ pub struct Sim {
     /// node=1,base=0x1000,length=4KiB,key=7,rights=rwa,from=0+2-3,slot=0,cycle=500
     #[arg(long, value_name = "node=N,...", help_heading = "Fabric")]
     region: Vec<Region>,
+    /// The members of a group of reductions, such as 1=0+2-3; may be repeated
+    /// [default: every node in group 0, and in any other those whose rows name it]
+    #[arg(long, value_name = "G=NODES", help_heading = "Fabric")]
+    group: Vec<Group>,
+    /// Cycles that a group waits for a member [default: half of the configuration's timeout]
+    #[arg(long, value_name = "CYCLES", help_heading = "Fabric")]
+    patience: Option<u32>,
     /// Cycles added to each direction of each cable
     #[arg(long, value_name = "CYCLES", default_value_t = 0, help_heading = "Fabric")]
     link_delay: u64,
@@ -185,6 +192,8 @@ impl Sim {
             seed: self.seed,
             memory: self.memory,
             regions: self.region,
+            groups: self.group,
+            patience: self.patience,
             link_delay: self.link_delay,
             planes: self.planes,
             skew: self.skew,

@@ -10,7 +10,7 @@ use std::str::FromStr;
 
 const ADDRESSES: u64 = 1 << 40;
 /// A region has a bit for each port of the largest switch.
-const LAST_NODE: u64 = 31;
+pub(crate) const LAST_NODE: u64 = 31;
 const LAST_SLOT: u64 = 15;
 const FIELDS: &str = "node, base, length, key, rights, from, slot and cycle";
 
@@ -122,7 +122,7 @@ impl Region {
             "length" => self.length = size(ADDRESSES)?,
             "key" => self.key = up_to(u8::MAX.into())? as u8,
             "rights" => [self.read, self.write, self.atomic] = rights(value)?,
-            "from" => self.initiators = initiators(value)?,
+            "from" => self.initiators = node_mask(value)?,
             "slot" => self.slot = Some(up_to(LAST_SLOT)? as usize),
             "cycle" => self.cycle = up_to(u64::MAX)?,
             _ => return Err(format!("is unknown; the fields are {FIELDS}")),
@@ -143,7 +143,14 @@ fn rights(text: &str) -> Result<[bool; 3], String> {
     }
 }
 
-fn initiators(text: &str) -> Result<u32, String> {
+/// The text that [`node_mask`] reads back.
+pub(crate) fn node_names(mask: u32) -> String {
+    let nodes = (0..=LAST_NODE).filter(|node| mask >> node & 1 == 1);
+    let nodes: Vec<_> = nodes.map(|node| node.to_string()).collect();
+    if nodes.is_empty() { "none".into() } else { nodes.join("+") }
+}
+
+pub(crate) fn node_mask(text: &str) -> Result<u32, String> {
     let span = |part: &str| {
         let node = |text: &str| number(text.trim(), 0..=LAST_NODE, false).ok();
         let (first, last) = part.split_once('-').unwrap_or((part, part));
@@ -165,14 +172,12 @@ impl fmt::Display for Region {
             let or_none = |text: String| if text.is_empty() { "none".into() } else { text };
             let held = RIGHTS.into_iter().zip([region.read, region.write, region.atomic]);
             let letters = held.filter_map(|(letter, is_held)| is_held.then_some(letter));
-            let nodes = (0..=LAST_NODE).filter(|node| region.initiators >> node & 1 == 1);
-            let nodes: Vec<_> = nodes.map(|node| node.to_string()).collect();
             [
                 format!("base={:#x}", region.base),
                 format!("length={}", region.length),
                 format!("key={}", region.key),
                 format!("rights={}", or_none(letters.collect())),
-                format!("from={}", or_none(nodes.join("+"))),
+                format!("from={}", node_names(region.initiators)),
                 region.slot.map(|slot| format!("slot={slot}")).unwrap_or_default(),
                 format!("cycle={}", region.cycle),
             ]

@@ -1,6 +1,6 @@
 //! Everything that decides how a run goes.
 
-use crate::{End, Engine, Flow, Region, Row};
+use crate::{End, Engine, Flow, Group, Region, Row};
 use edm_hdl::Config;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -25,6 +25,10 @@ pub struct Scenario {
     pub memory: u64,
     /// Where each node's memory is open, and to whom.
     pub regions: Vec<Region>,
+    /// With the key `groups`. Group 0 is otherwise every node, and any other the nodes whose rows name it.
+    pub groups: Vec<Group>,
+    /// Cycles that a group waits for a member. 0 gives the default.
+    pub patience: u32,
     /// Cycles added to each direction of each cable.
     pub link_delay: u64,
     /// By node, further cycles on both directions of its cable.
@@ -181,6 +185,8 @@ impl Scenario {
             rows,
             memory: Self::DEFAULT_MEMORY,
             regions: vec![],
+            groups: vec![],
+            patience: 0,
             link_delay: 0,
             extra_delay: BTreeMap::new(),
             skew: 0,

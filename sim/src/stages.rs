@@ -1,7 +1,7 @@
 //! One operation's way from its submission to its completion.
 
 use crate::report::status_name;
-use crate::{Record, Status};
+use crate::{Record, Row, Status};
 use serde::Serialize;
 use std::fmt;
 
@@ -25,7 +25,10 @@ struct Stage {
 impl Stages {
     pub fn of(record: &Record) -> Self {
         let Record { row, node, op, target, address, length, .. } = *record;
-        let ending = record.status.map(|s| format!("`{}`: {}", status_name(s), promise(s)));
+        let ending = record.status.map(|status| {
+            let meaning = if op.is_reduction() { outcome } else { promise };
+            format!("`{}`: {}", status_name(status), meaning(status))
+        });
         let answer = match record.status {
             Some(Status::Committed) => "committed",
             Some(Status::Rejected) => "rejected",
@@ -53,8 +56,7 @@ impl Stages {
         });
         let mut stages: Vec<_> = reached.collect();
         stages.sort_by_key(|stage| stage.cycle);
-        let operation =
-            format!("node {node}'s {op} of {length} B at {address:#x} in node {target}");
+        let operation = Row::new(node, op, target, address, length).to_string();
         Self { row, operation, stages }
     }
 }
@@ -71,6 +73,18 @@ fn promise(status: Status) -> &'static str {
         Status::Failed => "some bytes may have changed",
         Status::Unreachable => "nothing reached a target",
         _ => "it may or may not have happened",
+    }
+}
+
+/// The same for a reduction.
+fn outcome(status: Status) -> &'static str {
+    match status {
+        Status::Ok => "every member has come, and the result is back",
+        Status::Mismatch => "the members' terms differ",
+        Status::Denied => "this node, or the root, is not in the group",
+        Status::Failed => "a member left or stalled, or the group was changed",
+        Status::Unreachable => "a member never came, or there is no link",
+        _ => "the switch fell silent; others may have the result",
     }
 }
 

@@ -4,6 +4,7 @@
 mod bench;
 pub mod clause49;
 mod cocotb;
+pub mod floats;
 pub mod frames;
 mod proof;
 mod replay;

@@ -7,6 +7,7 @@ use crate::flow::{Device, Flow};
 use crate::input::make_folder;
 use crate::report::{Area, Layout, Settings, row};
 use anyhow::{Result, ensure};
+use edm_hdl::prelude::Block;
 use edm_hdl::{Config, verilog};
 use serde::Serialize;
 use std::fmt::{self, Display};
@@ -43,26 +44,38 @@ pub struct Fit {
 
 /// Places and routes `core` with registers at all its ports. [`Fit::check`] judges the timing.
 pub fn fit(core: Core, config: &Config, options: &FitOptions) -> Result<Fit> {
-    options.keep.as_deref().map(make_folder).transpose()?;
-    let flow = Flow::new(options.device.part())?;
-    let fit = measure(&flow, core, config, options);
-    options.keep.as_deref().map(|folder| flow.keep(folder)).transpose()?;
-    fit
+    let &FitOptions { device, required_mhz, .. } = options;
+    let (area, layouts) = place(&*core.block(config), &core.module(), options)?;
+    let fmax_mhz_by_seed = layouts.iter().map(|layout| layout.fmax_mhz).collect();
+    let layout = median(layouts);
+    Ok(Fit { core, config: config.clone(), device, area, layout, fmax_mhz_by_seed, required_mhz })
 }
 
-fn measure(flow: &Flow, core: Core, config: &Config, options: &FitOptions) -> Result<Fit> {
-    let &FitOptions { device, seeds, required_mhz, .. } = options;
-    let (block, module) = (core.block(config), core.module());
-    let wrapper = wrapper::wrap(&module, &verilog::ports(&*block));
-    let design = verilog::export(&*block, &module)? + &wrapper;
-    let area = flow.synthesize(&design, wrapper::TOP, &module)?;
-    let aim = required_mhz.unwrap_or(device.part().aim_mhz);
-    let layouts = (1..=seeds.get()).map(|seed| flow.place_and_route(aim, seed, &[]));
-    let mut layouts = layouts.collect::<Result<Vec<_>>>()?;
-    let fmax_mhz_by_seed = layouts.iter().map(|layout| layout.fmax_mhz).collect();
+/// The same for a part of a core, whose clock is `clk`.
+pub fn fit_block(block: &dyn Block, module: &str, options: &FitOptions) -> Result<(Area, Layout)> {
+    place(block, module, options).map(|(area, layouts)| (area, median(layouts)))
+}
+
+/// The area, and a layout for each seed.
+fn place(block: &dyn Block, module: &str, options: &FitOptions) -> Result<(Area, Vec<Layout>)> {
+    options.keep.as_deref().map(make_folder).transpose()?;
+    let flow = Flow::new(options.device.part())?;
+    let measure = || {
+        let wrapper = wrapper::wrap(module, &verilog::ports(block));
+        let design = verilog::export(block, module)? + &wrapper;
+        let area = flow.synthesize(&design, wrapper::TOP, module)?;
+        let aim = options.required_mhz.unwrap_or(options.device.part().aim_mhz);
+        let layouts = (1..=options.seeds.get()).map(|seed| flow.place_and_route(aim, seed, &[]));
+        Ok((area, layouts.collect::<Result<_>>()?))
+    };
+    let measured = measure();
+    options.keep.as_deref().map(|folder| flow.keep(folder)).transpose()?;
+    measured
+}
+
+fn median(mut layouts: Vec<Layout>) -> Layout {
     layouts.sort_by(|a, b| a.fmax_mhz.total_cmp(&b.fmax_mhz));
-    let layout = layouts.swap_remove((layouts.len() - 1) / 2);
-    Ok(Fit { core, config: config.clone(), device, area, layout, fmax_mhz_by_seed, required_mhz })
+    layouts.swap_remove((layouts.len() - 1) / 2)
 }
 
 impl Fit {

@@ -8,6 +8,7 @@ mod lab;
 mod measure;
 mod plot;
 mod recovery;
+mod ring;
 mod suite;
 mod table;
 
@@ -24,6 +25,7 @@ pub use ideal::ideal_waits;
 pub use lab::Options;
 pub use measure::{Comparison, Measures, burst, lone_latencies, saturated, steady};
 pub use recovery::{Effort, Failover, Stream, failover};
+pub use ring::{reduction_cycles, ring_cycles};
 pub use suite::Bench;
 
 /// Runs the benches, prints their tables, and writes their files.

@@ -7,6 +7,7 @@ mod application;
 mod cable;
 mod clocks;
 mod credit_loss;
+mod groups;
 mod mac;
 mod memory;
 mod noise;
@@ -185,6 +186,7 @@ impl Cabled {
             ensure!(*nodes == 2, "a cable joins two nodes, not {nodes}");
         }
         scenario.check_regions().map_err(|cause| bad(format!("the region {cause}")))?;
+        scenario.check_groups().map_err(|cause| bad(format!("the group {cause}")))?;
         ensure!(config.crossing || scenario.ppm == 0.0, "separate clocks need `crossing`");
         let mut devices = Device::instances(*engine, "node", *nodes, config, Node::new)?;
         if !scenario.direct {
@@ -255,6 +257,9 @@ impl Cabled {
             device.set(pins.serdes_rx_valid, true);
         }
         let (nodes, switches) = self.devices.split_at_mut(scenario.nodes);
+        for (plane, switch) in switches.iter_mut().enumerate() {
+            groups::form(scenario, plane, switch)?;
+        }
         for (switch, pins) in switches.iter_mut().zip(self.switch_pins.iter().cycle()) {
             switch.set(pins.cfg_srpt, scenario.srpt);
             switch[pins.cfg_ageing] = scenario.ageing;

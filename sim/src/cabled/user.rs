@@ -83,7 +83,7 @@ impl User {
             device[self.cmd.op] = operation(command.op).pack() as u64;
             device[self.cmd.tag] = command.tag as u64;
             device[self.cmd.node] = command.target as u64;
-            device[self.cmd.address] = command.address;
+            device[self.cmd.address] = command.op.command_address(command.address);
             device[self.cmd.length] = command.length as u64;
             device[self.cmd.key] = command.key.into();
         }
@@ -136,6 +136,7 @@ fn operation(op: Op) -> Operation {
         Op::Swap => Operation::Swap,
         Op::CompareSwap => Operation::CompareSwap,
         Op::Fence => unreachable!("the issuer keeps fences to itself"),
+        _ => Operation::Reduce,
     }
 }
 
@@ -143,7 +144,7 @@ fn words(command: &Command) -> Vec<u64> {
     if command.op == Op::Reflect {
         return vec![digest(command.address, &command.data).into()];
     }
-    let Command { address, data, .. } = command;
-    let count = (*address as usize % 8 + data.len()).div_ceil(8);
-    (0..count).map(|word| word_of(*address, data, word)).collect()
+    let address = if command.op.is_reduction() { 0 } else { command.address };
+    let count = (address as usize % 8 + command.data.len()).div_ceil(8);
+    (0..count).map(|word| word_of(address, &command.data, word)).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::Faults;
 use crate::workload::Traffic;
-use crate::{End, Engine, Region, Window};
+use crate::{End, Engine, Group, Region, Window};
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -21,6 +21,8 @@ pub struct Options {
     pub seed: u64,
     pub memory: Option<Bytes>,
     pub regions: Vec<Region>,
+    pub groups: Vec<Group>,
+    pub patience: Option<u32>,
     pub link_delay: u64,
     pub planes: Option<usize>,
     pub skew: u64,

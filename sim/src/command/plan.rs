@@ -6,6 +6,7 @@ use crate::workload::{self, Split, Workload};
 use crate::{End, Engine, Frames, Model, Op, Row, Scenario, capture};
 use anyhow::Result;
 use edm_hdl::Config;
+use edm_hdl::wire::MOST_GROUPS;
 use std::ops::RangeInclusive;
 
 const NODES: RangeInclusive<usize> = 2..=32;
@@ -16,6 +17,9 @@ const STALL: RangeInclusive<f64> = 0.0..=0.95;
 const ROUND_TRIP_CYCLES: usize = 128;
 const MOST_CHUNKS_HELD: usize = 15;
 const MOST_REGIONS: usize = 16;
+/// So that the runs with few groups share their compiled cores.
+const FEWEST_GROUPS: usize = 2;
+const WIDEST_GROUP_WINDOW: usize = 16;
 /// One idle block in 2,048 makes up for 488 ppm between two ends.
 const PPM: RangeInclusive<f64> = 0.0..=200.0;
 const FRAME_SHARE: RangeInclusive<f64> = 0.0..=15.0 / 16.0;
@@ -40,6 +44,9 @@ pub fn plan(options: &Options) -> Result<Plan> {
     };
     let nodes = count_nodes(options, &workload, given.as_ref())?;
     let mut scenario = Scenario::new(nodes, vec![]);
+    if given.is_none() {
+        scenario.config = with_groups(options, &workload, &scenario.config)?;
+    }
     let config = with_planes(options, given.as_ref().unwrap_or(&scenario.config))?;
     scenario.config = config.clone();
     scenario.direct = options.direct;
@@ -88,6 +95,8 @@ pub fn plan(options: &Options) -> Result<Plan> {
     scenario.engine = options.engine;
     scenario.seed = options.seed;
     scenario.regions = options.regions.clone();
+    scenario.groups = options.groups.clone();
+    scenario.patience = options.patience.unwrap_or(0);
     scenario.link_delay = options.link_delay;
     scenario.skew = options.skew;
     scenario.ppm = options.ppm.unwrap_or(0.0);
@@ -118,6 +127,7 @@ pub fn plan(options: &Options) -> Result<Plan> {
     scenario.config = scenario.config.with(|it| it.eager = options.eager.unwrap_or(it.eager))?;
     check_ports(options, &scenario)?;
     scenario.check_regions().map_err(|cause| bad(format!("--region {cause}")))?;
+    scenario.check_groups().map_err(|cause| bad(format!("--group {cause}")))?;
     check_cable(&scenario)?;
     if options.engine == Engine::Model {
         Model::check(&scenario)?;
@@ -133,6 +143,23 @@ fn check_direct(options: &Options, config: &Config) -> Result<()> {
         Some(option) => Err(bad(format!("{option} names a switch, and --direct has none"))),
         None => Ok(()),
     }
+}
+
+/// Builds in the groups that the rows and `--group` name, with room for a round trip along the cables.
+fn with_groups(options: &Options, workload: &Workload, config: &Config) -> Result<Config> {
+    let rows = workload.rows.iter().filter(|row| row.op.is_reduction());
+    let named = rows.map(|row| row.target).chain(options.groups.iter().map(|group| group.number));
+    let Some(last) = named.map(|number| number % MOST_GROUPS).max() else {
+        return Ok(config.clone());
+    };
+    let last_plane = options.planes.unwrap_or(1).clamp(1, 4) as u64 - 1;
+    let round_trip = 2 * (options.link_delay + last_plane * options.skew) as usize;
+    let chunks = (round_trip + ROUND_TRIP_CYCLES).div_ceil(config.chunk_bytes / 8);
+    Ok(config.with(|settings| {
+        settings.groups = FEWEST_GROUPS.max(last + 1);
+        settings.group_window =
+            chunks.next_power_of_two().clamp(settings.group_window, WIDEST_GROUP_WINDOW);
+    })?)
 }
 
 /// `--planes` holds for a given configuration too, as `--ppm` does.
@@ -187,6 +214,7 @@ fn check_values(options: &Options) -> Result<()> {
     within("--nodes", options.nodes.unwrap_or(*NODES.start()), nodes)?;
     within("--link-delay", options.link_delay, LINK_DELAY)?;
     within("--skew", options.skew, LINK_DELAY)?;
+    within("--patience", options.patience.unwrap_or(1), 1..=LONGEST_TIMEOUT as u32)?;
     within("--ppm", options.ppm.unwrap_or(0.0), PPM)?;
     within("--frame-share", options.frame_share, FRAME_SHARE)?;
     within("--consume-delay", options.consume_delay, CONSUME_DELAY)?;
@@ -228,7 +256,11 @@ fn about_row(options: &Options, line: usize, cause: String) -> anyhow::Error {
 
 /// The highest node that a row names.
 fn highest(row: &Row) -> usize {
-    if row.op == Op::Fence { row.node } else { row.node.max(row.target) }
+    match row.op {
+        Op::Broadcast => row.node.max(row.address as usize),
+        op if op == Op::Fence || op.is_reduction() => row.node,
+        _ => row.node.max(row.target),
+    }
 }
 
 fn count_nodes(options: &Options, workload: &Workload, config: Option<&Config>) -> Result<usize> {
@@ -256,6 +288,9 @@ fn count_nodes(options: &Options, workload: &Workload, config: Option<&Config>) 
     }
     let senders = options.captures().map(|(node, _)| ("--frames", node));
     let senders = senders.chain(options.regions.iter().map(|region| ("--region", region.node)));
+    let listed = options.groups.iter().filter(|group| group.members != u32::MAX);
+    let members = listed.filter_map(|group| group.members.checked_ilog2());
+    let senders = senders.chain(members.map(|last| ("--group", last as usize)));
     let senders = senders.chain(options.faults.nodes());
     let cables: Vec<_> =
         senders.chain(options.wire_from.map(|e| ("--wire-from", e.cable()))).collect();

@@ -32,6 +32,10 @@ pub fn replay(program: &str, options: &Options, failure: &Failure) -> String {
     for region in &options.regions {
         add("region", Some(region.to_string()));
     }
+    for group in &options.groups {
+        add("group", Some(group.to_string()));
+    }
+    add("patience", options.patience.map(|cycles| cycles.to_string()));
     add("link-delay", unless_zero(options.link_delay.to_string()));
     add("planes", options.planes.map(|planes| planes.to_string()));
     add("skew", unless_zero(options.skew.to_string()));

@@ -106,7 +106,7 @@ impl<'a> Summary<'a> {
             operations: records.len(),
             transfers: records.len(),
             statuses,
-            latency: Op::ALL.into_iter().flat_map(latencies).collect(),
+            latency: Op::all().flat_map(latencies).collect(),
             stages: vec![],
             frames: report.frames,
             counters: &report.counters,
@@ -119,16 +119,20 @@ impl<'a> Summary<'a> {
     }
 
     fn list_operations(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{:54}cycles from issue to", "")?;
-        writeln!(f, "row  operation      path      bytes  status      issued   placed  completed")?;
+        writeln!(f, "{:55}cycles from issue to", "")?;
+        writeln!(
+            f,
+            "row  operation       path      bytes  status      issued   placed  completed"
+        )?;
         let cell = |cycles: Option<u64>| cycles.map_or("-".into(), |cycles| cycles.to_string());
         for record in self.records {
             let Record { row, op, length, .. } = record;
-            let path = format!("{} > {}", record.node, record.target);
+            let group = if op.is_reduction() { "g" } else { "" };
+            let path = format!("{} > {group}{}", record.node, record.target);
             let status = record.status.map_or("-".into(), status_name);
             let [issued, placed, completed] =
                 [record.issued, record.latency_to_placed(), record.latency()].map(cell);
-            write!(f, "{row:>3}  {op:13}  {path:9}{length:>6}  {status:11}")?;
+            write!(f, "{row:>3}  {op:14}  {path:9}{length:>6}  {status:11}")?;
             writeln!(f, "{issued:>7}{placed:>9}{completed:>11}")?;
         }
         Ok(())

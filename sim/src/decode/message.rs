@@ -31,8 +31,14 @@ pub fn short(block: usize, payload: u64, short: Short, recovery: bool) -> Record
     ];
     let name = if short.kind == Kind::Extended { "Notice" } else { &format!("{:?}", short.kind) };
     let mut record = Record::new(block, kebab(name));
+    let lane = LaneCredit::unpack(short.pack());
+    let is_lane = short.kind == Kind::Credit && lane.is_lane;
     match layouts.iter().find(|(kind, _)| *kind == short.kind) {
-        _ if short.kind == Kind::Credit && LaneCredit::unpack(short.pack()).is_lane => {
+        _ if is_lane && lane.lane == REDUCTION_LANE => {
+            record.kind = "group-credit".into();
+            record.layout(&GroupCredit::descriptor(), short.pack(), &["is_lane", "lane"]);
+        }
+        _ if is_lane => {
             record.kind = "lane-credit".into();
             record.layout(&LaneCredit::descriptor(), short.pack(), &["is_lane"]);
         }
@@ -116,11 +122,13 @@ impl Message {
     /// Its record, without its /MT/. The words of an unknown opcode are all shown as data.
     pub fn broken(mut self) -> Record {
         use Opcode::*;
-        let has_header =
-            matches!(self.start.opcode, Read | Write | WriteReflect | Reflect | Atomic);
+        let has_terms = self.start.opcode == Reduce && self.start.ticket != RESULT_TICKET;
+        let has_header = has_terms
+            || matches!(self.start.opcode, Read | Write | WriteReflect | Reflect | Atomic);
+        let layout = if has_terms { Terms::descriptor() } else { Header::descriptor() };
         let (header, data) = self.words.split_at(self.words.len().min(has_header.into()));
         for word in header {
-            self.record.layout(&Header::descriptor(), (*word).into(), &["extent"]);
+            self.record.layout(&layout, (*word).into(), &["extent"]);
             self.record.number("length", Header::unpack((*word).into()).extent.index() + 1);
         }
         self.record.set_data(&data.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>());

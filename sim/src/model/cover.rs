@@ -21,6 +21,7 @@ pub fn check(scenario: &Scenario) -> Result<()> {
         ("protected regions", !scenario.regions.is_empty()),
         ("separate clocks", scenario.config.crossing),
         ("the bridge", scenario.config.bridge),
+        ("reductions", scenario.config.groups > 0),
         ("several planes", scenario.config.planes > 1),
         ("a gearbox", scenario.config.gearbox),
         ("faults", !scenario.faults.is_empty()),

@@ -8,6 +8,8 @@ mod frames;
 mod history;
 mod operations;
 mod orphans;
+mod part;
+mod reductions;
 mod rights;
 mod status;
 mod watchdog;
@@ -17,6 +19,7 @@ use bridged::Bridged;
 use frames::Frames;
 use history::History;
 use operations::Operations;
+use reductions::Reductions;
 use std::collections::BTreeMap;
 use watchdog::Watchdog;
 
@@ -49,6 +52,7 @@ impl Failure {
 pub struct Scoreboard<'a> {
     history: History,
     operations: Operations<'a>,
+    reductions: Reductions<'a>,
     frames: Frames<'a>,
     /// It checks the frames in place of `frames`.
     bridged: Option<Bridged>,
@@ -60,6 +64,7 @@ impl<'a> Scoreboard<'a> {
         Self {
             history: History::new(scenario),
             operations: Operations::new(scenario),
+            reductions: Reductions::new(scenario),
             frames: Frames::new(scenario),
             bridged: scenario.config.bridge.then(|| Bridged::new(scenario)),
             watchdog: Watchdog::new(scenario),
@@ -68,8 +73,13 @@ impl<'a> Scoreboard<'a> {
 
     /// Notes that a row's command waits at its node.
     pub fn offer(&mut self, cycle: u64, row: usize, command: &Command) {
-        self.watchdog.offer(cycle, row, self.operations.is_idle());
-        self.operations.offer(row, command);
+        let is_idle = self.operations.is_idle() && self.reductions.unfinished().next().is_none();
+        self.watchdog.offer(cycle, row, is_idle);
+        if command.op.is_reduction() {
+            self.reductions.offer(row, command);
+        } else {
+            self.operations.offer(row, command);
+        }
     }
 
     pub fn observe(&mut self, cycle: u64, event: &Event) -> Result<(), Failure> {
@@ -89,11 +99,14 @@ impl<'a> Scoreboard<'a> {
             Some(bridged) => bridged.observe(cycle, event, &self.history)?,
             None => self.frames.observe(cycle, event, &self.history)?,
         }
+        if self.reductions.observe(cycle, event, &self.history)? {
+            return Ok(());
+        }
         self.operations.observe(cycle, event, &self.history)
     }
 
     pub fn end_cycle(&mut self, cycle: u64) -> Result<(), Failure> {
-        self.watchdog.check(cycle, &self.operations, &self.history)?;
+        self.watchdog.check(cycle, &self.operations, &self.reductions, &self.history)?;
         match &mut self.bridged {
             Some(bridged) => bridged.check_overdue(cycle, &self.history),
             None => self.frames.check_overdue(cycle, &self.history),
@@ -110,7 +123,11 @@ impl<'a> Scoreboard<'a> {
             Some(bridged) => (bridged.counts, bridged.first_cable),
             None => (self.frames.counts, self.frames.first_cable),
         };
-        let operations = self.operations.into_records();
+        let mut operations = self.operations.into_records();
+        for record in self.reductions.into_records() {
+            let at = operations.partition_point(|other| other.row < record.row);
+            operations[at] = record;
+        }
         Report { cycles, operations, counters, frames, first_cable_frames }
     }
 }

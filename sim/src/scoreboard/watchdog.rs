@@ -2,6 +2,7 @@
 
 use super::flight::Offer;
 use super::operations::Operations;
+use super::reductions::Reductions;
 use super::{Failure, History};
 use crate::{Event, Scenario};
 
@@ -53,11 +54,21 @@ impl<'a> Watchdog<'a> {
         self.last_progress = cycle;
     }
 
-    pub fn check(&self, cycle: u64, work: &Operations, history: &History) -> Result<(), Failure> {
+    pub fn check(
+        &self,
+        cycle: u64,
+        work: &Operations,
+        reductions: &Reductions,
+        history: &History,
+    ) -> Result<(), Failure> {
         let quiet = cycle - self.last_progress;
         let mut limit = QUIET_CYCLES + QUIET_TRIPS * self.scenario.longest_delay();
-        if quiet <= limit || work.is_idle() {
+        let is_reducing = reductions.unfinished().next().is_some();
+        if quiet <= limit || work.is_idle() && !is_reducing {
             return Ok(());
+        }
+        if is_reducing {
+            limit += self.scenario.group_patience();
         }
         // After a fault, or behind an application, the hardware's own timers have the first word.
         let is_reflecting = work.in_flight().any(|flight| {
@@ -73,9 +84,11 @@ impl<'a> Watchdog<'a> {
         }
         let mut in_flight: Vec<_> = work.in_flight().collect();
         in_flight.sort_by_key(|flight| flight.issued);
-        let in_flight = in_flight.into_iter().map(|flight| (flight, flight.progress()));
-        let waiting = work.waiting().map(|flight| (flight, "its command is not taken".into()));
-        let stuck: Vec<_> = in_flight.chain(waiting).collect();
+        let in_flight = in_flight.into_iter().map(|flight| (flight.to_string(), flight.progress()));
+        let waiting =
+            work.waiting().map(|flight| (flight.to_string(), "its command is not taken".into()));
+        let parts = reductions.unfinished().map(|part| (part.to_string(), part.progress()));
+        let stuck: Vec<_> = in_flight.chain(parts).chain(waiting).collect();
         let (oldest, progress) = &stuck[0];
         let mut actual = format!("stuck: nothing since cycle {} ({progress})", self.last_progress);
         for (flight, progress) in stuck.iter().take(MOST_LISTED).skip(1) {
@@ -84,7 +97,8 @@ impl<'a> Watchdog<'a> {
         if stuck.len() > MOST_LISTED {
             actual += &format!("\n  and {} more", stuck.len() - MOST_LISTED);
         }
-        let failure = oldest.failure(cycle, format!("progress within {limit} cycles"), actual);
+        let failure =
+            Failure::new(cycle, oldest, format!("progress within {limit} cycles"), actual);
         Err(Failure { focus: self.last_progress, ..failure })
     }
 }

@@ -96,6 +96,9 @@ impl Monitor {
                 Some(format!("{status:?},node{},tag{}", short.node.get(), short.tag.get()))
             }
             (Seen::Short(short), _) => Some(format!("{:?},tag{}", short.kind, short.tag.get())),
+            (_, Some(Start { opcode: Opcode::Reduce, node, chunk, .. })) => {
+                Some(format!("reduce,group{},chunk{}", node.get(), chunk.get()))
+            }
             (_, Some(Start { opcode, node, tag, .. })) => {
                 Some(format!("{opcode:?},node{},tag{}", node.get(), tag.get()))
             }

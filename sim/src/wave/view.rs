@@ -93,7 +93,8 @@ impl View {
 
 fn command(moment: &Moment, node: usize) -> Option<String> {
     let Command { op, target, tag, length, .. } = moment.offered[node].as_ref()?;
-    Some(format!("{op},node{target},tag{tag},{length}B"))
+    let whom = if op.is_reduction() { "group" } else { "node" };
+    Some(format!("{op},{whom}{target},tag{tag},{length}B"))
 }
 
 fn first(

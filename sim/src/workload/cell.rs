@@ -3,15 +3,11 @@
 use super::Op;
 use std::ops::RangeInclusive;
 
-/// Operations that the file format names and the hardware doesn't have.
-const UNBUILT: [&str; 3] = ["all-reduce", "all-min", "all-max"];
-
 pub(super) fn op(text: &str) -> Result<Op, String> {
     let name = text.to_lowercase().replace(['_', ' ', '\u{2010}', '\u{2011}', '\u{2013}'], "-");
-    Op::ALL.into_iter().find(|op| op.name() == name).ok_or_else(|| {
-        let is_unbuilt = UNBUILT.iter().any(|unbuilt| name.starts_with(unbuilt));
-        let cause = if is_unbuilt { "is not built yet" } else { "is unknown" };
-        format!("{cause}; the operations are {}", Op::ALL.map(Op::name).join(", "))
+    Op::all().find(|op| op.name() == name).ok_or_else(|| {
+        let names: Vec<_> = Op::all().map(Op::name).collect();
+        format!("is unknown; the operations are {}", names.join(", "))
     })
 }
 

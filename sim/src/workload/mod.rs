@@ -3,6 +3,7 @@
 pub mod cell;
 mod demo;
 mod file;
+mod reduction;
 mod row;
 mod split;
 mod table;

@@ -19,10 +19,22 @@ pub enum Op {
     CompareSwap,
     /// The node's later rows wait for its earlier ones to complete.
     Fence,
+    /// The node's part in a reduction, whose group is the row's `target`. Elements are little-endian,
+    /// and integers are signed.
+    SumI32,
+    SumI64,
+    SumF32,
+    MinI32,
+    MinI64,
+    MaxI32,
+    MaxI64,
+    /// Every member gets the bytes of the node that the row's `address` names.
+    Broadcast,
+    Barrier,
 }
 
 impl Op {
-    pub(crate) const ALL: [Self; 8] = [
+    const PLAIN: [Self; 8] = [
         Self::Read,
         Self::Write,
         Self::WriteReflect,
@@ -32,6 +44,10 @@ impl Op {
         Self::CompareSwap,
         Self::Fence,
     ];
+
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        Self::PLAIN.into_iter().chain(Self::REDUCTIONS)
+    }
 
     /// Its name in a workload and a log.
     pub fn name(self) -> &'static str {
@@ -44,6 +60,15 @@ impl Op {
             Self::Swap => "swap",
             Self::CompareSwap => "compare-swap",
             Self::Fence => "fence",
+            Self::SumI32 => "all-reduce-i32",
+            Self::SumI64 => "all-reduce-i64",
+            Self::SumF32 => "all-reduce-f32",
+            Self::MinI32 => "all-min-i32",
+            Self::MinI64 => "all-min-i64",
+            Self::MaxI32 => "all-max-i32",
+            Self::MaxI64 => "all-max-i64",
+            Self::Broadcast => "broadcast",
+            Self::Barrier => "barrier",
         }
     }
 
@@ -139,6 +164,9 @@ impl Row {
         if op.is_atomic() {
             return self.check_atomic();
         }
+        if *op == Op::Barrier && !data.is_empty() {
+            return Err("`data` has bytes, and a barrier takes none".into());
+        }
         if data.is_empty() && *op == Op::Reflect {
             return Err("`data` is missing: a reflect names the bytes that it expects".into());
         }
@@ -176,6 +204,9 @@ impl Row {
     /// Why a node of this configuration can't issue it.
     pub(crate) fn check_fits(&self, config: &Config) -> Result<(), String> {
         let Self { op, address, length, .. } = self;
+        if op.is_reduction() {
+            return self.check_reduction(config);
+        }
         Err(if *length > config.max_length {
             format!("`length` is {length}, and the configuration's most is {}", config.max_length)
         } else if address >> config.address_bits != 0 {
@@ -208,14 +239,21 @@ impl Row {
 
     /// The aligned words that it touches.
     pub(crate) fn words(&self) -> usize {
-        (self.address as usize % 8 + self.length).div_ceil(8)
+        let skipped = if self.op.is_reduction() { 0 } else { self.address as usize % 8 };
+        (skipped + self.length).div_ceil(8)
     }
 }
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { node, op, target, address, length, .. } = self;
-        write!(f, "node {node}'s {op} of {length} B at {address:#x} in node {target}")
+        match op {
+            Op::Barrier => write!(f, "node {node}'s {op} in group {target}"),
+            _ if op.is_reduction() => {
+                write!(f, "node {node}'s {op} of {length} B in group {target}")
+            }
+            _ => write!(f, "node {node}'s {op} of {length} B at {address:#x} in node {target}"),
+        }
     }
 }
 

@@ -107,8 +107,16 @@ impl Header {
             return Ok(Row::fence(node).at(cycle));
         }
         let target = number("target", 0..=LAST_NODE)? as usize;
-        let address = number("address", 0..=LAST_ADDRESS)?;
-        let length = number("length", 1..=LONGEST as u64)? as usize;
+        let address = match op {
+            _ if op.is_reduction() && text("address").is_empty() => 0,
+            Op::Broadcast => number("address", 0..=LAST_NODE)
+                .map_err(|cause| format!("{cause}: a broadcast's is the node that sends"))?,
+            _ => number("address", 0..=LAST_ADDRESS)?,
+        };
+        let length = match op {
+            Op::Barrier => 0,
+            _ => number("length", 1..=LONGEST as u64)? as usize,
+        };
         let data = cell::bytes(text("data")).map_err(|cause| about("data", cause))?;
         let key = if text(KEY).is_empty() { 0 } else { number(KEY, 0..=u8::MAX.into())? as u8 };
         let row = Row { cycle, node, op, target, address, length, key, data };

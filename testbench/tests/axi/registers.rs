@@ -3,7 +3,9 @@
 use crate::rig::{Rig, WINDOW, config};
 use edm_bsp::Core;
 use edm_hdl::assembly::Assembly;
+use edm_hdl::node::Operation;
 use edm_hdl::registers::{self, Map};
+use edm_hdl::wire::{Operator, Status};
 use edm_hdl::{Config, verilog};
 use edm_testbench::{have_tool, run};
 use std::process::Command;
@@ -167,4 +169,32 @@ fn software_opens_a_region_and_a_window_and_consumes_a_reflect() {
     assert_eq!(cpu.0.receive("s_axi_b", ["resp"]), [0]);
     assert_eq!(cpu.write_bytes("COUNT_COMMITS", 0, 0), 0);
     assert_eq!((cpu.read("COUNT_COMMITS"), &cpu.0.memory[2..4]), (1, &[11, 12][..]));
+}
+
+#[test]
+fn software_forms_a_group_and_sets_its_patience() {
+    let config = config(|settings| (settings.registers, settings.groups) = (true, 2));
+    let mut cpu = Software(Rig::new(&config), Map::switch(&config).header("n"));
+    let set = |cpu: &mut Software, register: &str, value: u64| {
+        let address = cpu.address(register) + 0x20;
+        let pins = [("awaddr", address), ("wdata", value), ("wstrb", 0xF), ("bready", 1)];
+        cpu.0.switch.set("s_axil_", &pins);
+        cpu.0.switch.set("s_axil_", &[("awvalid", 1), ("wvalid", 1)]);
+        cpu.0.until(|rig| rig.switch.moved("s_axil_w"));
+        cpu.0.switch.set("s_axil_", &[("awvalid", 0), ("wvalid", 0)]);
+        cpu.0.until(|rig| rig.switch.moved("s_axil_b"));
+    };
+    let barrier = |cpu: &mut Software| {
+        let (op, address) = (Operation::Reduce as u64, Operator::Barrier as u64);
+        cpu.0.send("cmd_", &[("op", op), ("node", 1), ("address", address)]);
+        cpu.0.receive("done_", ["status"])[0]
+    };
+    assert_eq!(barrier(&mut cpu), Status::Denied as u64);
+    set(&mut cpu, "GROUP_MEMBERS(n)", 0b01);
+    assert_eq!(barrier(&mut cpu), Status::Ok as u64);
+    set(&mut cpu, "GROUP_MEMBERS(n)", 0b11);
+    set(&mut cpu, "GROUP_PATIENCE(n)", 100);
+    let start = cpu.0.cycles;
+    assert_eq!(barrier(&mut cpu), Status::Unreachable as u64);
+    assert!((100..140).contains(&(cpu.0.cycles - start)));
 }

@@ -6,4 +6,5 @@ mod cores;
 mod export;
 mod link;
 mod pcs;
+mod reduce;
 mod scheduler;

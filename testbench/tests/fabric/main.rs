@@ -11,6 +11,7 @@ mod planes;
 mod ports;
 mod random;
 mod recovery;
+mod reduce;
 mod reflect;
 mod regions;
 mod scheduling;

@@ -305,3 +305,40 @@ fn what_no_region_allows_is_caught() {
         });
     }
 }
+
+#[test]
+fn a_wrong_early_or_needlessly_failed_reduction_is_caught() {
+    let part = |node| Row::reduction(node, Op::SumI32, 0, 12).with_data(&[1; 12]);
+    let scenario = crate::reduce::reducing(2, vec![part(0), part(1)]);
+    let mut run = Simulation::new(&scenario, Cabled::new(&scenario, Taps::default()).unwrap());
+    let cycles: Vec<_> =
+        std::iter::from_fn(|| run.step().unwrap().then(|| run.events().to_vec())).collect();
+    let assert_caught = |words: &str, change: &dyn Fn(Event) -> Option<Event>| {
+        let changed = cycles.iter().map(|events| events.iter().cloned().flat_map(change).collect());
+        let playback = Playback(changed.collect::<Vec<_>>().into_iter());
+        let error = Simulation::new(&scenario, playback).run().expect_err("it went unnoticed");
+        assert!(error.to_string().contains(words), "{words} is not in:\n{error}");
+    };
+    for victim in 0..2 {
+        assert_caught("0x2020202 in element 2", &|mut event| {
+            if let Returned { node, offset: 1, data, .. } = &mut event {
+                *data ^= u64::from(*node == victim);
+            }
+            Some(event)
+        });
+    }
+    assert_caught("a gap in word 1", &|event| {
+        (!matches!(event, Returned { offset: 1, .. })).then_some(event)
+    });
+    assert_caught("until node 1 has come", &|event| match event {
+        Taken { node: 1 } | Fetched { node: 1, .. } | Returned { node: 1, .. } => None,
+        _ => Some(event),
+    });
+    use Status::{Denied, Failed, Mismatch, Placed, Unknown, Unreachable};
+    for wrong in [Denied, Failed, Mismatch, Placed, Unknown, Unreachable] {
+        assert_caught("without its cause", &|event| match event {
+            Completed { node, tag, .. } => Some(Completed { node, tag, status: wrong }),
+            _ => Some(event),
+        });
+    }
+}

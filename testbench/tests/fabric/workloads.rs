@@ -55,12 +55,14 @@ fn a_file_reads_the_same_however_it_was_saved() {
 fn a_bad_row_is_refused_with_its_line_and_cause() {
     let cases = [
         ("0,0,raed,1,0,4,", "`op` \"raed\" is unknown"),
-        ("0,0,all-reduce-i32,0,0,4,01000000", "is not built yet"),
+        ("0,0,all-min-f32,0,0,4,01000000", "is unknown; the operations are"),
         ("0,0,fetch-add,1,4,8,0100000000000000", "needs a multiple of 8"),
         ("0,0,fetch-add,1,0,4,01000000", "acts on 8 bytes"),
         ("0,0,swap,1,0,8,", "`data` has 0 bytes, and `swap` takes 8"),
         ("0,0,compare-swap,1,0,8,0100000000000000", "takes 16 bytes"),
-        ("0,0,all-reduce-i32,0,0,8,", "is not built yet"),
+        ("0,0,all-reduce-i32,0,0,8,01000000", "`data` has 4 bytes, and `length` is 8"),
+        ("0,0,barrier,0,,,01", "a barrier takes none"),
+        ("0,0,broadcast,0,0x1000,4,", "a broadcast's is the node that sends"),
         ("-1,0,read,1,0,4,", "`cycle` \"-1\" is not a whole number"),
         ("#N/A,0,read,1,0,4,", "`cycle` \"#N/A\" is not a whole number"),
         ("0,0,read,1,1.23457E+11,4,", "`address`"),

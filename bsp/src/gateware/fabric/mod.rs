@@ -103,6 +103,7 @@ impl Fabric {
             ("gearbox", config.gearbox, "a board's cables carry plain blocks"),
             ("bit_reverse", config.bit_reverse, "a board's cables carry plain blocks"),
             ("planes", config.planes > 1, "a board has one switch"),
+            ("groups", config.groups > 0, "a board has no way to set their members"),
             ("bridge", config.bridge, "the self-test takes its frames from the switch's XGMII"),
         ] {
             if is_set {

@@ -125,7 +125,6 @@ impl Logic for Member {
             self.cursor.rewind_to.next = self.heard.val().count;
             self.limit.d.next = self.heard.val().limit;
         }
-        self.cursor.taken.next = self.job.valid.val() && self.job.ready.val();
         self.job.valid.next = self.is_active.val() && self.cursor.wants.val();
         self.job.data.next.serial = self.serial.q.val();
         self.job.data.next.chunk = self.cursor.chunk.val();
@@ -134,6 +133,7 @@ impl Logic for Member {
             self.job.data.next.words = self.contribution.words.val();
         }
         self.job.data.next.is_repeat = self.cursor.is_repeat.val();
+        self.cursor.taken.next = self.job.valid.val() && self.job.ready.val();
         self.job.data.next.tag = self.tag.q.val();
         self.job.data.next.terms = self.terms.q.val();
 

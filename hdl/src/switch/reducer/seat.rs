@@ -99,6 +99,7 @@ impl Logic for Seat {
         dff_setup!(self, clock, hello_due, again_due, count_due);
         clock!(self, clock, gatherer, cursor);
         self.is_busy.next = self.standing.q.val() == Standing::Busy;
+        self.seating.waits.next = self.is_busy.val() && !self.running.q.val();
         self.share.terms.next = self.terms.q.val();
         self.share.member.next = self.member.val();
         self.is_greeted.next = self.hears.val() && self.heard.val().remark == Remark::Hello;
@@ -150,7 +151,6 @@ impl Logic for Seat {
         self.cursor.is_beyond.next = false;
         self.cursor.rewind.next = self.is_told.val() && self.heard.val().remark != Remark::Count;
         self.cursor.rewind_to.next = self.heard.val().count;
-        self.cursor.taken.next = self.job.valid.val() && self.job.ready.val();
         self.result.span.next = self.share.span.val();
         self.result.chunk.next = bits::<11>(self.cursor.chunk.val());
         self.job.valid.next = self.cursor.wants.val()
@@ -160,12 +160,12 @@ impl Logic for Seat {
         self.job.data.next.chunk = self.cursor.chunk.val();
         self.job.data.next.words = self.result.words.val();
         self.job.data.next.is_repeat = self.cursor.is_repeat.val();
+        self.cursor.taken.next = self.job.valid.val() && self.job.ready.val();
         if self.is_told.val() {
             self.granted.d.next = self.heard.val().limit;
         }
 
         // The group.
-        self.seating.waits.next = self.is_busy.val() && !self.running.q.val();
         self.seating.terms.next = self.terms.q.val().into();
         self.seating.gives.next = self.share.gives.val();
         self.seating.is_ready.next = self.granted.q.val() > self.seating.chunk.val()

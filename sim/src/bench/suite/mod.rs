@@ -4,6 +4,7 @@ mod cable;
 mod eager;
 mod load;
 mod planes;
+mod reduce;
 mod saturation;
 mod scheduler;
 mod stages;
@@ -41,6 +42,10 @@ pub enum Bench {
     Planes,
     /// The scheduler's area and Fmax against its ports (needs yosys and nextpnr)
     Scheduler,
+    /// An all-reduce in the switch against a ring of writes (runs real cores)
+    Reduce,
+    /// The reducer's area and Fmax (needs yosys and nextpnr)
+    Reducer,
 }
 
 impl Bench {
@@ -54,6 +59,8 @@ impl Bench {
             Self::Loss => planes::loss(lab),
             Self::Planes => planes::planes(lab),
             Self::Scheduler => scheduler::run(lab),
+            Self::Reduce => reduce::against_a_ring(lab),
+            Self::Reducer => reduce::area(lab),
         }
     }
 
@@ -67,6 +74,8 @@ impl Bench {
             Self::Saturation => saturation::runs(lab).map(drop),
             Self::Loss | Self::Planes => planes::fabric(lab, 4).map(drop),
             Self::Scheduler => scheduler::configs(lab).map(drop),
+            Self::Reduce => reduce::fabric(lab).map(drop),
+            Self::Reducer => reduce::configs(lab).map(drop),
             _ => Ok(()),
         }
     }
@@ -75,6 +84,7 @@ impl Bench {
     /// for. An option that no named bench reads is refused.
     pub(super) fn chosen(options: &Options) -> Result<Vec<Self>> {
         let generated: &[_] = &[Self::Load, Self::Saturation];
+        let fitted: &[_] = &[Self::Scheduler, Self::Reducer];
         let uses = [
             ("--traffic", !options.patterns.is_empty(), generated),
             ("--ops", !options.ops.is_empty(), generated),
@@ -82,14 +92,14 @@ impl Bench {
             ("--cycles", options.cycles.is_some(), generated),
             ("--loads", !options.loads.is_empty(), &[Self::Load]),
             ("--trace", !options.traces.is_empty(), &[Self::Traces]),
-            ("--ports", !options.ports.is_empty(), &[Self::Scheduler]),
-            ("--device", options.device.is_some(), &[Self::Scheduler]),
+            ("--ports", !options.ports.is_empty(), fitted),
+            ("--device", options.device.is_some(), fitted),
         ];
         let usual = [Self::Stages, Self::Cable, Self::Load, Self::Saturation];
         let mut benches = or(&options.benches, &usual).to_vec();
         for (option, _, readers) in uses.into_iter().filter(|(_, is_used, _)| *is_used) {
             if options.benches.is_empty() {
-                benches.extend(readers);
+                benches.extend(readers.iter().filter(|reader| **reader != Self::Reducer));
             } else if !readers.iter().any(|reader| benches.contains(reader)) {
                 let name = format!("{:?}", readers[0]).to_lowercase();
                 return Err(bad(format!(

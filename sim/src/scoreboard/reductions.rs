@@ -1,0 +1,224 @@
+//! Follows each member's part in a reduction, and checks its result and its status.
+
+use super::history::Last;
+use super::part::Part;
+use super::{Failure, History};
+use crate::report::status_name;
+use crate::{Command, Event, Op, Record, Scenario, Status};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Cycles, besides trips along the cables, in which a healthy fabric brings a group's next chunk.
+const BUSIEST_CYCLES: u64 = 4096;
+/// The same for the news that a link has come or gone.
+const NEWS_CYCLES: u64 = 1024;
+/// After resets it is open which commands made a reduction, and so many guesses are tried.
+const MOST_GUESSES: usize = 4096;
+
+pub struct Reductions<'a> {
+    scenario: &'a Scenario,
+    members: BTreeMap<usize, u32>,
+    /// By node, the command that it hasn't taken yet.
+    waiting: BTreeMap<usize, Part<'a>>,
+    /// In the order of their issue: those in flight, and those that ended beside them with no result.
+    open: Vec<Part<'a>>,
+    failed: Vec<(u64, Part<'a>)>,
+    records: Vec<Record>,
+}
+
+impl<'a> Reductions<'a> {
+    pub fn new(scenario: &'a Scenario) -> Self {
+        let (waiting, open, failed, records) = Default::default();
+        Self { scenario, members: scenario.members(), waiting, open, failed, records }
+    }
+
+    pub fn offer(&mut self, index: usize, command: &Command) {
+        let row = &self.scenario.rows[index];
+        self.waiting.insert(row.node, Part::new(index, row, command));
+    }
+
+    pub fn unfinished(&self) -> impl Iterator<Item = &Part<'a>> {
+        self.open.iter().chain(self.waiting.values())
+    }
+
+    /// Those of the rows that have been taken.
+    pub fn into_records(self) -> impl Iterator<Item = Record> {
+        let unfinished = self.open.into_iter().map(|part| Record { data: vec![], ..part.record });
+        self.records.into_iter().chain(unfinished)
+    }
+
+    /// Tells whether the event was a reduction's alone.
+    pub fn observe(
+        &mut self,
+        cycle: u64,
+        event: &Event,
+        history: &History,
+    ) -> Result<bool, Failure> {
+        let find = |node, tag| self.open.iter().position(|it| (it.row.node, it.tag) == (node, tag));
+        match *event {
+            Event::Taken { node } => {
+                let Some(mut part) = self.waiting.remove(&node) else { return Ok(false) };
+                part.record.issued = Some(cycle);
+                self.open.push(part);
+            }
+            Event::Fetched { node, tag, offset } => {
+                let Some(at) = find(node, tag) else { return Ok(false) };
+                self.open[at].fetch(cycle, offset)?;
+            }
+            Event::Returned { node, tag, offset, strobe, data } => {
+                let Some(at) = find(node, tag) else { return Ok(false) };
+                self.open[at].receive(cycle, offset, strobe, data)?;
+            }
+            Event::Completed { node, tag, status } => {
+                let Some(at) = find(node, tag) else { return Ok(false) };
+                let record = &mut self.open[at].record;
+                (record.status, record.completed) = (Some(status), Some(cycle));
+                match status {
+                    Status::Ok => self.check_result(cycle, at)?,
+                    _ => self.check_cause(cycle, &self.open[at], status, history)?,
+                }
+                self.close(cycle, at);
+            }
+            Event::Reset { node } => {
+                while let Some(at) = self.open.iter().position(|part| part.row.node == node) {
+                    self.close(cycle, at);
+                }
+                return Ok(false);
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn close(&mut self, cycle: u64, at: usize) {
+        let mut part = self.open.remove(at);
+        if part.record.status == Some(Status::Ok) {
+            self.records.push(part.record);
+        } else {
+            part.record.data = vec![];
+            self.records.push(part.record.clone());
+            self.failed.push((cycle, part));
+        }
+        let oldest = self.open.first().map_or(u64::MAX, Part::issued);
+        self.failed.retain(|(ended, _)| *ended >= oldest);
+    }
+
+    fn members(&self, part: &Part) -> impl Iterator<Item = usize> + use<> {
+        let members = self.members.get(&part.row.target).copied().unwrap_or(0);
+        (0..32).filter(move |node| members >> node & 1 == 1)
+    }
+
+    /// The parts of the same group that have been in flight with `part`, itself included.
+    fn company(&self, part: &Part) -> impl Iterator<Item = &Part<'a>> {
+        let (group, issued) = (part.row.target, part.issued());
+        let failed = self.failed.iter().rev().filter(move |(ended, _)| *ended >= issued);
+        let all = self.open.iter().chain(failed.map(|(_, part)| part));
+        all.filter(move |other| other.row.target == group)
+    }
+
+    fn is_denied(&self, part: &Part) -> bool {
+        part.row.check_reduction(&self.scenario.config).is_err()
+            || self.members(part).all(|node| node != part.row.node)
+            || part.row.op == Op::Broadcast
+                && self.members(part).all(|node| node as u64 != part.row.address)
+    }
+
+    /// The first member to complete settles which commands made the reduction: each other member's oldest
+    /// in flight, or else one that a fault has ended.
+    fn check_result(&mut self, cycle: u64, at: usize) -> Result<(), Failure> {
+        let part = &self.open[at];
+        if let Some(result) = &part.agreed {
+            return part.check(cycle, result);
+        }
+        if self.is_denied(part) {
+            return Err(Failure::new(cycle, part, "`denied`", "`ok`"));
+        }
+        let mut choices = vec![];
+        for node in self.members(part) {
+            let fits = |other: &&Part| other.agreed.is_none() && other.terms() == part.terms();
+            let is_its = |other: &&Part| other.row.node == node && !self.is_denied(other);
+            let is_open = |other: &&Part| self.open.iter().any(|it| std::ptr::eq(it, *other));
+            let (open, failed): (Vec<_>, Vec<_>) =
+                self.company(part).filter(is_its).partition(is_open);
+            let failed = failed.into_iter().filter(|other| other.may_have_counted());
+            let mut parts: Vec<_> = open.into_iter().take(1).chain(failed).filter(fits).collect();
+            if node == part.row.node {
+                parts.retain(|other| std::ptr::eq(*other, part));
+            }
+            if parts.is_empty() {
+                let expected = format!("no result until node {node} has come with the same terms");
+                return Err(Failure::new(cycle, part, expected, "`ok`"));
+            }
+            choices.push(parts);
+        }
+        let guess = |mut number: usize| {
+            let mut choose = |count: usize| {
+                let choice = number % count;
+                number /= count;
+                choice
+            };
+            let chosen: Vec<_> = choices.iter().map(|parts| parts[choose(parts.len())]).collect();
+            let givers = chosen.iter().filter(|other| other.row.gives());
+            let result = part.row.op.result(givers.map(|other| &*other.data));
+            (chosen.iter().map(|other| other.record.row).collect::<Vec<_>>(), result)
+        };
+        let guesses = choices.iter().fold(1, |count, parts| MOST_GUESSES.min(count * parts.len()));
+        let mut right = (0..guesses).map(guess).filter(|(_, result)| *result == part.record.data);
+        let (rows, result) = right.next().unwrap_or_else(|| guess(0));
+        part.check(cycle, &result)?;
+        let result = Arc::<[u8]>::from(result);
+        let all = self.open.iter_mut().chain(self.failed.iter_mut().map(|(_, part)| part));
+        for other in all.filter(|other| rows.contains(&other.record.row)) {
+            other.agreed = Some(result.clone());
+        }
+        Ok(())
+    }
+
+    fn check_cause(
+        &self,
+        cycle: u64,
+        part: &Part,
+        status: Status,
+        history: &History,
+    ) -> Result<(), Failure> {
+        let (scenario, patience) = (self.scenario, self.scenario.group_patience());
+        let trips = 8 * scenario.longest_delay();
+        let first = self.company(part).map(Part::issued).min().unwrap_or(cycle);
+        let since = Some(first.saturating_sub(NEWS_CYCLES + trips));
+        let any_member = |when: fn(Last) -> Option<u64>| {
+            self.members(part).any(|node| when(history.at(node)) >= since)
+        };
+        let lost_link = scenario.direct || history.at(part.row.node).link_down >= since;
+        // A stall at a third node counts, as its chunk may hold a member's cable.
+        let was_slowed = any_member(|last| last.damage)
+            || history.last_stall() >= since
+            || patience < BUSIEST_CYCLES + trips;
+        let has_come = |node| {
+            let is_early = |other: &Part| other.issued() + BUSIEST_CYCLES + trips < cycle;
+            self.company(part).any(|other| other.row.node == node && is_early(other))
+        };
+        // Those who wait behind an earlier reduction may not have come, though they are issued.
+        let is_one_each = self.company(part).count() <= self.members(part).count();
+        let have_all_come = is_one_each && self.members(part).all(has_come);
+        let is_overdue = cycle - first >= patience;
+        let was_silent = cycle - part.issued() >= 6 * scenario.config.tick() as u64
+            && history.last_trouble() >= since;
+        let has_cause = match status {
+            Status::Denied => self.is_denied(part),
+            Status::Mismatch => self.company(part).any(|other| other.terms() != part.terms()),
+            Status::Unreachable => {
+                lost_link || was_silent || is_overdue && (was_slowed || !have_all_come)
+            }
+            Status::Failed => {
+                any_member(|last| last.link_down) || was_silent || is_overdue && was_slowed
+            }
+            Status::Unknown => lost_link || was_silent,
+            _ => false,
+        };
+        if has_cause && (part.agreed.is_none() || part.may_have_counted()) {
+            return Ok(());
+        }
+        let actual = format!("`{}`, without its cause ({})", status_name(status), part.progress());
+        Err(Failure::new(cycle, part, "`ok`, or a status with a cause", actual))
+    }
+}
