@@ -89,7 +89,7 @@ impl Logic for Desk {
         self.contributions.read_group.next = self.step.val().group;
         self.contributions.read_offset.next = self.step.val().offset;
         self.reader.step.next = self.step.val();
-        self.reader.giving.next = self.giving.val();
+        self.reader.is_source.next = self.giving.val().get_bit(self.step.val().group);
         self.reader.word.next = self.contributions.read_data.val();
         self.operand.next = self.reader.value.val();
 

@@ -13,8 +13,8 @@ use crate::wire::{Element, Operator};
 pub struct Operand {
     pub clock: Signal<In, Clock>,
     pub step: Signal<In, Step>,
-    /// The groups to which this port gives data.
-    pub giving: Signal<In, Word<8>>,
+    /// This port gives data to that step's group.
+    pub is_source: Signal<In, bool>,
     pub word: Signal<In, Word<64>>,
     pub value: Signal<Out, Halves>,
     gives: Reg<bool>,
@@ -28,7 +28,7 @@ impl Logic for Operand {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, gives, operator, element, held);
-        self.gives.d.next = self.giving.val().get_bit(self.step.val().group);
+        self.gives.d.next = self.is_source.val();
         self.operator.d.next = self.step.val().operator;
         self.element.d.next = self.step.val().element;
         // The least i32 has the bits of −0.
