@@ -9,7 +9,7 @@ TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator rustfmt clippy pytho
 # cocotb's test modules are named test_*.py.
 PYTHON_SOURCE := $(filter-out testbench/cocotb/test_%,$(wildcard testbench/cocotb/*.py))
 ECP5_MHZ := 110
-ECP5_RECOVERY_MHZ := 70
+ECP5_RECOVERY_MHZ := 85
 OTHER_BOARDS := cu cu-v2 cu-v2-scheduler ulx3s
 # Simulates what `edm build` wrote, unpacked to a netlist again.
 BITSTREAM_TEST := EDM_IMAGES=$(OUT)/cu cargo test --locked --test boards -- --ignored

@@ -128,6 +128,7 @@ pub fn plan(options: &Options) -> Result<Plan> {
     check_ports(options, &scenario)?;
     scenario.check_regions().map_err(|cause| bad(format!("--region {cause}")))?;
     scenario.check_groups().map_err(|cause| bad(format!("--group {cause}")))?;
+    workload.warnings.extend(unmatched_reductions(&scenario));
     check_cable(&scenario)?;
     if options.engine == Engine::Model {
         Model::check(&scenario)?;
@@ -143,6 +144,25 @@ fn check_direct(options: &Options, config: &Config) -> Result<()> {
         Some(option) => Err(bad(format!("{option} names a switch, and --direct has none"))),
         None => Ok(()),
     }
+}
+
+/// A warning for each group in which a member has fewer rows than another, as the wait looks like a hang.
+fn unmatched_reductions(scenario: &Scenario) -> impl Iterator<Item = String> {
+    scenario.members().into_iter().filter_map(|(group, members)| {
+        let rows = |node| {
+            let is_its = |row: &&Row| row.op.is_reduction() && (row.node, row.target) == (node, group);
+            (scenario.rows.iter().filter(is_its).count(), node)
+        };
+        let counts = (0..scenario.nodes).filter(|node| members >> node & 1 == 1).map(rows);
+        let ((fewest, node), (most, _)) = counts.clone().min().zip(counts.max())?;
+        (fewest < most).then(|| {
+            format!(
+                "node {node} comes to {fewest} of group {group}'s {most} reductions; the others wait {} \
+                 cycles for each of the rest, or as long as --patience says",
+                scenario.group_patience()
+            )
+        })
+    })
 }
 
 /// Builds in the groups that the rows and `--group` name, with room for a round trip along the cables.
@@ -278,7 +298,8 @@ fn count_nodes(options: &Options, workload: &Workload, config: Option<&Config>) 
     if options.nodes.is_none()
         && let Some((row, line)) = rows.find(|(row, _)| highest(row) >= ports)
     {
-        let hint = if row.node < ports && options.engine != Engine::Model {
+        let hint = if row.node < ports && options.engine != Engine::Model && row.op != Op::Broadcast
+        {
             "; with --nodes, it is `unreachable`"
         } else {
             ""

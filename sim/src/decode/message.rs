@@ -101,6 +101,10 @@ impl Message {
         if start.opcode == Opcode::Write && start.chunk.all() {
             record.layout(&Start::descriptor(), start.pack(), &["opcode", "ticket", "chunk"]);
             record.text("grant", "none".to_string());
+        } else if start.opcode == Opcode::Reduce {
+            record.number("group", start.node.index());
+            record.number("serial", start.tag.index());
+            record.layout(&Start::descriptor(), start.pack(), &["opcode", "node", "tag", "ticket"]);
         } else {
             record.layout(&Start::descriptor(), start.pack(), &["opcode"]);
         }
@@ -140,12 +144,19 @@ impl Message {
         let route =
             cable.route(self.start.node.index(), |from, to| self.crc(end, from, to) == sent);
         let (is_short, is_atomic) = (self.wants_data(), self.start.opcode == Opcode::Atomic);
+        let is_reduction = self.start.opcode == Opcode::Reduce;
         let mut record = self.broken();
         record.last_block = block;
         if is_atomic {
             record.text("atomic", kebab(&format!("{:?}", Atomic::unpack(end.outcome.pack()))));
         }
-        record.layout(&End::descriptor(), end.pack(), if is_atomic { &["outcome"] } else { &[] });
+        if !is_reduction {
+            record.layout(
+                &End::descriptor(),
+                end.pack(),
+                if is_atomic { &["outcome"] } else { &[] },
+            );
+        }
         if let Some((from, to)) = route {
             record.text("route", format!("{from}>{to}"));
         }

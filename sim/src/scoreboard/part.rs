@@ -14,6 +14,8 @@ pub struct Part<'a> {
     pub record: Record,
     /// For each word of the result, the lanes that have come.
     arrived: Vec<u8>,
+    /// The cycle in which the last of them came.
+    pub returned: Option<u64>,
     /// The result that another member of its reduction has completed with.
     pub agreed: Option<Arc<[u8]>>,
 }
@@ -22,7 +24,7 @@ impl<'a> Part<'a> {
     pub fn new(index: usize, row: &'a Row, command: &Command) -> Self {
         let record = Record { data: vec![0; row.length], ..Record::new((index, row)) };
         let (tag, data, arrived) = (command.tag, command.data.clone(), vec![0; row.words()]);
-        Self { row, tag, data, record, arrived, agreed: None }
+        Self { row, tag, data, record, arrived, returned: None, agreed: None }
     }
 
     pub fn issued(&self) -> u64 {
@@ -67,6 +69,7 @@ impl<'a> Part<'a> {
         }
         lanes(given).for_each(|lane| self.record.data[8 * word + lane] = data.to_le_bytes()[lane]);
         self.arrived[word] |= given;
+        self.returned = Some(cycle);
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use super::history::Last;
 use super::part::Part;
 use super::{Failure, History};
 use crate::report::status_name;
+use crate::workload::blocks;
 use crate::{Command, Event, Op, Record, Scenario, Status};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -116,6 +117,20 @@ impl<'a> Reductions<'a> {
         all.filter(move |other| other.row.target == group)
     }
 
+    /// Whether another member may have brought other terms to the reduction that `part` is in.
+    fn has_rival(&self, part: &Part) -> bool {
+        let is_open = |other: &&Part| self.is_open(other);
+        self.members(part).filter(|node| *node != part.row.node).any(|node| {
+            let (open, ended): (Vec<_>, Vec<_>) =
+                self.company(part).filter(|other| other.row.node == node).partition(is_open);
+            open.into_iter().take(1).chain(ended).any(|other| other.terms() != part.terms())
+        })
+    }
+
+    fn is_open(&self, part: &Part) -> bool {
+        self.open.iter().any(|other| std::ptr::eq(other, part))
+    }
+
     fn is_denied(&self, part: &Part) -> bool {
         part.row.check_reduction(&self.scenario.config).is_err()
             || self.members(part).all(|node| node != part.row.node)
@@ -137,7 +152,7 @@ impl<'a> Reductions<'a> {
         for node in self.members(part) {
             let fits = |other: &&Part| other.agreed.is_none() && other.terms() == part.terms();
             let is_its = |other: &&Part| other.row.node == node && !self.is_denied(other);
-            let is_open = |other: &&Part| self.open.iter().any(|it| std::ptr::eq(it, *other));
+            let is_open = |other: &&Part| self.is_open(other);
             let (open, failed): (Vec<_>, Vec<_>) =
                 self.company(part).filter(is_its).partition(is_open);
             let failed = failed.into_iter().filter(|other| other.may_have_counted());
@@ -190,9 +205,12 @@ impl<'a> Reductions<'a> {
         };
         let lost_link = scenario.direct || history.at(part.row.node).link_down >= since;
         // A stall at a third node counts, as its chunk may hold a member's cable.
-        let was_slowed = any_member(|last| last.damage)
-            || history.last_stall() >= since
-            || patience < BUSIEST_CYCLES + trips;
+        let had_trouble = any_member(|last| last.damage) || history.last_stall() >= since;
+        let was_slowed = had_trouble || patience < BUSIEST_CYCLES + trips;
+        // A window of results may still be on its way, among other messages, when the patience begins.
+        let config = &scenario.config;
+        let lag = trips + 2 * blocks(config.group_window * config.chunk_bytes, config);
+        let has_stopped = part.returned.is_none_or(|last| cycle - last + lag >= patience);
         let has_come = |node| {
             let is_early = |other: &Part| other.issued() + BUSIEST_CYCLES + trips < cycle;
             self.company(part).any(|other| other.row.node == node && is_early(other))
@@ -205,12 +223,17 @@ impl<'a> Reductions<'a> {
             && history.last_trouble() >= since;
         let has_cause = match status {
             Status::Denied => self.is_denied(part),
-            Status::Mismatch => self.company(part).any(|other| other.terms() != part.terms()),
+            _ if self.members(part).all(|node| node != part.row.node) => {
+                matches!(status, Status::Unreachable | Status::Unknown) && (lost_link || was_silent)
+            }
+            Status::Mismatch => self.has_rival(part),
             Status::Unreachable => {
                 lost_link || was_silent || is_overdue && (was_slowed || !have_all_come)
             }
             Status::Failed => {
-                any_member(|last| last.link_down) || was_silent || is_overdue && was_slowed
+                any_member(|last| last.link_down)
+                    || was_silent
+                    || is_overdue && was_slowed && (had_trouble || has_stopped)
             }
             Status::Unknown => lost_link || was_silent,
             _ => false,

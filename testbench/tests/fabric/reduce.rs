@@ -167,6 +167,39 @@ fn a_member_that_never_comes_or_disagrees_ends_it_for_all_and_frees_the_switch()
 }
 
 #[test]
+fn barriers_bring_a_member_that_came_too_late_back_in_step() {
+    let round = |node, key| Row::reduction(node, SumI32, 0, 4).with_key(key);
+    let barrier = |node| Row::reduction(node, Barrier, 0, 0).with_key(255);
+    let early = [round(0, 1), barrier(0), barrier(0), round(0, 2)];
+    let late = [round(1, 1).at(200), barrier(1), round(1, 2)];
+    let mut scenario = reducing(2, early.into_iter().chain(late).collect());
+    scenario.patience = 150;
+    assert_eq!(statuses(&run(&scenario)), [Unreachable, Mismatch, OK, OK, Mismatch, OK, OK]);
+}
+
+#[test]
+fn a_stranger_is_denied_even_as_the_group_fails() {
+    let mut scenario = reducing(3, vec![]);
+    scenario.groups = vec![Group::new(1, [0, 1])];
+    for late in 0..5_u64 {
+        let parts = [(0, SumI32, 0), (1, MinI32, 0), (2, SumI32, late)];
+        let row = |(node, op, after)| Row::reduction(node, op, 1, 8).at(80 * late + after);
+        scenario.rows.extend(parts.map(row));
+    }
+    assert_eq!(statuses(&run(&scenario)), [[Mismatch, Mismatch, Denied]; 5].as_flattened());
+}
+
+#[test]
+fn a_reduction_that_ends_with_the_patience_counts_once() {
+    for patience in 2..10 {
+        let mut scenario = reducing(2, parts(&[0, 1], SumI32, 0, 8));
+        scenario.patience = patience;
+        let counters = run(&scenario).counters;
+        assert_eq!(counters["reductions"] + counters["failed_reductions"], 1, "{patience}");
+    }
+}
+
+#[test]
 fn a_reset_a_cut_cable_or_a_stall_ends_it_for_all_and_the_next_one_works() {
     let reset = |core| Fault::Reset { core, cycle: 200, loses_power: true };
     let stall = Fault::Stall { node: 1, port: UserPort::Fetch, cycles: 200..1000 };

@@ -309,7 +309,10 @@ fn what_no_region_allows_is_caught() {
 #[test]
 fn a_wrong_early_or_needlessly_failed_reduction_is_caught() {
     let part = |node| Row::reduction(node, Op::SumI32, 0, 12).with_data(&[1; 12]);
-    let scenario = crate::reduce::reducing(2, vec![part(0), part(1)]);
+    // Node 0's next command has other terms, and must not excuse a `mismatch`.
+    let next = Row::reduction(0, Op::Barrier, 0, 0);
+    let rows = vec![part(0), part(1), next, Row::fence(1), Row::reduction(1, Op::Barrier, 0, 0)];
+    let scenario = crate::reduce::reducing(2, rows);
     let mut run = Simulation::new(&scenario, Cabled::new(&scenario, Taps::default()).unwrap());
     let cycles: Vec<_> =
         std::iter::from_fn(|| run.step().unwrap().then(|| run.events().to_vec())).collect();

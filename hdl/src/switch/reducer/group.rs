@@ -138,8 +138,6 @@ impl Logic for Group {
         } else if self.expired.q.val() {
             self.verdict.next = Standing::Absent;
         }
-        self.ended.d.next = self.verdict.val() != Standing::Busy && !self.ended.q.val();
-        self.cause.d.next = self.verdict.val();
 
         self.chunking.span.next = self.terms.val().extent.get_bits::<14>(WORD_EXPONENT);
         self.chunking.chunk.next = bits::<11>(self.chunk.q.val());
@@ -165,6 +163,9 @@ impl Logic for Group {
             && self.landing.val().group == self.number.val();
         self.finishes.next = self.lands.val() && self.landing.val().is_final;
         self.finished.d.next = self.finishes.val() && !self.ended.q.val();
+        self.ended.d.next =
+            self.verdict.val() != Standing::Busy && !self.ended.q.val() && !self.finishes.val();
+        self.cause.d.next = self.verdict.val();
 
         self.begins.next = self.members.q.val().any()
             && self.pins.waiting.val() == self.members.q.val()

@@ -191,7 +191,7 @@ impl Logic for Seat {
             self.standing.d.next = Standing::Busy;
         } else if self.is_busy.val() && (self.seating.ends.val() || !self.seating.is_member.val()) {
             self.standing.d.next = Standing::Stranger;
-            if self.seating.ends.val() {
+            if self.seating.is_member.val() {
                 self.standing.d.next = self.seating.cause.val();
             }
             self.running.d.next = false;
