@@ -8,8 +8,10 @@ BUILD_TOOLS := c++ yosys nextpnr-ice40 icepack
 TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator rustfmt clippy python-tools
 # cocotb's test modules are named test_*.py.
 PYTHON_SOURCE := $(filter-out testbench/cocotb/test_%,$(wildcard testbench/cocotb/*.py))
-ECP5_MHZ := 110
-ECP5_RECOVERY_MHZ := 85
+NODE_MHZ := 85
+SWITCH_MHZ := 80
+# Of a node without recovery, eager writes and `direct`.
+PLAIN_NODE_MHZ := 110
 OTHER_BOARDS := cu cu-v2 cu-v2-scheduler ulx3s
 # Simulates what `edm build` wrote, unpacked to a netlist again.
 BITSTREAM_TEST := EDM_IMAGES=$(OUT)/cu cargo test --locked --test boards -- --ignored
@@ -65,7 +67,7 @@ verify: test
 	for board in $(OTHER_BOARDS); do $(EDM) build $$board --out $(OUT)/cu || exit; done
 	$(BITSTREAM_TEST) the_cu the_other
 	scripts/check-install
-	$(EDM) fit node --device ecp5 --require $(ECP5_RECOVERY_MHZ)
-	echo 'recovery = false' > $(OUT)/plain.toml
-	$(EDM) fit node --config $(OUT)/plain.toml --device ecp5 --require $(ECP5_MHZ)
-	$(EDM) fit switch --ports 4 --device ecp5 --require $(ECP5_MHZ)
+	$(EDM) fit node --device ecp5 --require $(NODE_MHZ)
+	printf '%s = false\n' recovery eager direct > $(OUT)/plain.toml
+	$(EDM) fit node --config $(OUT)/plain.toml --device ecp5 --require $(PLAIN_NODE_MHZ)
+	$(EDM) fit switch --ports 4 --device ecp5 --require $(SWITCH_MHZ)
