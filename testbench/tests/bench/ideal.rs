@@ -92,7 +92,12 @@ fn modelled(nodes: usize, link_delay: u64) -> Scenario {
 #[test]
 fn a_slow_fabric_is_measured_and_does_not_lower_the_ideal() {
     let traffic = Traffic { ops: Mix::Write, cycles: 6000, ..Traffic::default() };
-    let [quick, slow] = [0, 128].map(|delay| saturated(&modelled(8, delay), &traffic).unwrap());
+    let [quick, slow] = [0, 128].map(|delay| {
+        let mut fabric = modelled(8, delay);
+        // A beat must outlast the round trip.
+        fabric.config = fabric.config.with(|settings| settings.retry_cycles = 1024).unwrap();
+        saturated(&fabric, &traffic).unwrap()
+    });
     assert!(slow.edm.saturation < 0.3 && quick.edm.saturation > 0.7, "{slow:?}\n{quick:?}");
     assert!(slow.ideal.saturation > 0.9 && quick.ideal.saturation > 0.9, "{slow:?}\n{quick:?}");
 }
