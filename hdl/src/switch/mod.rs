@@ -466,7 +466,7 @@ impl Logic for Switch {
                     self.demands[p].queues[WRITES].waiting.val();
                 self.eager[i].matching[p].notified_short.next =
                     self.demands[p].within[WRITES * SIZE_BOUNDS].val();
-                self.eager[i].matching[p].short_reads.next = self.reads_within[0].columns[p].val();
+                self.eager[i].matching[p].reads.next = self.reads.columns[p].val();
                 self.eager[i].matching[p].upcoming.next = self.scheduler.port[p].upcoming.val();
                 self.eager[i].matching[p].writes_next.next = self.pairs[p].writes_next.val();
                 self.pairs[p].writes.next = self.demands[p].queues[WRITES].waiting.val()

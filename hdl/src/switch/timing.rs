@@ -7,7 +7,7 @@ use super::demands::FIRST_BOUND;
 use super::scheduler::SIZE_BOUNDS;
 use crate::Config;
 
-pub use super::eager::{CALM_CYCLES, PROMPT_CYCLES};
+pub use super::eager::{CALM_CYCLES, CROWDED_CYCLES, PROMPT_CYCLES};
 pub use super::lineup::{PLACE_BITS, SKIP_EXPONENT};
 pub use super::lookup::SHORT_SPAN;
 pub use super::outbox::OUTBOX_EXPONENT;

@@ -3,8 +3,8 @@
 use super::link::Block;
 use edm_hdl::Config;
 use edm_hdl::switch::timing::{
-    CALM_CYCLES, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, PROMPT_CYCLES, REPORT_EXPONENT,
-    SWITCH_REPORT_EXPONENT, eager_batch,
+    CALM_CYCLES, CROWDED_CYCLES, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, PROMPT_CYCLES,
+    REPORT_EXPONENT, SWITCH_REPORT_EXPONENT, eager_batch,
 };
 use std::mem::replace;
 
@@ -75,8 +75,9 @@ pub struct Advertiser {
     is_known: bool,
     /// Cycles for which credits are still held back.
     holding: usize,
-    /// Cycles for which a short demand has stood.
+    /// Cycles for which a demand has stood, and an eager write beside one.
     waited: usize,
+    crowded: usize,
     is_due: bool,
 }
 
@@ -90,11 +91,15 @@ impl Advertiser {
         (self.is_due && self.is_known && self.holding == 0).then_some(Block::Allowed(self.limit))
     }
 
-    /// Ends a cycle in which the source has a short write that was announced, and a short read to answer.
-    pub fn moderate(&mut self, [has_write, has_read]: [bool; 2]) {
-        let stands = has_write || (has_read && self.holding > 0);
-        let is_busy = stands && self.waited == PROMPT_CYCLES;
-        self.waited = if stands { self.waited + usize::from(!is_busy) } else { 0 };
+    /// Ends a cycle in which the source has a short write that was announced, any demand, and an eager write.
+    pub fn moderate(&mut self, [has_short, has_demand]: [bool; 2], has_eager: bool) {
+        let outlasts = |cycles: &mut usize, holds: bool, most: usize| {
+            *cycles = if holds { *cycles + 1 } else { 0 };
+            *cycles > most
+        };
+        let stands = has_short || (has_demand && self.holding > 0);
+        let is_busy = outlasts(&mut self.waited, stands, PROMPT_CYCLES)
+            | outlasts(&mut self.crowded, has_eager && has_demand, CROWDED_CYCLES);
         self.holding = if is_busy { CALM_CYCLES } else { self.holding.saturating_sub(1) };
     }
 

@@ -1,6 +1,6 @@
 //! The switch under load, at 144 nodes and 16 cycles a cable.
 
-use edm_sim::workload::{self, Mix, Traffic};
+use edm_sim::workload::{self, Mix, Pattern, Traffic};
 use edm_sim::{Engine, Model, Op, Row, Scenario, Status, bench};
 use edm_testbench::{is_full, shared};
 
@@ -62,6 +62,20 @@ fn eager_writes_keep_up_with_every_load_that_granted_ones_do() {
         );
         assert!(edm.goodput >= 0.99 * ideal.goodput);
     }
+}
+
+/// Nodes whose tags are taken by long transfers never run out of credits for their few short writes.
+#[test]
+fn eager_writes_cost_a_heavy_tailed_overload_little() {
+    let (pattern, ops) = (Pattern::HeavyTailed, Mix::Mixed);
+    let traffic = Traffic { pattern, ops, size: 64, load: 0.9, cycles: 30_000 };
+    let [granted, eager] = [false, true].map(|eager| {
+        let mut fabric = rack(48);
+        fabric.config = fabric.config.with(|settings| settings.eager = eager).unwrap();
+        bench::steady(&fabric, &traffic).unwrap().edm.goodput
+    });
+    println!("a goodput of {granted:.3} granted, and {eager:.3} eager");
+    assert!(eager >= 0.97 * granted);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use crate::Config;
 use crate::prelude::*;
 use crate::wire::{Beat, Short};
 use express::Express;
-pub use moderator::{CALM_CYCLES, PROMPT_CYCLES};
+pub use moderator::{CALM_CYCLES, CROWDED_CYCLES, PROMPT_CYCLES};
 use player::{Player, Slots};
 pub use stash::Matching;
 use stash::Stash;

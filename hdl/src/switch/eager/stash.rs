@@ -22,8 +22,8 @@ bus! {
         /// The destinations for which it has notified writes, and a short or overdue one among those.
         notified: In = Word<32>,
         notified_short: In = Word<32>,
-        /// Those that have such a read of it.
-        short_reads: In = Word<32>,
+        /// Those that have a read of it.
+        reads: In = Word<32>,
         /// One-hot: the grant of the next cycle. Those for which it will go to a write.
         upcoming: In = Word<32>,
         writes_next: In = Word<32>,
@@ -296,8 +296,10 @@ impl Logic for Stash {
         self.lender.taken.next = self.starts.val();
         self.lender.vacant.next = self.count.val();
         self.moderator.reset.next = self.reset.val() || !self.inbound.link_up.val();
-        self.moderator.has_write.next = self.matching.notified_short.val().any();
-        self.moderator.has_read.next = self.matching.short_reads.val().any();
+        self.moderator.has_short.next = self.matching.notified_short.val().any();
+        self.moderator.has_demand.next =
+            (self.matching.notified.val() | self.matching.reads.val()).any();
+        self.moderator.has_eager.next = self.shown.q.val().any();
         Source::<Short>::join(&mut self.lender.credit, &mut self.moderator.credits);
         Source::<Short>::link(&mut self.credits, &mut self.moderator.out);
 

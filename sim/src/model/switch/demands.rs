@@ -56,8 +56,8 @@ pub struct Demands {
     /// For each pair: an eager write waits; its last write was an eager one.
     eager: Vec<bool>,
     eager_went_last: Vec<bool>,
-    /// For each source and each way, the queues of the smallest class.
-    short_queues: Vec<[usize; 2]>,
+    /// For each source: its queues of writes of the smallest class, and all that wait.
+    backlogs: Vec<[usize; 2]>,
 }
 
 impl Demands {
@@ -81,7 +81,7 @@ impl Demands {
             shrinking: vec![],
             arriving: vec![],
             eager: vec![false; ports * ports],
-            short_queues: vec![[0; 2]; ports],
+            backlogs: vec![[0; 2]; ports],
             eager_went_last: vec![false; ports * ports],
         }
     }
@@ -116,9 +116,9 @@ impl Demands {
         [if self.eager[pair.index(self.ports)] { with_eager } else { writes }, reads]
     }
 
-    /// Whether a source has a notified write that is short or overdue, and such a read.
-    pub fn has_short(&self, source: usize) -> [bool; 2] {
-        self.short_queues[source].map(|count| count > 0)
+    /// Whether a source has a notified write that is short or overdue, and any demand at all.
+    pub fn backlog(&self, source: usize) -> [bool; 2] {
+        self.backlogs[source].map(|count| count > 0)
     }
 
     pub fn show_eager(&mut self, pair: Pair, waiting: bool, pairs: &mut Vec<Pair>) {
@@ -237,10 +237,11 @@ impl Demands {
     fn sum_up(&mut self, pair: Pair, way: usize, shown: (bool, u8), pairs: &mut Vec<Pair>) {
         let queue = self.queue(pair, way);
         if (queue.waiting, queue.size_class) != shown {
-            let was_short = queue.size_class == 0;
+            let counts = |(waiting, class)| [way == WRITES && class == 0, waiting].map(usize::from);
+            let (before, after) = (counts((queue.waiting, queue.size_class)), counts(shown));
             (queue.waiting, queue.size_class) = shown;
-            let short = &mut self.short_queues[pair.source][way];
-            *short = *short + usize::from(shown.1 == 0) - usize::from(was_short);
+            let totals = &mut self.backlogs[pair.source];
+            *totals = [0, 1].map(|at| totals[at] + after[at] - before[at]);
             self.note(pair, pairs);
         }
     }

@@ -290,7 +290,7 @@ impl Switch {
                 _ => {}
             }
             if let Some(stash) = &mut port.stash {
-                stash.advertiser.moderate(self.demands.has_short(number));
+                stash.advertiser.moderate(self.demands.backlog(number), stash.is_shown());
             }
             let show = |destination, waiting| {
                 let pair = Pair { source: number, destination };

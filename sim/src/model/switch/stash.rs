@@ -65,6 +65,10 @@ impl Stash {
         self.slots.first().map(|slot| slot.entered)
     }
 
+    pub fn is_shown(&self) -> bool {
+        !self.shown.is_empty()
+    }
+
     pub fn has(&self, tag: u8) -> bool {
         self.held[0] >> tag & 1 == 1
     }
