@@ -30,7 +30,7 @@ fn uniform_load_saturates_at_95_percent_or_more() {
 /// One seed's saturation differs from another's by some 0.3 points, so this compares means.
 #[test]
 fn eager_writes_cost_no_saturation() {
-    let sizes: &[_] = if is_full() { &[(4, 24), (16, 12), (144, 3)] } else { &[(4, 12)] };
+    let sizes: &[_] = if is_full() { &[(4, 60), (16, 16), (144, 3)] } else { &[(4, 40)] };
     for (&(nodes, seeds), ops) in sizes.iter().flat_map(|it| [(it, Mix::Write), (it, Mix::Mixed)]) {
         let traffic = Traffic { ops, size: 64, cycles: 12_000, ..Traffic::default() };
         let [granted, eager] = [false, true].map(|eager| {
