@@ -11,6 +11,7 @@ mod flow;
 pub mod gateware;
 mod input;
 mod package;
+mod parallel;
 pub mod protocol;
 mod report;
 
@@ -21,4 +22,6 @@ pub use fit::fit_block;
 pub use fit::{Fit, FitOptions, fit};
 pub use flow::Device;
 pub use input::{BadInput, load_config};
+#[doc(hidden)]
+pub use parallel::side_by_side;
 pub use report::{Area, CriticalPath, Layout, Usage};

@@ -2,10 +2,10 @@
 
 use edm_bsp::Device;
 use edm_sim::Engine;
-use edm_sim::bench::{self, Options};
+use edm_sim::bench::{self, AreaRow, Options};
 use edm_sim::command::{Bytes, Policy};
 use edm_sim::workload::{Mix, Pattern};
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -76,7 +76,20 @@ pub struct Bench {
     #[arg(long, help_heading = "Scheduler")]
     device: Option<Device>,
 
-    /// Runs at once [default: one for each core]
+    /// The cores to place and route [default: all]
+    #[arg(
+        long,
+        value_name = "ROW,..",
+        value_delimiter = ',',
+        ignore_case = true,
+        help_heading = "Area"
+    )]
+    rows: Vec<AreaRow>,
+    /// Placements of each, whose median is reported [default: 3]
+    #[arg(long, value_name = "N", help_heading = "Area")]
+    seeds: Option<NonZeroU32>,
+
+    /// Runs at once [default: one for each core; in `area`, one seed at a time]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Write bench.md, bench.json and the plots to this folder
@@ -105,6 +118,8 @@ impl Bench {
             traces: self.trace,
             ports: self.ports,
             device: self.device,
+            rows: self.rows,
+            seeds: self.seeds,
             jobs: self.jobs,
             out: self.out,
             json: self.json,

@@ -4,7 +4,7 @@ use crate::output::Format;
 use anyhow::Result;
 use edm_bsp::{BadInput, Board, BuildOptions, Core, Device, FitOptions, FlashOptions, load_config};
 use edm_hdl::Config;
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 /// A core and its size.
@@ -58,6 +58,9 @@ pub struct Fit {
     /// Place and route this many times, and report the median
     #[arg(long, value_name = "N", default_value = "1")]
     seeds: NonZeroU32,
+    /// Place and route this many seeds at once
+    #[arg(long, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
     /// Fail if Fmax is below this
     #[arg(long, value_name = "MHZ", value_parser = frequency)]
     require: Option<f64>,
@@ -70,8 +73,10 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        let Self { choice, device, seeds, require, keep, format } = self;
-        let options = FitOptions { device, seeds, required_mhz: require, keep };
+        let Self { choice, device, seeds, jobs, require, keep, format } = self;
+        let mut options = FitOptions::new(device);
+        (options.seeds, options.jobs) = (seeds, jobs);
+        (options.required_mhz, options.keep) = (require, keep);
         let fit = edm_bsp::fit(choice.core, &choice.config()?, &options)?;
         format.print(&fit)?;
         fit.check()

@@ -22,7 +22,7 @@ struct Cli {
 enum Command {
     /// Simulate a fabric, and check every byte and frame
     Sim(Box<sim::Sim>),
-    /// Measure latency, goodput and the scheduler's size, as tables and plots
+    /// Measure latency, goodput, area and Fmax, as tables and plots
     Bench(Box<bench::Bench>),
     /// Write a core as Verilog
     Verilog(hardware::Verilog),

@@ -5,24 +5,36 @@ mod wrapper;
 use crate::cores::Core;
 use crate::flow::{Device, Flow};
 use crate::input::make_folder;
+use crate::parallel::side_by_side;
 use crate::report::{Area, Layout, Settings, row};
 use anyhow::{Result, ensure};
 use edm_hdl::prelude::Block;
 use edm_hdl::{Config, verilog};
 use serde::Serialize;
 use std::fmt::{self, Display};
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 /// How to fit a core.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct FitOptions {
     pub device: Device,
     /// How many placements to make, with the seeds from 1.
     pub seeds: NonZeroU32,
+    /// How many of them to make at once. That changes no result.
+    pub jobs: NonZeroUsize,
     pub required_mhz: Option<f64>,
     /// Where to leave the tools' scripts, netlists and logs.
     pub keep: Option<PathBuf>,
+}
+
+impl FitOptions {
+    /// One seed, no required frequency, and no files kept.
+    pub fn new(device: Device) -> Self {
+        let (seeds, jobs) = (NonZeroU32::MIN, NonZeroUsize::MIN);
+        Self { device, seeds, jobs, required_mhz: None, keep: None }
+    }
 }
 
 /// What [`fit`] measured.
@@ -65,8 +77,12 @@ fn place(block: &dyn Block, module: &str, options: &FitOptions) -> Result<(Area,
         let design = verilog::export(block, module)? + &wrapper;
         let area = flow.synthesize(&design, wrapper::TOP, module)?;
         let aim = options.required_mhz.unwrap_or(options.device.part().aim_mhz);
-        let layouts = (1..=options.seeds.get()).map(|seed| flow.place_and_route(aim, seed, &[]));
-        Ok((area, layouts.collect::<Result<_>>()?))
+        let with_seed = |index: usize| {
+            let layout = flow.place_and_route(aim, index as u32 + 1, &[])?;
+            eprintln!("seed {}: {:.1} MHz, {}", layout.seed, layout.fmax_mhz, layout.critical_path);
+            Ok(layout)
+        };
+        Ok((area, side_by_side(options.seeds.get() as usize, options.jobs, with_seed)?))
     };
     let measured = measure();
     options.keep.as_deref().map(|folder| flow.keep(folder)).transpose()?;

@@ -170,6 +170,50 @@ fn a_fit_is_judged_by_its_median_and_reports_even_when_it_fails() {
 }
 
 #[test]
+fn seeds_that_are_placed_side_by_side_give_the_same_report() {
+    let machine = Machine::with(&TOOLS);
+    let [one, three] = [1, 3].map(|jobs| {
+        let mut command = machine.edm(&format!("fit pcs --device hx8k --seeds 4 --jobs {jobs}"));
+        expect(0, command.env("FMAX", "70 50 80 60")).0
+    });
+    assert_eq!(one, three);
+    assert!(one.contains("60.0 MHz (seed 4)") && one.contains("70.0, 50.0, 80.0, 60.0"), "{one}");
+    assert!(one.contains("source -> sink"), "{one}");
+}
+
+#[test]
+fn the_area_bench_fits_the_chosen_rows_each_in_its_own_configuration() {
+    let machine = Machine::with(&["yosys", "nextpnr-ecp5"]);
+    let mut command = machine.edm("bench area --rows phy-crossing,phy --jobs 2 --out out");
+    let (out, progress) = expect(0, command.env("FMAX", "150 90 110"));
+    assert_eq!(machine.read("out/bench.md").unwrap(), out);
+    assert!(out.contains(" 110.0 | 150.0, 90.0, 110.0 |"), "{out}");
+    let report: Value = serde_json::from_str(&machine.read("out/bench.json").unwrap()).unwrap();
+    let row = |name| {
+        json!({
+            "row": name, "device": "ecp5", "fmax_mhz": 110.0, "fmax_mhz_by_seed": [150.0, 90.0, 110.0],
+            "lut4s": 14, "flip_flops": 7, "lut_rams": 0, "block_rams": 5,
+        })
+    };
+    assert_eq!(report["tables"]["area"]["rows"], json!([row("phy"), row("phy-crossing")]));
+    let (plain, crossing) = progress.split_once("row 2 of 2, phy-crossing").unwrap();
+    assert!(plain.contains("crossing=false") && crossing.contains("crossing=true"), "{progress}");
+    let tags = format!(" tags={} ", edm_hdl::Config::default().tags);
+    assert!(plain.contains(&tags), "{progress}");
+}
+
+#[test]
+fn a_row_that_fails_fails_the_area_bench_and_costs_no_other_row() {
+    let machine = Machine::with(&["yosys", "nextpnr-ice40", "nextpnr-ecp5"]);
+    let mut command = machine.edm("bench area --rows pcs-hx8k,pcs --seeds 1 --json");
+    let (out, error) = expect(1, command.env("FAIL", "nextpnr-ice40"));
+    assert!(error.contains("out of luck") && error.ends_with("measured: pcs-hx8k\n"), "{error}");
+    let rows = &serde_json::from_str::<Value>(&out).unwrap()["tables"]["area"]["rows"];
+    assert_eq!(rows[0]["fmax_mhz"], Value::Null);
+    assert_eq!(rows[1]["fmax_mhz_by_seed"], json!([60.0]));
+}
+
+#[test]
 fn a_real_fit_counts_the_core_and_names_its_slowest_path() {
     if !have_tool("yosys") || !have_tool("nextpnr-ice40") {
         return;

@@ -1,6 +1,6 @@
 //! What every bench is given: the arguments, a fabric, and the processor's cores.
 
-use super::Bench;
+use super::{AreaRow, Bench};
 use crate::command::{Policy, check_cable, most_nodes};
 use crate::input::{bad, within};
 use crate::workload::{Mix, Pattern};
@@ -10,9 +10,8 @@ use edm_bsp::Device;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use std::fmt;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 use std::time::Duration;
 
@@ -41,6 +40,8 @@ pub struct Options {
     pub traces: Vec<PathBuf>,
     pub ports: Vec<usize>,
     pub device: Option<Device>,
+    pub rows: Vec<AreaRow>,
+    pub seeds: Option<NonZeroU32>,
     pub jobs: Option<NonZeroUsize>,
     pub out: Option<PathBuf>,
     pub json: bool,
@@ -110,29 +111,18 @@ impl<'a> Lab<'a> {
         let bar =
             ProgressBar::new(items.len() as u64).with_style(style).with_message(label.to_owned());
         bar.enable_steady_tick(Duration::from_millis(500));
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
-            let run = |index: usize| {
-                let result =
-                    job(items.get(index)?).inspect_err(|_| next.store(items.len(), Relaxed));
-                bar.inc(1);
-                if bar.is_hidden() {
-                    eprintln!("{label}: run {} of {} has ended", index + 1, items.len());
-                }
-                Some((index, result))
-            };
-            indices.map_while(run).collect::<Vec<_>>()
+        let run = |index: usize| {
+            let result = job(&items[index]);
+            bar.inc(1);
+            if bar.is_hidden() {
+                eprintln!("{label}: run {} of {} has ended", index + 1, items.len());
+            }
+            result
         };
         let cores = self.options.jobs.or(thread::available_parallelism().ok());
-        let threads = cores.map_or(1, usize::from).min(items.len());
-        let mut results: Vec<_> = thread::scope(|scope| {
-            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
-            workers.into_iter().flat_map(|worker| worker.join().expect("no job panics")).collect()
-        });
+        let results = edm_bsp::side_by_side(items.len(), cores.unwrap_or(NonZeroUsize::MIN), run);
         bar.finish_and_clear();
-        results.sort_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
+        results
     }
 
     pub fn json(&self) -> Value {

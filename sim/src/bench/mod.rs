@@ -14,7 +14,7 @@ mod table;
 
 use crate::command::print;
 use crate::input::bad;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use lab::Lab;
 use serde_json::json;
 use std::collections::BTreeMap;
@@ -26,7 +26,7 @@ pub use lab::Options;
 pub use measure::{Comparison, Measures, burst, lone_latencies, saturated, steady};
 pub use recovery::{Effort, Failover, Stream, failover};
 pub use ring::{reduction_cycles, ring_cycles};
-pub use suite::Bench;
+pub use suite::{AreaRow, Bench};
 
 /// Runs the benches, prints their tables, and writes their files.
 pub fn run(options: &Options) -> Result<()> {
@@ -39,7 +39,9 @@ pub fn run(options: &Options) -> Result<()> {
         made.map_err(|error| bad(format!("can't create {}: {error}", out.display())))?;
     }
     let say = |text: &str| if options.json { Ok(()) } else { print(text) };
-    let (mut text, mut tables) = (lab.to_string(), BTreeMap::new());
+    // The table of areas owes nothing to the simulated fabric.
+    let mut text = if benches == [Bench::Area] { String::new() } else { lab.to_string() };
+    let (mut tables, mut failed) = (BTreeMap::new(), vec![]);
     let (mut said, mut report) = (0, String::new());
     for bench in benches {
         for table in bench.run(&lab)? {
@@ -52,6 +54,7 @@ pub fn run(options: &Options) -> Result<()> {
                 }
             }
             tables.insert(table.name.clone(), table.json());
+            failed.extend(table.failed);
         }
         // After each bench, so that a later failure loses none.
         report =
@@ -61,7 +64,11 @@ pub fn run(options: &Options) -> Result<()> {
             write(out, "bench.json", &report)?;
         }
     }
-    Ok(if options.json { print(&report) } else { Ok(()) }?)
+    if options.json {
+        print(&report)?;
+    }
+    ensure!(failed.is_empty(), "these rows could not be measured: {}", failed.join(", "));
+    Ok(())
 }
 
 fn write(folder: &Path, name: &str, text: &str) -> Result<()> {

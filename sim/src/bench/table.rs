@@ -24,13 +24,15 @@ pub struct Table {
     columns: &'static [Column],
     rows: Vec<Vec<Value>>,
     pub plots: Vec<Plot>,
+    /// Rows that could not be measured. They fail the command, once all results are written.
+    pub failed: Vec<String>,
 }
 
 impl Table {
     /// `note` says how to read it.
     pub fn new(name: &str, title: &str, note: &str, columns: &'static [Column]) -> Self {
         let [name, title, note] = [name, title, note].map(String::from);
-        Self { name, title, note, columns, rows: vec![], plots: vec![] }
+        Self { name, title, note, columns, rows: vec![], plots: vec![], failed: vec![] }
     }
 
     /// Adds a row: an array with a value for each column.
@@ -59,6 +61,9 @@ impl Table {
 fn cell(value: &Value, format: Format) -> String {
     match (value, value.as_f64(), format) {
         (Value::String(text), ..) => text.chars().flat_map(plain).collect(),
+        (Value::Array(values), ..) => {
+            values.iter().map(|value| cell(value, format)).collect::<Vec<_>>().join(", ")
+        }
         (Value::Bool(yes), ..) => if *yes { "yes" } else { "no" }.into(),
         (_, Some(number), Format::Number(decimals)) => format!("{number:.decimals$}"),
         (_, Some(share), Format::Percent) => format!("{:.1}%", 100.0 * share),

@@ -1,5 +1,6 @@
 //! The benches.
 
+mod area;
 mod cable;
 mod eager;
 mod load;
@@ -16,6 +17,8 @@ use crate::input::bad;
 use crate::workload::{Mix, Pattern, Traffic};
 use anyhow::Result;
 use clap::ValueEnum;
+
+pub use area::AreaRow;
 
 /// Nanoseconds in a cycle, which is one 66-bit block, at 10.3125 and at 25.78125 Gbaud.
 const NS_AT_10G: f64 = 6.4;
@@ -46,6 +49,8 @@ pub enum Bench {
     Reduce,
     /// The reducer's area and Fmax (needs yosys and nextpnr)
     Reducer,
+    /// Each core's area and Fmax (needs yosys and nextpnr, and takes hours)
+    Area,
 }
 
 impl Bench {
@@ -61,6 +66,7 @@ impl Bench {
             Self::Scheduler => scheduler::run(lab),
             Self::Reduce => reduce::against_a_ring(lab),
             Self::Reducer => reduce::area(lab),
+            Self::Area => area::run(lab),
         }
     }
 
@@ -76,6 +82,7 @@ impl Bench {
             Self::Scheduler => scheduler::configs(lab).map(drop),
             Self::Reduce => reduce::fabric(lab).map(drop),
             Self::Reducer => reduce::configs(lab).map(drop),
+            Self::Area => area::rows(lab).map(drop),
             _ => Ok(()),
         }
     }
@@ -94,11 +101,14 @@ impl Bench {
             ("--trace", !options.traces.is_empty(), &[Self::Traces]),
             ("--ports", !options.ports.is_empty(), fitted),
             ("--device", options.device.is_some(), fitted),
+            ("--rows", !options.rows.is_empty(), &[Self::Area]),
+            ("--seeds", options.seeds.is_some(), &[Self::Area]),
         ];
         let usual = [Self::Stages, Self::Cable, Self::Load, Self::Saturation];
         let mut benches = or(&options.benches, &usual).to_vec();
         for (option, _, readers) in uses.into_iter().filter(|(_, is_used, _)| *is_used) {
-            if options.benches.is_empty() {
+            // `area` takes hours, so no slip such as --seeds for --seed may start it.
+            if options.benches.is_empty() && readers != [Self::Area] {
                 benches.extend(readers.iter().filter(|reader| **reader != Self::Reducer));
             } else if !readers.iter().any(|reader| benches.contains(reader)) {
                 let name = format!("{:?}", readers[0]).to_lowercase();

@@ -11,7 +11,6 @@ use edm_bsp::{Device, FitOptions};
 use edm_hdl::switch::Reducer;
 use edm_hdl::{Config, Settings};
 use serde_json::json;
-use std::num::NonZeroU32;
 
 const MEMBERS: usize = 8;
 const SIZES: [usize; 6] = [64, 256, 1024, 4096, 16_384, 65_536];
@@ -94,7 +93,7 @@ pub fn configs(lab: &Lab) -> Result<Vec<Config>> {
 pub fn area(lab: &Lab) -> Result<Vec<Table>> {
     let configs = configs(lab)?;
     let device = lab.options.device.unwrap_or(Device::Ecp5);
-    let options = FitOptions { device, seeds: NonZeroU32::MIN, required_mhz: None, keep: None };
+    let options = FitOptions::new(device);
     let fit = |config: &Config| edm_bsp::fit_block(&Reducer::new(config), "edm_reducer", &options);
     let title = format!("The reducer on the {}", format!("{device:?}").to_uppercase());
     let note = "Placed and routed alone, with registers at its ports and one seed.";

@@ -8,7 +8,6 @@ use anyhow::Result;
 use edm_bsp::{Core, Device, Fit, FitOptions};
 use edm_hdl::Config;
 use serde_json::json;
-use std::num::NonZeroU32;
 
 const PORTS: [usize; 4] = [2, 4, 6, 8];
 
@@ -28,7 +27,7 @@ pub fn configs(lab: &Lab) -> Result<Vec<Config>> {
 pub fn run(lab: &Lab) -> Result<Vec<Table>> {
     let configs = configs(lab)?;
     let device = lab.options.device.unwrap_or(Device::Ecp5);
-    let options = FitOptions { device, seeds: NonZeroU32::MIN, required_mhz: None, keep: None };
+    let options = FitOptions::new(device);
     let fits =
         lab.each("scheduler", &configs, |config| edm_bsp::fit(Core::Scheduler, config, &options))?;
     let title = format!("The scheduler on the {}", format!("{device:?}").to_uppercase());
