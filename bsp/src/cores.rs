@@ -20,6 +20,7 @@ const BENCH_FOLDER: &str = "sim";
 /// A core that can be exported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Core {
     /// A plain 10GBASE-R PCS
     Pcs,

@@ -13,10 +13,11 @@ const LARGEST_CONFIG: usize = 64 << 10;
 /// A mistake in a command's arguments or files. Anywhere in an error's chain, as its cause or as
 /// context, it makes the exit status 2.
 #[derive(Debug)]
-pub struct BadInput(pub String);
+pub struct BadInput(pub(crate) String);
 
 impl BadInput {
     /// From a message, or from another error.
+    #[doc(hidden)]
     pub fn new(message: impl Display) -> Self {
         Self(message.to_string())
     }

@@ -2,16 +2,21 @@
 //!
 //! Each command is one function that returns a report, which prints as text and serializes as JSON:
 //! [`export`], [`fit()`], [`build`] and [`flash`]. A [`client::Client`] talks to a running board.
+//!
+//! Items that these docs hide serve the `edm` command and the tests. They are not part of the
+//! interface, and may change in any release.
 
 mod board;
 pub mod client;
 mod cores;
 mod fit;
 mod flow;
+#[doc(hidden)]
 pub mod gateware;
 mod input;
 mod package;
 mod parallel;
+#[doc(hidden)]
 pub mod protocol;
 mod report;
 

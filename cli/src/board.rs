@@ -130,7 +130,7 @@ impl Bytes {
             return files::read(file, 1);
         }
         let bytes = cell::bytes(self.data.as_deref().unwrap_or_default());
-        Ok(bytes.map_err(|cause| BadInput(format!("the data {cause}")))?)
+        Ok(bytes.map_err(|cause| BadInput::new(format!("the data {cause}")))?)
     }
 }
 
@@ -197,7 +197,8 @@ impl Board {
         if self.simulate {
             return self.run_simulated(&data);
         }
-        let no_port = || BadInput(format!("name the board's port with --port. {}", usb_ports()));
+        let no_port =
+            || BadInput::new(format!("name the board's port with --port. {}", usb_ports()));
         let port = self.port.as_deref().ok_or_else(no_port)?;
         self.talk(Client::open(port, self.timeout.unwrap_or(Client::TIMEOUT))?, &data)
     }

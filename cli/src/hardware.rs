@@ -93,7 +93,7 @@ pub struct Build {
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
     /// Place and route up to this many times, until timing is met
-    #[arg(long, value_name = "N", default_value = "3")]
+    #[arg(long, value_name = "N", default_value_t = BuildOptions::SEEDS)]
     seeds: NonZeroU32,
     /// Leave the tools' scripts, netlists and logs in this folder
     #[arg(long, value_name = "DIR")]
@@ -106,7 +106,9 @@ impl Build {
     pub fn run(self) -> Result<()> {
         let Self { board, config, out, seeds, keep, format } = self;
         let config = config.map_or_else(|| Ok(board.config()), |name| load_config(&name))?;
-        format.print(&edm_bsp::build(board, &config, &BuildOptions { out, seeds, keep })?)
+        let mut options = BuildOptions::new(out);
+        (options.seeds, options.keep) = (seeds, keep);
+        format.print(&edm_bsp::build(board, &config, &options)?)
     }
 }
 
@@ -125,7 +127,9 @@ pub struct Flash {
 impl Flash {
     pub fn run(self) -> Result<()> {
         let Self { board, bitstream, volatile, format } = self;
-        format.print(&edm_bsp::flash(board, &FlashOptions { bitstream, volatile })?)
+        let mut options = FlashOptions::new(bitstream);
+        options.volatile = volatile;
+        format.print(&edm_bsp::flash(board, &options)?)
     }
 }
 

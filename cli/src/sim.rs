@@ -184,7 +184,9 @@ impl Sim {
         let size = size as usize;
         command::run(&Options {
             workload: self.workload,
-            traffic: self.traffic.map(|pattern| Traffic { pattern, ops, size, load, cycles }),
+            traffic: self.traffic.map(|pattern| {
+                Traffic::new(pattern, ops, size).with_load(load).with_cycles(cycles)
+            }),
             nodes: self.nodes,
             direct: self.direct,
             engine: self.engine,

@@ -32,6 +32,7 @@ pub trait Fabric {
 
 /// An operation, as a node's user presents it.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Command {
     pub tag: usize,
     pub op: Op,

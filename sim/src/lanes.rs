@@ -4,6 +4,7 @@ use std::ops::Range;
 
 /// Frames that wait without end in one of a MAC's queues.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Flow {
     /// The node whose queue they are in. With none, they may go anywhere.
     pub to: Option<usize>,
@@ -11,6 +12,13 @@ pub struct Flow {
     /// first decides the lane.
     pub frames: Vec<Vec<u8>>,
     pub cycles: Range<u64>,
+}
+
+impl Flow {
+    /// `frames` for the node `to`, during `cycles`.
+    pub fn new(to: Option<usize>, frames: Vec<Vec<u8>>, cycles: Range<u64>) -> Self {
+        Self { to, frames, cycles }
+    }
 }
 
 /// The lane of a frame: 1 if it has a VLAN tag with a priority of 4 or more, and else 0.

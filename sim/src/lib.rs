@@ -2,7 +2,7 @@
 //!
 //! A [`Scenario`] says what happens. A [`Simulation`] issues its operations to a [`Fabric`], shows the
 //! fabric's [`Event`]s to a scoreboard, and ends in a [`Report`]. The fabric of [`Cabled`] is real
-//! nodes and a real switch, on either [`Engine`]. [`command`] is `edm sim`.
+//! nodes and a real switch, on either [`Engine`].
 //!
 //! ```
 //! use edm_sim::{Op, Row, Scenario, Status};
@@ -12,15 +12,22 @@
 //! assert_eq!(report.operations[0].status, Some(Status::Ok));
 //! # anyhow::Ok(())
 //! ```
+//!
+//! Items that these docs hide serve the `edm` command and the tests. They are not part of the
+//! interface, and may change in any release.
 
 pub mod bench;
+#[doc(hidden)]
 pub mod board;
 mod cabled;
 pub mod capture;
+#[doc(hidden)]
 pub mod command;
+#[doc(hidden)]
 pub mod decode;
 mod device;
 mod fabric;
+#[doc(hidden)]
 pub mod files;
 mod group;
 mod input;
@@ -48,7 +55,6 @@ pub use region::Region;
 pub use report::{FrameCounts, Record, Report};
 pub use scenario::{Core, Fault, Frames, Scenario, UserPort, Verdict};
 pub use scoreboard::Failure;
-pub use simulation::{Simulation, simulate, simulate_watched};
-pub use stages::Stages;
+pub use simulation::{Simulation, simulate};
 pub use wave::{WaveOptions, Window};
 pub use workload::{Op, Row};

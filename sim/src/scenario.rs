@@ -61,6 +61,7 @@ pub struct Scenario {
 
 /// An application's answer to every offer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     Commit,
     Reject,
@@ -70,6 +71,7 @@ pub enum Verdict {
 
 /// The frames that one MAC sends, without their FCS.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Frames {
     /// These, back to back from a cycle.
     Listed { from: u64, frames: Vec<Vec<u8>> },
@@ -116,6 +118,7 @@ impl Fault {
 
 /// One of a fabric's cores.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Core {
     Node(usize),
     Switch,
@@ -142,6 +145,7 @@ impl FromStr for Core {
 
 /// A port on which a node's user can hold it up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum UserPort {
     Fetch,
     Done,
@@ -235,7 +239,7 @@ impl Scenario {
     }
 
     /// Cycles added to each direction of a cable of the slowest plane, before its `extra_delay`.
-    pub fn longest_delay(&self) -> u64 {
+    pub(crate) fn longest_delay(&self) -> u64 {
         self.link_delay + (self.config.planes as u64 - 1) * self.skew
     }
 

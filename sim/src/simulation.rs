@@ -11,15 +11,9 @@ const LINGER_CYCLES: u64 = 32;
 
 /// Runs a scenario on its engine. If a check fails, the error is a [`Failure`].
 pub fn simulate(scenario: &Scenario) -> Result<Report> {
-    simulate_watched(scenario, &mut |_, _| {})
-}
-
-/// As [`simulate`]. After each cycle, `watch` hears how many cycles have run and how many operations
-/// have completed.
-pub fn simulate_watched(scenario: &Scenario, watch: &mut dyn FnMut(u64, usize)) -> Result<Report> {
     match scenario.engine {
-        Engine::Model => Simulation::new(scenario, Model::new(scenario)?).watch(watch),
-        _ => Simulation::new(scenario, Cabled::new(scenario, Taps::default())?).watch(watch),
+        Engine::Model => Simulation::new(scenario, Model::new(scenario)?).complete(),
+        _ => Simulation::new(scenario, Cabled::new(scenario, Taps::default())?).complete(),
     }
 }
 
@@ -31,7 +25,6 @@ pub struct Simulation<'a, F> {
     scoreboard: Scoreboard<'a>,
     events: Vec<Event>,
     cycle: u64,
-    completed: usize,
     /// The first cycle with all work done.
     done_at: Option<u64>,
 }
@@ -41,16 +34,7 @@ impl<'a, F: Fabric> Simulation<'a, F> {
     /// If a row belongs to a node that the scenario doesn't have.
     pub fn new(scenario: &'a Scenario, fabric: F) -> Self {
         let (issuer, scoreboard) = (Issuer::new(scenario), Scoreboard::new(scenario));
-        Self {
-            scenario,
-            fabric,
-            issuer,
-            scoreboard,
-            events: vec![],
-            cycle: 0,
-            completed: 0,
-            done_at: None,
-        }
+        Self { scenario, fabric, issuer, scoreboard, events: vec![], cycle: 0, done_at: None }
     }
 
     /// The cycle that the next step runs.
@@ -104,10 +88,8 @@ impl<'a, F: Fabric> Simulation<'a, F> {
         Ok(self.scoreboard.into_report(self.done_at.unwrap_or(self.cycle), counters))
     }
 
-    fn watch(mut self, watch: &mut dyn FnMut(u64, usize)) -> Result<Report> {
-        while self.step()? {
-            watch(self.cycle, self.completed);
-        }
+    fn complete(mut self) -> Result<Report> {
+        self.run()?;
         self.finish()
     }
 
@@ -117,10 +99,7 @@ impl<'a, F: Fabric> Simulation<'a, F> {
             match *event {
                 Event::Taken { node } => self.issuer.taken(node),
                 Event::Reset { node } => self.issuer.reset(node),
-                Event::Completed { node, tag, .. } => {
-                    self.issuer.completed(node, tag);
-                    self.completed += 1;
-                }
+                Event::Completed { node, tag, .. } => self.issuer.completed(node, tag),
                 _ => {}
             }
         }

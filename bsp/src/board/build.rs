@@ -14,12 +14,24 @@ use std::path::PathBuf;
 
 /// How to build an image.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct BuildOptions {
     pub out: PathBuf,
     /// How many placements to try, with the seeds from 1, until one meets timing.
     pub seeds: NonZeroU32,
     /// Where to leave the tools' scripts, netlists and logs.
     pub keep: Option<PathBuf>,
+}
+
+impl BuildOptions {
+    /// The placements that are tried, unless the options say otherwise.
+    #[doc(hidden)]
+    pub const SEEDS: NonZeroU32 = NonZeroU32::new(3).unwrap();
+
+    /// Writes to the folder `out`, and keeps none of the tools' files.
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self { out: out.into(), seeds: Self::SEEDS, keep: None }
+    }
 }
 
 /// What [`build`] made.

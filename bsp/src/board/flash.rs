@@ -47,11 +47,19 @@ pub const OPEN_FPGA_LOADER: Programmer = Programmer {
 
 /// How to program a board.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct FlashOptions {
     /// The bitstream, or the folder that `edm build` wrote it to.
     pub bitstream: PathBuf,
     /// Load the FPGA alone, until the power is next off.
     pub volatile: bool,
+}
+
+impl FlashOptions {
+    /// Writes `bitstream` to the board's flash.
+    pub fn new(bitstream: impl Into<PathBuf>) -> Self {
+        Self { bitstream: bitstream.into(), volatile: false }
+    }
 }
 
 /// What [`flash`] did.

@@ -22,6 +22,7 @@ const RESETS_A_SECOND: u32 = 10_000;
 /// A board, and the image to put on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Board {
     /// Alchitry Cu V1: a node that reaches its own memory through a switch
     Cu,
@@ -58,6 +59,7 @@ const FOUR_NODES: Contents = Contents {
 
 impl Board {
     /// Cycles in a serial bit of [`Board::simulated`], which is the fewest that the bridge can take.
+    #[doc(hidden)]
     pub const SIMULATED_BIT_CYCLES: usize = 4;
 
     fn parts(self) -> (Pcb, Contents) {
@@ -86,6 +88,7 @@ impl Board {
     }
 
     /// The name of its file in `constraints/`, and the pins and the clock that are in it.
+    #[doc(hidden)]
     pub fn constraints(self) -> (String, String) {
         let pcb = self.pcb();
         let name = format!("{}.{}", pcb.name, pcb.part.family.files().pins);
@@ -93,6 +96,7 @@ impl Board {
     }
 
     /// The level of its reset button while that is pressed.
+    #[doc(hidden)]
     pub fn pressed(self) -> bool {
         self.pcb().pressed
     }
@@ -105,6 +109,7 @@ impl Board {
 
     /// Its top module, built for an oscillator so slow that a serial bit takes only
     /// [`Board::SIMULATED_BIT_CYCLES`]. Nothing else differs.
+    #[doc(hidden)]
     pub fn simulated(self, config: &Config) -> Result<Top, BadInput> {
         self.clocked(config, BAUD * Self::SIMULATED_BIT_CYCLES as u32, false)
     }
@@ -117,6 +122,7 @@ impl Board {
     }
 
     /// What its top module holds, with a serial bit of `bit_cycles`.
+    #[doc(hidden)]
     pub fn image(self, config: &Config, bit_cycles: usize) -> Result<Image, BadInput> {
         let (pcb, Contents { nodes, is_lean, .. }) = self.parts();
         let identity = Identity {

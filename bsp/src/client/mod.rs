@@ -14,7 +14,9 @@ mod operation;
 mod reports;
 
 pub use crate::protocol::Identity;
-pub use line::{Port, usb_ports};
+pub use line::Port;
+#[doc(hidden)]
+pub use line::usb_ports;
 pub use operation::{Answer, Operation, Route};
 pub use reports::{Count, Counters, Latencies, Latency, Outcome, SelfTest, State};
 

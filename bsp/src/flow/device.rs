@@ -6,6 +6,7 @@ use serde::Serialize;
 /// An FPGA that a design can be placed on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Device {
     /// iCE40HX8K-CB132, as on the Alchitry Cu
     Hx8k,

@@ -6,7 +6,7 @@ mod counters;
 mod framing;
 mod identity;
 
-pub use counters::COUNTERS;
+pub(crate) use counters::COUNTERS;
 pub use framing::{Deframer, frame};
 pub use identity::Identity;
 

@@ -1,6 +1,6 @@
-//! `edm bench`, and the measures that it takes of a fabric and of an ideal switch.
-//!
-//! A bench is one file in `suite` with one function, which turns a `Lab` into tables.
+//! The measures that `edm bench` takes of a fabric and of an ideal switch.
+
+// A bench is one file in `suite` with one function, which turns a `Lab` into tables.
 
 mod go_back_n;
 mod ideal;
@@ -21,14 +21,19 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-pub use ideal::ideal_waits;
-pub use lab::Options;
-pub use measure::{Comparison, Measures, burst, lone_latencies, saturated, steady};
-pub use recovery::{Effort, Failover, Stream, failover};
-pub use ring::{reduction_cycles, ring_cycles};
-pub use suite::{AreaRow, Bench};
+use measure::lone_latencies;
+pub use measure::{Comparison, Measures, burst, saturated, steady};
+#[doc(hidden)]
+pub use {
+    ideal::ideal_waits,
+    lab::Options,
+    recovery::{Effort, Failover, Stream, failover},
+    ring::{reduction_cycles, ring_cycles},
+    suite::{AreaRow, Bench},
+};
 
 /// Runs the benches, prints their tables, and writes their files.
+#[doc(hidden)]
 pub fn run(options: &Options) -> Result<()> {
     let benches = Bench::chosen(options)?;
     let lab = Lab::new(options)?;

@@ -7,7 +7,8 @@ mod plan;
 mod replay;
 mod summary;
 
-use crate::{Cabled, Engine, Fabric, Failure, Model, Report, Simulation, Stages};
+use crate::stages::Stages;
+use crate::{Cabled, Engine, Fabric, Failure, Model, Report, Simulation};
 use anyhow::{Result, bail};
 use files::Files;
 use plan::Plan;

@@ -3,8 +3,9 @@
 use super::Policy;
 use crate::input::counted;
 use crate::report::status_name;
+use crate::stages::Stages;
 use crate::workload::Traffic;
-use crate::{Engine, Failure, FrameCounts, Op, Record, Report, Scenario, Stages};
+use crate::{Engine, Failure, FrameCounts, Op, Record, Report, Scenario};
 use edm_hdl::Config;
 use serde::Serialize;
 use std::collections::BTreeMap;

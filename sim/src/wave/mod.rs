@@ -59,6 +59,7 @@ impl FromStr for Window {
 
 /// What a waveform holds.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct WaveOptions {
     pub window: Window,
     /// Whether time and the window count from the end of reset, so that the links' start shows.

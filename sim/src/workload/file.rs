@@ -36,6 +36,7 @@ impl Workload {
 
     /// Gives a trace's messages, which name no address, aligned ones: end to end in each target, and
     /// from 0 again when the next would pass `memory` bytes.
+    #[doc(hidden)]
     pub fn place(&mut self, memory: u64) {
         let mut ends = BTreeMap::new();
         for row in &mut self.rows {

@@ -1,5 +1,6 @@
 //! The operations of a run: the files that list them, and the generators that make them.
 
+#[doc(hidden)]
 pub mod cell;
 mod demo;
 mod file;
@@ -14,9 +15,12 @@ mod traffic;
 pub(crate) use demo::demo;
 pub use file::{Workload, load, parse};
 pub use row::{Op, Row};
+#[doc(hidden)]
 pub use split::Split;
 pub(crate) use traffic::Budget;
-pub use traffic::{Mix, Pattern, Traffic, blocks};
+#[doc(hidden)]
+pub use traffic::blocks;
+pub use traffic::{Mix, Pattern, Traffic};
 
 /// The longest transfer, in bytes.
-pub const LONGEST: usize = 1 << 16;
+pub(crate) const LONGEST: usize = 1 << 16;

@@ -6,6 +6,7 @@ use edm_hdl::prelude::Pack;
 use edm_hdl::wire::{Element, MOST_GROUPS, Operator, QUIET_NAN, Terms};
 
 impl Op {
+    #[doc(hidden)]
     pub const REDUCTIONS: [Self; 9] = [
         Self::SumI32,
         Self::SumI64,
@@ -50,6 +51,7 @@ impl Op {
 
     /// A reduction's result, by Rust's own arithmetic, of the vectors of the members that give one, in rising
     /// order of their nodes. Rust leaves the bits of a NaN open, and the fabric doesn't.
+    #[doc(hidden)]
     pub fn result<'a>(self, vectors: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
         macro_rules! each {
             ($type:ty, $combine:expr, $so_far:ident, $next:ident) => {

@@ -53,6 +53,7 @@ impl Budget {
 /// Where data flows. A write is issued by the data's source, and a read by its destination.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Pattern {
     /// Between any two nodes
     #[default]
@@ -70,6 +71,7 @@ pub enum Pattern {
 /// Which operations move the data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Mix {
     #[default]
     Read,
@@ -92,6 +94,7 @@ impl fmt::Display for Mix {
 
 /// Messages that fall due as a Poisson process.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Traffic {
     pub pattern: Pattern,
     pub ops: Mix,
@@ -111,12 +114,27 @@ impl Default for Traffic {
 }
 
 impl Traffic {
+    /// Messages of `size` bytes, at the default's load and for its cycles.
+    pub fn new(pattern: Pattern, ops: Mix, size: usize) -> Self {
+        Self { pattern, ops, size, ..Self::default() }
+    }
+
+    /// The same, at this load.
+    pub fn with_load(self, load: f64) -> Self {
+        Self { load, ..self }
+    }
+
+    /// The same, for this many cycles.
+    pub fn with_cycles(self, cycles: u64) -> Self {
+        Self { cycles, ..self }
+    }
+
     pub(crate) fn budget(&self) -> Budget {
         if self.pattern == Pattern::Incast { Budget::OneWay } else { Budget::BothWays }
     }
 
     /// The load of all destinations' links together, if that of the busiest is 1.
-    pub fn links(&self, nodes: usize) -> f64 {
+    pub(crate) fn links(&self, nodes: usize) -> f64 {
         match self.pattern {
             Pattern::Incast => 1.0,
             Pattern::HotSpot => 1.0 + (nodes - 1) as f64 / HOT_SPOT_WEIGHT as f64,

@@ -37,12 +37,10 @@ fn a_short_message_waits_for_one_chunk_of_a_long_one() {
 #[test]
 fn an_incast_waits_as_queueing_theory_says() {
     // So many sources that they hardly queue: M/D/1, with 13 cycles of service.
-    let traffic = Traffic { pattern: Pattern::Incast, cycles: 1_000_000, ..Traffic::default() };
+    let traffic = Traffic::new(Pattern::Incast, Mix::Read, 64).with_cycles(1_000_000);
     for load in [0.3, 0.7] {
         // An incast's load counts the 10 blocks of a response.
-        let rows = Traffic { load: load * 10.0 / 13.0, ..traffic }
-            .rows(500, &Config::default(), 1)
-            .unwrap();
+        let rows = traffic.with_load(load * 10.0 / 13.0).rows(500, &Config::default(), 1).unwrap();
         let (wait, theory) = (mean(&waits(&rows)), 13.0 * load / (2.0 * (1.0 - load)));
         assert!((wait / theory - 1.0).abs() < 0.05, "{wait} at {load}, and {theory} in theory");
     }
@@ -75,7 +73,7 @@ fn latency_counts_from_the_cycle_in_which_a_message_was_due() {
 #[test]
 fn a_fabric_carries_a_light_load_and_less_than_its_links_under_a_heavy_one() {
     let fabric = Scenario::new(2, vec![]);
-    let traffic = Traffic { load: 0.4, cycles: 1200, ..Traffic::default() };
+    let traffic = Traffic::default().with_load(0.4).with_cycles(1200);
     let light = steady(&fabric, &traffic).unwrap();
     assert!((light.edm.saturation - light.ideal.saturation).abs() < 0.03, "{light:?}");
     let heavy = saturated(&fabric, &traffic).unwrap();
@@ -91,7 +89,7 @@ fn modelled(nodes: usize, link_delay: u64) -> Scenario {
 
 #[test]
 fn a_slow_fabric_is_measured_and_does_not_lower_the_ideal() {
-    let traffic = Traffic { ops: Mix::Write, cycles: 6000, ..Traffic::default() };
+    let traffic = Traffic::new(Pattern::Uniform, Mix::Write, 64).with_cycles(6000);
     let [quick, slow] = [0, 128].map(|delay| {
         let mut fabric = modelled(8, delay);
         // A beat must outlast the round trip.
@@ -105,7 +103,7 @@ fn a_slow_fabric_is_measured_and_does_not_lower_the_ideal() {
 #[test]
 fn no_incast_beats_the_ideal_or_its_link() {
     for ops in [Mix::Read, Mix::Write] {
-        let traffic = Traffic { pattern: Pattern::Incast, ops, size: 64, load: 0.9, cycles: 8000 };
+        let traffic = Traffic::new(Pattern::Incast, ops, 64).with_load(0.9).with_cycles(8000);
         let loaded = steady(&modelled(8, 0), &traffic).unwrap();
         assert!(loaded.ideal.mean <= loaded.edm.mean, "{loaded:?}");
         let full = saturated(&modelled(8, 0), &traffic).unwrap().edm.saturation;

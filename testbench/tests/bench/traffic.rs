@@ -8,7 +8,7 @@ const NODES: usize = 8;
 const CYCLES: u64 = 400_000;
 
 fn rows(pattern: Pattern, ops: Mix, cycles: u64, seed: u64) -> Vec<Row> {
-    let traffic = Traffic { pattern, ops, size: 64, load: 0.6, cycles };
+    let traffic = Traffic::new(pattern, ops, 64).with_load(0.6).with_cycles(cycles);
     traffic.rows(NODES, &Config::default(), seed).unwrap()
 }
 

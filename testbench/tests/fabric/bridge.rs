@@ -38,7 +38,7 @@ fn bridged(rows: Vec<Row>) -> Scenario {
 fn add_flows(scenario: &mut Scenario, flows: impl Fn(usize) -> Vec<Flow>) {
     for node in 0..scenario.nodes {
         let frames = vec![frame(BROADCAST, address(node), 60)];
-        let hello = Flow { to: None, frames, cycles: 100..104 };
+        let hello = Flow::new(None, frames, 100..104);
         let flows = [vec![hello], flows(node)].concat();
         scenario.frames.insert(End::Node(node), Frames::Queued(flows));
     }
@@ -46,11 +46,11 @@ fn add_flows(scenario: &mut Scenario, flows: impl Fn(usize) -> Vec<Flow>) {
 
 fn flow(from: usize, to: usize, lengths: &[usize], until: u64) -> Flow {
     let frames = lengths.iter().map(|length| frame(address(to), address(from), *length));
-    Flow { to: Some(to), frames: frames.collect(), cycles: INTRODUCED..until }
+    Flow::new(Some(to), frames.collect(), INTRODUCED..until)
 }
 
 fn urgent(flow: Flow) -> Flow {
-    Flow { frames: flow.frames.iter().map(|frame| tagged(frame, 6)).collect(), ..flow }
+    Flow::new(flow.to, flow.frames.iter().map(|frame| tagged(frame, 6)).collect(), flow.cycles)
 }
 
 /// Every frame that a node received, with its cycle.
@@ -282,10 +282,8 @@ fn arp_and_ip_frames_come_out_of_just_the_ports_that_they_should() {
     for node in 0..ports() {
         let steps = (100..).step_by(100).zip(&story).filter(|(_, (port, ..))| *port == node);
         // A flow numbers its frames in their last four bytes, here with 0.
-        let once = |(at, (_, frame, _)): (u64, &(_, Vec<u8>, _))| Flow {
-            to: None,
-            frames: vec![[&frame[..], &[0; 4]].concat()],
-            cycles: at..at + 6,
+        let once = |(at, (_, frame, _)): (u64, &(_, Vec<u8>, _))| {
+            Flow::new(None, vec![[&frame[..], &[0; 4]].concat()], at..at + 6)
         };
         scenario.frames.insert(End::Node(node), Frames::Queued(steps.map(once).collect()));
     }

@@ -20,7 +20,7 @@ fn uniform_load_saturates_at_95_percent_or_more() {
     let mixes = [Mix::Read, Mix::Write, Mix::Mixed];
     let full = mixes.map(|ops| [(ops, 64, 20_000), (ops, 4096, 250_000)]).concat();
     for &(ops, size, cycles) in if is_full() { &full[..] } else { &small } {
-        let traffic = Traffic { ops, size, cycles, ..Traffic::default() };
+        let traffic = Traffic::new(Pattern::Uniform, ops, size).with_cycles(cycles);
         let saturation = bench::saturated(&rack(144), &traffic).unwrap().edm.saturation;
         println!("{ops} of {size} B: {:.1}%", 100.0 * saturation);
         assert!(saturation >= 0.95);
@@ -32,7 +32,7 @@ fn uniform_load_saturates_at_95_percent_or_more() {
 fn eager_writes_cost_no_saturation() {
     let sizes: &[_] = if is_full() { &[(4, 60), (16, 16), (144, 3)] } else { &[(4, 40)] };
     for (&(nodes, seeds), ops) in sizes.iter().flat_map(|it| [(it, Mix::Write), (it, Mix::Mixed)]) {
-        let traffic = Traffic { ops, size: 64, cycles: 12_000, ..Traffic::default() };
+        let traffic = Traffic::new(Pattern::Uniform, ops, 64).with_cycles(12_000);
         let [granted, eager] = [false, true].map(|eager| {
             let mut fabric = rack(nodes);
             fabric.config = fabric.config.with(|settings| settings.eager = eager).unwrap();
@@ -54,7 +54,7 @@ fn eager_writes_cost_no_saturation() {
 fn eager_writes_keep_up_with_every_load_that_granted_ones_do() {
     for load in [0.7, 0.8, 0.9] {
         let traffic =
-            Traffic { ops: Mix::Mixed, size: 64, load, cycles: 8000, ..Traffic::default() };
+            Traffic::new(Pattern::Uniform, Mix::Mixed, 64).with_load(load).with_cycles(8000);
         let bench::Comparison { edm, ideal, .. } = bench::steady(&rack(16), &traffic).unwrap();
         println!(
             "load {load}: a goodput of {:.3}, and {:.3} in the ideal",
@@ -68,7 +68,7 @@ fn eager_writes_keep_up_with_every_load_that_granted_ones_do() {
 #[test]
 fn eager_writes_cost_a_heavy_tailed_overload_little() {
     let (pattern, ops) = (Pattern::HeavyTailed, Mix::Mixed);
-    let traffic = Traffic { pattern, ops, size: 64, load: 0.9, cycles: 30_000 };
+    let traffic = Traffic::new(pattern, ops, 64).with_load(0.9).with_cycles(30_000);
     let [granted, eager] = [false, true].map(|eager| {
         let mut fabric = rack(48);
         fabric.config = fabric.config.with(|settings| settings.eager = eager).unwrap();
@@ -81,7 +81,7 @@ fn eager_writes_cost_a_heavy_tailed_overload_little() {
 #[test]
 fn switches_of_the_sizes_that_can_be_built_saturate_at_93_percent_with_full_chunks() {
     for nodes in [8, 16, 32] {
-        let traffic = Traffic { ops: Mix::Write, size: 256, cycles: 20_000, ..Traffic::default() };
+        let traffic = Traffic::new(Pattern::Uniform, Mix::Write, 256).with_cycles(20_000);
         let saturation = bench::saturated(&rack(nodes), &traffic).unwrap().edm.saturation;
         println!("{nodes} nodes: {:.1}%", 100.0 * saturation);
         assert!(saturation >= 0.93);
@@ -97,7 +97,7 @@ fn short_and_long_messages_together_saturate_at_85_percent_or_more() {
         scenario.config = scenario.config.with(|it| it.retry_cycles = 2048).unwrap();
         for size in [64, 512] {
             let traffic =
-                Traffic { ops: Mix::Mixed, size, load: 0.7, cycles: 9000, ..Traffic::default() };
+                Traffic::new(Pattern::Uniform, Mix::Mixed, size).with_load(0.7).with_cycles(9000);
             let rows = traffic.rows(scenario.nodes, &scenario.config, size as u64 + seed);
             scenario.rows.extend(rows.unwrap());
         }
