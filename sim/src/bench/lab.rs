@@ -69,6 +69,18 @@ pub fn few_nodes(fabric: &Scenario) -> Result<Scenario> {
     Ok(small)
 }
 
+/// The benches' usual fabric, on the model and with no rows.
+pub fn rack(nodes: usize, link_delay: u64) -> Result<Scenario> {
+    let mut fabric = Scenario::new(nodes, vec![]);
+    (fabric.engine, fabric.link_delay) = (Engine::Model, link_delay);
+    fabric.config = fabric.config.with(|settings| {
+        (settings.tags, settings.window, settings.room) = (64, 15, 15);
+        settings.retry_cycles = RACK_BEAT.max(4 * link_delay as usize).next_power_of_two();
+        settings.timeout = settings.timeout.max(32 * settings.retry_cycles);
+    })?;
+    Ok(fabric)
+}
+
 impl<'a> Lab<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
         let given = options.config.as_deref().map(edm_bsp::load_config).transpose()?;
@@ -77,19 +89,10 @@ impl<'a> Lab<'a> {
         let nodes = options.nodes.unwrap_or(usual.min(most));
         within("--link-delay", options.link_delay, 0..=10_000)?;
         within("--nodes", nodes, 2..=most)?;
-        let mut fabric = Scenario::new(nodes, vec![]);
-        fabric.config = match given {
-            Some(config) => config,
-            None => fabric.config.with(|settings| {
-                (settings.tags, settings.window, settings.room) = (64, 15, 15);
-                settings.retry_cycles =
-                    RACK_BEAT.max(4 * options.link_delay as usize).next_power_of_two();
-                settings.timeout = settings.timeout.max(32 * settings.retry_cycles);
-            })?,
-        };
+        let mut fabric = rack(nodes, options.link_delay)?;
+        fabric.config = given.unwrap_or(fabric.config);
         fabric.memory = fabric.memory.min(1 << fabric.config.address_bits);
         (fabric.engine, fabric.seed) = (options.engine, options.seed);
-        fabric.link_delay = options.link_delay;
         fabric.srpt = options.policy == Policy::Srpt;
         check_cable(&fabric)?;
         if let Some(load) = options.loads.iter().find(|load| !(0.001..=4.0).contains(*load)) {

@@ -26,7 +26,7 @@ pub use measure::{Comparison, Measures, burst, saturated, steady};
 #[doc(hidden)]
 pub use {
     ideal::ideal_waits,
-    lab::Options,
+    lab::{Options, rack},
     recovery::{Effort, Failover, Stream, failover},
     ring::{reduction_cycles, ring_cycles},
     suite::{AreaRow, Bench},

@@ -2,10 +2,10 @@
 
 use crate::support::*;
 use edm_sim::{
-    Cabled, End, Engine, Event, Fault, Flow, Frames, Op, Report, Row, Scenario, Simulation, Taps,
+    Cabled, End, Event, Fault, Flow, Frames, Op, Report, Row, Scenario, Simulation, Taps,
 };
 use edm_testbench::frames::{BROADCAST, address, frame, tagged};
-use edm_testbench::{have_tool, seeded};
+use edm_testbench::seeded;
 use rand::Rng;
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -22,15 +22,13 @@ fn ports() -> usize {
 
 /// All tests share one configuration, and so one build. Its tick outlasts the repair of a credit.
 fn bridged(rows: Vec<Row>) -> Scenario {
-    let mut scenario = Scenario::new(ports(), rows);
-    let config = scenario.config.with(|settings| {
+    let mut scenario = with(Scenario::new(ports(), rows), |settings| {
         (settings.bridge, settings.max_length, settings.timeout) = (true, 512, 8 * TICK as usize);
         // The frames have no use for these, and the build is quicker without.
         (settings.tags, settings.guards, settings.regions, settings.atomics) = (2, 0, 0, false);
         (settings.window, settings.room, settings.recovery) = (2, 2, false);
     });
-    scenario.config = config.unwrap();
-    scenario.engine = if have_tool("verilator") { Engine::Verilator } else { Engine::Rtl };
+    scenario.engine = quickest();
     scenario
 }
 

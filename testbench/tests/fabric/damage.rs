@@ -5,7 +5,6 @@ use edm_sim::{Core, End, Engine, Fault, Op, Row, Scenario, Status, UserPort};
 use edm_testbench::{have_tool, seeded};
 use rand::Rng;
 
-const ENDS: [End; 4] = [End::Node(0), End::Switch(0), End::Node(1), End::Switch(1)];
 const OPS: &[Op] = &[
     Op::Read,
     Op::Read,

@@ -147,8 +147,9 @@ fn the_link_comes_back_after_a_cut_and_after_either_node_is_reset() {
 
 #[test]
 fn two_cables_share_the_work_on_separate_clocks_and_one_is_enough() {
-    let mut scenario = direct(Scenario::new(2, crossing_rows(94, 30, 2048)));
-    scenario.config = scenario.config.with(|it| (it.planes, it.crossing) = (2, true)).unwrap();
+    let mut scenario = with(direct(Scenario::new(2, crossing_rows(94, 30, 2048))), |it| {
+        (it.planes, it.crossing) = (2, true)
+    });
     scenario.ppm = 100.0;
     scenario.cut(0, 150..u64::MAX);
     assert_all_end_well(&statuses(&run(&scenario)));

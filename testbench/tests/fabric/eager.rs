@@ -47,8 +47,7 @@ fn one_that_waits_for_a_full_target_holds_up_no_other_and_is_given_up_in_time() 
     // Node 1 has room for one chunk and its memory takes nothing, so the second write waits in the switch.
     let rows = [(1, 0), (1, 0), (2, 0), (2, 60)].into_iter().enumerate();
     let rows = rows.map(|(at, (to, cycle))| Row::new(0, Op::Write, to, 8 * at as u64, 8).at(cycle));
-    let mut scenario = impatient(3, rows.collect());
-    scenario.config = scenario.config.with(|settings| settings.room = 1).unwrap();
+    let mut scenario = with(impatient(3, rows.collect()), |settings| settings.room = 1);
     let stalled = |cycles| {
         let mut scenario = scenario.clone();
         scenario.faults.push(Fault::Stall { node: 1, port: UserPort::MemoryWrite, cycles });
@@ -119,7 +118,7 @@ fn with_recovery_each_takes_effect_once_whatever_is_lost() {
     if !is_full() {
         scenario.engine = Engine::Rtl;
     }
-    for from in [End::Node(0), End::Switch(0), End::Node(1), End::Switch(1)] {
+    for from in ENDS {
         // The short run's rate is so high that the link would fall if it lasted.
         let cycles = if is_full() { 0..u64::MAX } else { 0..600 };
         scenario.faults.push(Fault::Noise { from, rate, cycles });
@@ -134,8 +133,7 @@ fn a_match_whose_read_has_gone_sends_no_write_to_a_full_target() {
     // Node 1's write waits for node 2, which is full. Node 2's read of node 1 goes with node 1's link.
     let write = |node, cycle| Row::new(node, Op::Write, 2, 0, 8).at(cycle);
     let rows = vec![write(0, 0), write(1, 5), Row::new(2, Op::Read, 1, 0, 8).at(40)];
-    let mut stalled = impatient(3, rows);
-    stalled.config = stalled.config.with(|settings| settings.room = 1).unwrap();
+    let mut stalled = with(impatient(3, rows), |settings| settings.room = 1);
     stalled.faults.push(Fault::Stall { node: 2, port: UserPort::MemoryWrite, cycles: 0..1000 });
     for cycle in 38..48 {
         let mut scenario = stalled.clone();

@@ -16,8 +16,7 @@ const FOREVER: u64 = u64::MAX;
 
 /// Two nodes on two planes, with the timers of [`recovering`].
 fn twofold(rows: Vec<Row>) -> Scenario {
-    let mut scenario = recovering(rows);
-    scenario.config = scenario.config.with(|settings| settings.planes = 2).unwrap();
+    let mut scenario = with(recovering(rows), |settings| settings.planes = 2);
     (scenario.skew, scenario.memory) = (5, 1 << 30);
     scenario
 }

@@ -11,20 +11,16 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use std::io::BufWriter;
 
-const ENDS: [End; 4] = [End::Node(0), End::Switch(0), End::Node(1), End::Switch(1)];
 pub const BEAT: u64 = 128;
 pub const PATIENCE: u64 = 32_768;
 pub const LONGEST: usize = 8192;
 
 /// Two nodes with recovery. Every test here has this one configuration, so it is built once.
 pub fn recovering(rows: Vec<Row>) -> Scenario {
-    let mut scenario = quick(rows);
-    let config = scenario.config.with(|settings| {
+    with(quick(rows), |settings| {
         settings.retry_cycles = BEAT as usize;
         (settings.max_length, settings.timeout) = (LONGEST, PATIENCE as usize);
-    });
-    scenario.config = config.unwrap();
-    scenario
+    })
 }
 
 pub fn failures(report: &Report) -> usize {

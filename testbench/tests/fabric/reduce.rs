@@ -2,7 +2,6 @@
 
 use crate::random::{ALL, run_on_both_engines};
 use crate::support::*;
-use edm_hdl::Settings;
 use edm_sim::Op::{Barrier, Broadcast, MaxI32, MaxI64, MinI32, SumF32, SumI32, SumI64};
 use edm_sim::Status::{Denied, Failed, Mismatch, Unknown, Unreachable};
 use edm_sim::bench::{reduction_cycles, ring_cycles};
@@ -14,11 +13,6 @@ const OK: Status = Status::Ok;
 
 pub fn reducing(nodes: usize, rows: Vec<Row>) -> Scenario {
     with(Scenario::new(nodes, rows), |settings| settings.groups = 2)
-}
-
-fn with(mut scenario: Scenario, change: impl FnOnce(&mut Settings)) -> Scenario {
-    scenario.config = scenario.config.with(change).unwrap();
-    scenario
 }
 
 /// For the large cases, which all share one pair of compiled cores.
@@ -268,7 +262,7 @@ fn reductions_share_the_members_ports_and_cables_with_all_else() {
             rows.extend(random_parts(&mut random, group, reduction, longest, (0, 1)));
             rows.extend(random_rows(&mut random, 3, 6, longest, ALL));
         }
-        let mut scenario = with(reducing(3, rows), |settings| settings.eager = true);
+        let mut scenario = reducing(3, rows);
         (scenario.seed, scenario.srpt) = (random.r#gen(), seed % 2 == 1);
         (scenario.user_stall, scenario.memory_stall) = (0.2, 0.1);
         scenario.load_with_frames(0.3);
@@ -319,7 +313,7 @@ fn eight_members_beat_a_ring_of_writes() {
     let cases = [(64, 4.0), (if is_full() { 65_536 } else { 4096 }, 1.5)];
     let fabric = compiled(reducing(8, vec![]));
     let reductions = reduction_cycles(&fabric, SumF32, &cases.map(|(length, _)| length)).unwrap();
-    let mut writing = with(Scenario::new(8, vec![]), |settings| settings.eager = true);
+    let mut writing = Scenario::new(8, vec![]);
     writing.engine = Engine::Model;
     for ((length, gain), cycles) in cases.into_iter().zip(reductions) {
         let ring = ring_cycles(&writing, length).unwrap();

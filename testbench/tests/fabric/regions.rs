@@ -60,8 +60,8 @@ fn a_transfer_that_is_only_partly_inside_one_region_is_denied_whole() {
 fn a_region_past_the_top_of_the_addresses_does_not_wrap_round() {
     let regions = ["node=1,base=2040,length=1TiB", "node=1,base=2048,length=64"];
     let rows = [2040, 0, 2032].map(|address| remote(Op::Write, address, 8));
-    let mut scenario = with_regions(2, rows.into(), &regions);
-    scenario.config = scenario.config.with(|settings| settings.address_bits = 11).unwrap();
+    let mut scenario =
+        with(with_regions(2, rows.into(), &regions), |settings| settings.address_bits = 11);
     scenario.memory = 2048;
     assert_eq!(statuses(&run(&scenario)), [Placed, Denied, Denied]);
 }

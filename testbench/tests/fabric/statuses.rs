@@ -176,13 +176,10 @@ fn a_port_that_stalls_past_the_timeout_gives_unknown_and_nothing_happens_later()
 fn reflects_under_reads(guards: usize, length: usize, reads: usize, timeout: usize) -> Scenario {
     let reflect = |n| remote(Op::Reflect, (n * length) as u64, length).with_data(&vec![0; length]);
     let reads = (0..reads).map(|_| remote(Op::Read, 0x8000, length).at(60));
-    let mut scenario = Scenario::new(2, (0..guards).map(reflect).chain(reads).collect());
-    let config = scenario.config.with(|settings| {
+    with(Scenario::new(2, (0..guards).map(reflect).chain(reads).collect()), |settings| {
         (settings.guards, settings.max_length, settings.timeout) = (guards, length, timeout);
         settings.retry_cycles = settings.retry_cycles.min(timeout / 32);
-    });
-    scenario.config = config.unwrap();
-    scenario
+    })
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Scenarios and shorthands that the tests share.
 
-use edm_sim::{Engine, Op, Report, Row, Scenario, Status};
+use edm_hdl::Settings;
+use edm_sim::{End, Engine, Op, Report, Row, Scenario, Status};
 use edm_testbench::have_tool;
 use rand::Rng;
 
@@ -8,6 +9,9 @@ pub use edm_testbench::is_full;
 
 /// The timeout of [`impatient`], the least that a configuration may have.
 pub const TIMEOUT: u64 = 2048;
+
+/// Both ends of both cables of two nodes.
+pub const ENDS: [End; 4] = [End::Node(0), End::Switch(0), End::Node(1), End::Switch(1)];
 
 /// Runs a scenario that must pass the scoreboard.
 pub fn run(scenario: &Scenario) -> Report {
@@ -18,28 +22,34 @@ pub fn statuses(report: &Report) -> Vec<Status> {
     report.operations.iter().map(|record| record.status.expect("it completed")).collect()
 }
 
+/// The scenario, with some of its configuration changed.
+pub fn with(mut scenario: Scenario, change: impl FnOnce(&mut Settings)) -> Scenario {
+    scenario.config = scenario.config.with(change).unwrap();
+    scenario
+}
+
 /// The default fabric of two nodes, without recovery.
 pub fn unrecovering(rows: Vec<Row>) -> Scenario {
-    let mut scenario = Scenario::new(2, rows);
-    scenario.config = scenario.config.with(|settings| settings.recovery = false).unwrap();
-    scenario
+    with(Scenario::new(2, rows), |settings| settings.recovery = false)
 }
 
 /// A fabric without recovery, whose timers run out soon. Its transfers have 512 B at most.
 pub fn impatient(nodes: usize, rows: Vec<Row>) -> Scenario {
-    let mut scenario = Scenario::new(nodes, rows);
-    let config = scenario.config.with(|settings| {
+    with(Scenario::new(nodes, rows), |settings| {
         (settings.max_length, settings.timeout) = (512, TIMEOUT as usize);
         settings.recovery = false;
-    });
-    scenario.config = config.unwrap();
-    scenario
+    })
+}
+
+/// The quickest engine that is installed.
+pub fn quickest() -> Engine {
+    if have_tool("verilator") { Engine::Verilator } else { Engine::Rtl }
 }
 
 /// The default fabric of two nodes on the quickest engine that is installed.
 pub fn quick(rows: Vec<Row>) -> Scenario {
     let mut scenario = Scenario::new(2, rows);
-    scenario.engine = if have_tool("verilator") { Engine::Verilator } else { Engine::Rtl };
+    scenario.engine = quickest();
     scenario
 }
 
@@ -84,8 +94,7 @@ pub fn random_rows(
     rows
 }
 
-/// The same, with every write announced and granted.
-pub fn granted(mut scenario: Scenario) -> Scenario {
-    scenario.config = scenario.config.with(|settings| settings.eager = false).unwrap();
-    scenario
+/// The scenario, with every write announced and granted.
+pub fn granted(scenario: Scenario) -> Scenario {
+    with(scenario, |settings| settings.eager = false)
 }

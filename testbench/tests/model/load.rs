@@ -1,17 +1,12 @@
 //! The switch under load, at 144 nodes and 16 cycles a cable.
 
 use edm_sim::workload::{self, Mix, Pattern, Traffic};
-use edm_sim::{Engine, Model, Op, Row, Scenario, Status, bench};
+use edm_sim::{Model, Op, Row, Scenario, Status, bench};
 use edm_testbench::{is_full, shared};
 
 /// `edm bench`'s default fabric.
 fn rack(nodes: usize) -> Scenario {
-    let mut scenario = Scenario::new(nodes, vec![]);
-    let config = scenario.config.with(|it| {
-        (it.tags, it.window, it.room, it.retry_cycles) = (64, 15, 15, 1024);
-    });
-    (scenario.config, scenario.engine, scenario.link_delay) = (config.unwrap(), Engine::Model, 16);
-    scenario
+    bench::rack(nodes, 16).unwrap()
 }
 
 #[test]

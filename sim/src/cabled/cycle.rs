@@ -1,0 +1,137 @@
+//! One cycle of a fabric: drive the pins, settle, sample, record, and clock.
+
+use super::{Block, Cabled, Side};
+use crate::device::Device;
+use crate::wave::Moment;
+use crate::{End, Event};
+use anyhow::{Context, Result, bail};
+use std::io::Write;
+
+/// Rounds after which signals that still change along the cables have a loop.
+const MOST_ROUNDS: usize = 4;
+
+impl Cabled {
+    pub(super) fn run_cycle(&mut self, events: &mut Vec<Event>) -> Result<()> {
+        let first_event = events.len();
+        if let Some(clocks) = &mut self.clocks {
+            self.due = clocks.next_cycle();
+        }
+        if let Some(cycle) = self.cycle {
+            self.drive_resets(cycle, events);
+        }
+        self.drive(events);
+        self.settle()?;
+        let sent = |side: &Side| {
+            self.due.contains(&side.device).then(|| side.cable.sent(&self.devices[side.device]))
+        };
+        let sent: Vec<_> = self.sides.iter().map(sent).collect();
+        let offered: Vec<_> = self.hosts.iter().map(|host| host.user.offered().cloned()).collect();
+        self.sample(&sent, events);
+        let events = &events[first_event..];
+        let sent = &sent[self.sides.len() / self.planes * self.tapped_plane..];
+        let crossed = [sent[0], sent[1], sent[1], sent[0]];
+        let shown = if self.switch_pins.is_some() { sent } else { &crossed };
+        self.record(sent, &Moment { cycle: self.cycle, sent: shown, offered: &offered, events })?;
+        for device in &self.due {
+            if self.clocks.is_some() {
+                for side in self.sides.iter().filter(|side| side.device == *device) {
+                    side.cable.clock(&mut self.devices[side.far_device])?;
+                }
+            }
+            self.devices[*device].tick()?;
+        }
+        Ok(())
+    }
+
+    fn drive(&mut self, events: &mut Vec<Event>) {
+        for side in self.sides.iter_mut().filter(|side| self.due.contains(&side.device)) {
+            side.mac.drive(self.cycle, &mut self.devices[side.device], events);
+        }
+        let nodes = self.hosts.iter_mut().zip(&mut self.devices).enumerate();
+        for (_, (host, device)) in nodes.filter(|(node, _)| self.due.contains(node)) {
+            if !device.is_high(self.node_pins.rst) {
+                host.registrar.drive(self.cycle, device, events);
+            }
+            let Some(cycle) = self.cycle else { continue };
+            host.user.drive(cycle, device, events);
+            host.memory.drive(cycle, device, events);
+            host.application.drive(cycle, device, events);
+        }
+    }
+
+    /// One round is enough while every transmitter's pins come straight from registers.
+    fn settle(&mut self) -> Result<()> {
+        if self.clocks.is_some() {
+            return self.devices.iter_mut().try_for_each(Device::settle);
+        }
+        for round in 0..MOST_ROUNDS {
+            let mut changed = round == 0;
+            for side in &self.sides {
+                let sent = side.cable.sent(&self.devices[side.device]);
+                changed |= side.cable.deliver(self.cycle, sent, &mut self.devices[side.far_device]);
+            }
+            if !changed {
+                return Ok(());
+            }
+            self.devices.iter_mut().try_for_each(Device::settle)?;
+        }
+        bail!("the signals on the cables don't settle")
+    }
+
+    fn sample(&mut self, sent: &[Option<Block>], events: &mut Vec<Event>) {
+        for (side, block) in self.sides.iter_mut().zip(sent) {
+            let Some(block) = block else { continue };
+            if side.cable.advance(self.cycle, *block) {
+                let (node, far) = (side.end.cable(), side.far.cable());
+                events.push(Event::Damaged { node });
+                events.extend((far != node).then_some(Event::Damaged { node: far }));
+            }
+            side.mac.sample(&self.devices[side.device], events);
+        }
+        let Some(cycle) = self.cycle else { return };
+        let nodes = self.hosts.iter_mut().zip(&self.devices).enumerate();
+        for (node, (host, device)) in nodes.filter(|(node, _)| self.due.contains(node)) {
+            if device.is_high(self.node_pins.rst) {
+                continue;
+            }
+            events.extend(
+                device.is_high(self.node_pins.stat_dropped).then_some(Event::Overflowed { node }),
+            );
+            host.application.sample(cycle, device, events);
+            host.memory.sample(device, events);
+            host.user.sample(device, events);
+        }
+        for counter in self.counters.iter_mut().filter(|it| self.due.contains(&it.device)) {
+            counter.sample(&self.devices[counter.device]);
+        }
+    }
+
+    fn record(&mut self, sent: &[Option<Block>], moment: &Moment) -> Result<()> {
+        for (end, file) in &mut self.wires {
+            let side = self.sides.iter().position(|side| side.end == *end);
+            if let Some(block) = side.and_then(|side| sent[side]) {
+                writeln!(file, "{block}").context("can't write the blocks on the wire")?;
+            }
+        }
+        if let Some(wave) = &mut self.wave {
+            wave.record(moment, &self.devices).context("can't write the waveform")?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn report_lost_links(&self, events: &mut Vec<Event>) {
+        let is_up = |end, device: usize, plane: usize| match (end, &self.switch_pins) {
+            (End::Switch(port), Some(pins)) => self.devices[device][pins.link_up] >> port & 1 == 1,
+            _ => self.devices[device][self.node_pins.plane_up] >> plane & 1 == 1,
+        };
+        let is_down = |side: &Side| {
+            !(is_up(side.end, side.device, side.plane)
+                && is_up(side.far, side.far_device, side.plane))
+        };
+        for node in 0..self.hosts.len() {
+            if self.sides.iter().any(|side| side.end == End::Node(node) && is_down(side)) {
+                events.push(Event::LinkDown { node });
+            }
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! Building a fabric, and bringing its links up.
+
+use super::{Application, Cable, Clocks, Counter, Mac, Memory, Registrar, Reset, User};
+use super::{Cabled, Host, NodePins, RESET_CYCLES, Side, SwitchPins, Taps, groups, prefix};
+use crate::device::{Device, pin_set};
+use crate::input::bad;
+use crate::wave::Wave;
+use crate::{End, Fabric, Scenario};
+use anyhow::{Result, bail, ensure};
+use edm_hdl::{node::Node, switch::Switch};
+
+/// Cycles that links may take to come up, besides trips along their cables and the wait for sessions.
+const BRING_UP_CYCLES: u64 = 4096;
+const BRING_UP_BEATS: u64 = 8;
+const BRING_UP_TRIPS: u64 = 16;
+
+pin_set!(struct PortSettings { cfg_frame_share, cfg_low_weight, cfg_high_weight, serdes_tx_ready, serdes_rx_valid });
+
+impl Cabled {
+    /// Builds the cores, resets them, and runs until every node's link is up.
+    pub fn new(scenario: &Scenario, taps: Taps) -> Result<Self> {
+        let mut fabric = Self::assemble(scenario)?;
+        fabric.reset(scenario)?;
+        ensure!(taps.plane < scenario.config.planes, "there is no plane {} to tap", taps.plane);
+        (fabric.wires, fabric.tapped_plane) = (taps.wires, taps.plane);
+        if let Some((options, file)) = taps.wave {
+            fabric.wave = Some(Wave::new(options, file, &fabric.devices, scenario.nodes)?);
+        }
+        let longest = scenario.longest_delay() + scenario.extra_delay.values().max().unwrap_or(&0);
+        let beats = BRING_UP_BEATS * scenario.config.retry_cycles as u64;
+        fabric.bring_up(BRING_UP_CYCLES + BRING_UP_TRIPS * longest + beats)?;
+        Ok(fabric)
+    }
+
+    fn assemble(scenario: &Scenario) -> Result<Self> {
+        let Scenario { config, engine, nodes, .. } = scenario;
+        ensure!((1..=config.ports).contains(nodes), "{nodes} nodes don't fit the switch");
+        if config.recovery && *nodes > config.peers {
+            return Err(bad(format!(
+                "{nodes} nodes need more `peers` than the configuration's {}",
+                config.peers
+            )));
+        }
+        if scenario.direct {
+            ensure!(config.direct, "nodes with no switch need `direct`");
+            ensure!(*nodes == 2, "a cable joins two nodes, not {nodes}");
+        }
+        scenario.check_regions().map_err(|cause| bad(format!("the region {cause}")))?;
+        scenario.check_groups().map_err(|cause| bad(format!("the group {cause}")))?;
+        ensure!(config.crossing || scenario.ppm == 0.0, "separate clocks need `crossing`");
+        let mut devices = Device::instances(*engine, "node", *nodes, config, Node::new)?;
+        if !scenario.direct {
+            devices.extend(Device::instances(
+                *engine,
+                "switch",
+                config.planes,
+                config,
+                Switch::new,
+            )?);
+        }
+        let host = |node| {
+            Ok(Host {
+                user: User::new(scenario, node, &devices[node])?,
+                memory: Memory::new(scenario, node, &devices[node])?,
+                application: Application::new(scenario, node, &devices[node])?,
+                registrar: Registrar::new(scenario, node, &devices[node])?,
+            })
+        };
+        let side = |(end, plane): (End, usize)| {
+            let index = |end| if let End::Node(node) = end { node } else { nodes + plane };
+            let far = scenario.far(end);
+            let (device, far_device) = (index(end), index(far));
+            let cable = Cable::new(scenario, end, plane, &devices[device], &devices[far_device])?;
+            let mac = Mac::new(scenario, end, plane, &devices[device])?;
+            Ok(Side { end, plane, device, far, far_device, mac, cable })
+        };
+        let ends =
+            (0..config.planes).flat_map(|plane| scenario.ends().map(move |end| (end, plane)));
+        let counters = Counter::all(&devices, scenario);
+        Ok(Self {
+            node_pins: NodePins::find(&devices[0], "")?,
+            switch_pins: devices.get(*nodes).map(|it| SwitchPins::find(it, "")).transpose()?,
+            hosts: (0..*nodes).map(host).collect::<Result<_>>()?,
+            sides: ends.map(side).collect::<Result<_>>()?,
+            clocks: config.crossing.then(|| Clocks::new(scenario)),
+            due: (0..devices.len()).collect(),
+            devices,
+            resets: Reset::all(scenario)?,
+            counters,
+            planes: config.planes,
+            tapped_plane: 0,
+            wires: vec![],
+            wave: None,
+            cycle: None,
+            bring_up_cycles: 0,
+        })
+    }
+
+    fn reset(&mut self, scenario: &Scenario) -> Result<()> {
+        for side in &self.sides {
+            let device = &mut self.devices[side.device];
+            let pins = PortSettings::find(device, &prefix(side.end, side.plane))?;
+            device[pins.cfg_frame_share] = scenario.frame_share;
+            [device[pins.cfg_low_weight], device[pins.cfg_high_weight]] = scenario.lane_weights;
+            device.set(pins.serdes_tx_ready, true);
+            device.set(pins.serdes_rx_valid, true);
+        }
+        let (nodes, switches) = self.devices.split_at_mut(scenario.nodes);
+        for (plane, switch) in switches.iter_mut().enumerate() {
+            groups::form(scenario, plane, switch)?;
+        }
+        for (switch, pins) in switches.iter_mut().zip(self.switch_pins.iter().cycle()) {
+            switch.set(pins.cfg_srpt, scenario.srpt);
+            switch[pins.cfg_ageing] = scenario.ageing;
+            for port in scenario.nodes..scenario.config.ports {
+                Mac::new(scenario, End::Switch(port), 0, switch)?.drive(None, switch, &mut vec![]);
+            }
+        }
+        for (node, id) in nodes.iter_mut().zip(0..) {
+            node[self.node_pins.cfg_node_id] = if scenario.direct { id } else { 0 };
+            // The whole address space is written as 0.
+            let bytes = scenario.memory % (1 << scenario.config.address_bits);
+            node[self.node_pins.cfg_memory_bytes] = bytes;
+        }
+        self.set_reset(true);
+        (0..RESET_CYCLES).try_for_each(|_| self.run_cycle(&mut vec![]))?;
+        self.set_reset(false);
+        Ok(())
+    }
+
+    fn set_reset(&mut self, level: bool) {
+        let (nodes, switches) = self.devices.split_at_mut(self.hosts.len());
+        if let Some(pins) = &self.switch_pins {
+            switches.iter_mut().for_each(|switch| switch.set(pins.rst, level));
+        }
+        nodes.iter_mut().for_each(|node| node.set(self.node_pins.rst, level));
+    }
+
+    fn bring_up(&mut self, most_cycles: u64) -> Result<()> {
+        let (plane_up, planes) = (self.node_pins.plane_up, self.planes);
+        let is_down = |node: &Device| node[plane_up] != (1 << planes) - 1;
+        while let Some(node) = self.devices[..self.hosts.len()].iter().position(is_down) {
+            if self.bring_up_cycles == most_cycles {
+                self.finish()?;
+                bail!(
+                    "node {node}'s link is still down {most_cycles} cycles after reset; \
+                     `--vcd FILE --vcd-from-reset` shows those cycles"
+                );
+            }
+            self.run_cycle(&mut vec![])?;
+            self.bring_up_cycles += 1;
+        }
+        self.cycle = Some(0);
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! How many nodes a run has.
+
+use super::{Options, about_row};
+use crate::input::bad;
+use crate::workload::Workload;
+use crate::{Engine, Model, Op, Row};
+use anyhow::Result;
+use edm_hdl::Config;
+use std::ops::RangeInclusive;
+
+pub const NODES: RangeInclusive<usize> = 2..=32;
+
+/// The most nodes that an engine runs. The model gives any configuration a port for each.
+pub fn most_nodes(engine: Engine, config: Option<&Config>) -> usize {
+    match engine {
+        Engine::Model => Model::MOST_NODES,
+        _ => config.map_or(*NODES.end(), |config| config.ports),
+    }
+}
+
+/// The highest node that a row names.
+fn highest(row: &Row) -> usize {
+    match row.op {
+        Op::Broadcast => row.node.max(row.address as usize),
+        op if op == Op::Fence || op.is_reduction() => row.node,
+        _ => row.node.max(row.target),
+    }
+}
+
+pub fn count_nodes(
+    options: &Options,
+    workload: &Workload,
+    config: Option<&Config>,
+) -> Result<usize> {
+    let ports = if options.direct { 2 } else { most_nodes(options.engine, config) };
+    let limit = match config {
+        _ if options.direct => "--direct joins nodes 0 and 1".into(),
+        _ if options.engine == Engine::Model => format!("the model has {ports} ports at most"),
+        Some(_) => format!("the configuration's switch has {ports} ports"),
+        None => format!("a switch has {ports} ports at most, but on --engine model"),
+    };
+    if let Some(nodes) = options.nodes.filter(|nodes| *nodes > ports) {
+        return Err(bad(format!("--nodes is {nodes}, and {limit}")));
+    }
+    let mut rows = workload.rows.iter().zip(&workload.lines);
+    if options.nodes.is_none()
+        && let Some((row, line)) = rows.find(|(row, _)| highest(row) >= ports)
+    {
+        let hint = if row.node < ports && options.engine != Engine::Model && row.op != Op::Broadcast
+        {
+            "; with --nodes, it is `unreachable`"
+        } else {
+            ""
+        };
+        let cause = format!("the row names node {}, and {limit}{hint}", highest(row));
+        return Err(about_row(options, *line, cause));
+    }
+    let senders = options.captures().map(|(node, _)| ("--frames", node));
+    let senders = senders.chain(options.regions.iter().map(|region| ("--region", region.node)));
+    let listed = options.groups.iter().filter(|group| group.members != u32::MAX);
+    let members = listed.filter_map(|group| group.members.checked_ilog2());
+    let senders = senders.chain(members.map(|last| ("--group", last as usize)));
+    let senders = senders.chain(options.faults.nodes());
+    let cables: Vec<_> =
+        senders.chain(options.wire_from.map(|e| ("--wire-from", e.cable()))).collect();
+    let most = options.nodes.unwrap_or(ports);
+    if let Some((option, node)) = cables.iter().find(|(_, node)| *node >= most) {
+        return Err(bad(format!("{option} names node {node}, and the last is {}", most - 1)));
+    }
+    let named = workload.rows.iter().map(highest).chain(cables.iter().map(|(_, node)| *node));
+    Ok(options.nodes.unwrap_or(named.map(|node| node + 1).fold(*NODES.start(), usize::max)))
+}
