@@ -193,4 +193,8 @@ pub enum Event {
         at: End,
         frame: Result<Vec<u8>, &'static str>,
     },
+    /// A port dropped a frame that it had received, for lack of room.
+    FrameDropped {
+        at: End,
+    },
 }

@@ -31,6 +31,7 @@ const LONGEST_GENERATED: usize = 1514;
 const ETHER_TYPE: [u8; 2] = [0x88, 0xB5];
 
 pin_set!(struct Xgmii { txd, txc, tx_ready, tx_hold, rxd, rxc, rx_valid });
+pin_set!(struct Stats { rx_drops });
 
 enum Source {
     Listed { from: u64, frames: VecDeque<Vec<u8>> },
@@ -43,6 +44,7 @@ const SILENT: Source = Source::Listed { from: 0, frames: VecDeque::new() };
 pub struct Mac {
     end: End,
     pins: Xgmii,
+    stats: Stats,
     source: Source,
     queues: Queues,
     /// Whom generated frames are for.
@@ -72,8 +74,18 @@ impl Mac {
             _ => SILENT,
         };
         let pins = Xgmii::find(device, &(super::prefix(end, plane) + "xgmii_"))?;
+        let stats = Stats::find(device, &(super::prefix(end, plane) + "stat_"))?;
         let queues = Queues::new(scenario, end, plane, device)?;
-        Ok(Self { end, pins, source, queues, partner, sending: VecDeque::new(), receiving: None })
+        Ok(Self {
+            end,
+            pins,
+            stats,
+            source,
+            queues,
+            partner,
+            sending: VecDeque::new(),
+            receiving: None,
+        })
     }
 
     pub fn wind_down(&mut self) {
@@ -115,6 +127,9 @@ impl Mac {
     pub fn sample(&mut self, device: &Device, events: &mut Vec<Event>) {
         if device.is_high(self.pins.tx_ready) {
             self.sending.drain(..8);
+        }
+        if device.is_high(self.stats.rx_drops) {
+            events.push(Event::FrameDropped { at: self.end });
         }
         if device.is_high(self.pins.rx_valid) {
             for (lane, byte) in device[self.pins.rxd].to_le_bytes().into_iter().enumerate() {

@@ -57,6 +57,7 @@ pub struct Scoreboard<'a> {
     /// It checks the frames in place of `frames`.
     bridged: Option<Bridged>,
     watchdog: Watchdog<'a>,
+    has_faults: bool,
 }
 
 impl<'a> Scoreboard<'a> {
@@ -68,6 +69,7 @@ impl<'a> Scoreboard<'a> {
             frames: Frames::new(scenario),
             bridged: scenario.config.bridge.then(|| Bridged::new(scenario)),
             watchdog: Watchdog::new(scenario),
+            has_faults: !scenario.faults.is_empty(),
         }
     }
 
@@ -83,16 +85,7 @@ impl<'a> Scoreboard<'a> {
     }
 
     pub fn observe(&mut self, cycle: u64, event: &Event) -> Result<(), Failure> {
-        if let Event::Overflowed { node } = event {
-            let (expected, actual) =
-                ("only what it has advertised room for", "more, which it dropped");
-            return Err(Failure::new(
-                cycle,
-                format!("what comes to node {node}"),
-                expected,
-                actual,
-            ));
-        }
+        self.check_room(cycle, event)?;
         self.history.observe(cycle, event);
         self.watchdog.observe(cycle, event);
         match &mut self.bridged {
@@ -103,6 +96,23 @@ impl<'a> Scoreboard<'a> {
             return Ok(());
         }
         self.operations.observe(cycle, event, &self.history)
+    }
+
+    fn check_room(&self, cycle: u64, event: &Event) -> Result<(), Failure> {
+        let (subject, expected, actual) = match event {
+            Event::Overflowed { node } => (
+                format!("what comes to node {node}"),
+                "only what it has advertised room for",
+                "more, which it dropped",
+            ),
+            Event::FrameDropped { at } if !self.has_faults => (
+                format!("the frames to {at}"),
+                "room for each, as the run has no faults",
+                "one was dropped, and counted in `rx_drops`",
+            ),
+            _ => return Ok(()),
+        };
+        Err(Failure::new(cycle, subject, expected, actual))
     }
 
     pub fn end_cycle(&mut self, cycle: u64) -> Result<(), Failure> {

@@ -238,6 +238,18 @@ fn wrong_bad_repeated_and_missing_frames_are_caught() {
 }
 
 #[test]
+fn a_frame_that_finds_no_room_is_caught_unless_the_run_has_faults() {
+    let drop_beside = |event| match event {
+        FrameArrived { at, .. } => vec![event, FrameDropped { at }],
+        _ => vec![event],
+    };
+    assert_caught(&["the frames to switch0", "`rx_drops`"], drop_beside);
+    let mut faulty = scenario();
+    faulty.faults.push(edm_sim::Fault::Drop { from: End::Node(0), cycle: 0 });
+    play(&faulty, drop_beside).unwrap();
+}
+
+#[test]
 fn the_watchdog_names_what_is_stuck() {
     let mut is_dead = false;
     assert_caught(
