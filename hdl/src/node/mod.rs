@@ -331,6 +331,7 @@ impl Logic for Node {
             self.transport[0].done.next = self.tags.done.valid.val() && self.done.ready.val();
             self.transport[0].done_tag.next = self.tags.done.tag.val();
             self.transport[0].done_status.next = self.tags.done.status.val();
+            self.transport[0].done_is_timeout.next = self.tags.is_timeout.val();
             ReadDataPort::link(&mut self.rdata, &mut self.transport[0].rdata[0]);
             for i in 0..self.plane.len() {
                 Entry::join(&mut self.transport[0].entry[i], &mut self.plane[i].entry);

@@ -75,7 +75,7 @@ layout! {
     pub struct Sending {
         /// It takes its data from the user.
         fetching: bool,
-        /// Its /MS/ is built in this cycle, and its /MT/.
+        /// Its /MS/ is shown to the link; its /MT/ is built in this cycle.
         starting: bool,
         sealing: bool,
         is_eager: bool,

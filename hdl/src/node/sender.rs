@@ -24,9 +24,10 @@ enum Part {
 /// Announces each entry, a read by its request, an eager write by itself and the rest by /N/. Sends one chunk
 /// for each order, in the order in which they came: a write's data from the user, a response's from memory.
 ///
-/// Latency: /MS/ leaves 2 cycles after a request and 3 after an order. Messages follow one another with
-/// no gap while the memory answers in 1 cycle and the user in 2. Back-pressure: stalls show as gaps in
-/// the message. A grant that matches no live command is skipped.
+/// Latency: /MS/ leaves 1 cycle after a request or a read's order, and 2 after a grant. An idle sender
+/// sends it while it asks for the first word, so a response then has a gap behind /MS/. A busy one's
+/// messages follow one another with no gap while the memory answers in 1 cycle and the user in 2.
+/// Back-pressure: stalls show as gaps in the message. A grant that matches no live command is skipped.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Sender {
     pub clock: Signal<In, Clock>,
@@ -78,6 +79,7 @@ pub struct Sender {
     /// The next word to ask for: its address in memory, or its offset in a write.
     position: Reg<Word<37>>,
     to_ask: Reg<Word<6>>,
+    /// The blocks before /MT/ that are still to be built, but for /MS/.
     to_send: Reg<Word<6>>,
     /// The order at the head of the queue is a write's, and has been looked up.
     looked: Reg<bool>,
@@ -85,13 +87,17 @@ pub struct Sender {
     write: Reg<Transfer>,
     write_words: Reg<Word<6>>,
     write_chunk: Reg<Word<11>>,
+    /// A write was taken on one cycle ago, and two.
     write_started: Reg<bool>,
+    write_counted: Reg<bool>,
     /// The last message was a request, so a waiting order goes next.
     after_request: Reg<bool>,
     serving: Reg<bool>,
     eager: Reg<bool>,
+    /// The order at the head of the queue was taken in the cycle before, and leaves it now.
     popped: Reg<bool>,
     beat_valid: Reg<bool>,
+    /// /MS/ is not held here, but read from the registers above.
     beat: Reg<Beat>,
     is_request_start: Reg<bool>,
     crc: MessageCrc,
@@ -111,7 +117,12 @@ pub struct Sender {
     start: Signal<Local, Start>,
     trailer: Signal<Local, End>,
     sealed: Signal<Local, End>,
-    leaving: Signal<Local, Start>,
+    leaving: Signal<Local, Beat>,
+    is_queued: Signal<Local, bool>,
+    has_order: Signal<Local, bool>,
+    /// The message that is taken on can show its /MS/ in the next cycle.
+    is_prompt: Signal<Local, bool>,
+    begins: Signal<Local, bool>,
     from_memory: Signal<Local, bool>,
     advance: Signal<Local, bool>,
     vacant: Signal<Local, bool>,
@@ -140,7 +151,7 @@ impl Sender {
             chunk: Reg::narrow(config.span_bits() - WORD_EXPONENT),
             position: Reg::narrow((config.address_bits - WORD_EXPONENT).max(config.span_bits())),
             to_ask: Reg::narrow(config.count_bits()),
-            to_send: Reg::narrow(config.count_bits()),
+            to_send: Reg::narrow(clog2(config.chunk_words() + 2)),
             write_words: Reg::narrow(config.count_bits()),
             write_chunk: Reg::narrow(if config.recovery { config.chunk_bits() } else { 0 }),
             sequence: Reg::narrow(if config.recovery { 8 } else { 0 }),
@@ -173,7 +184,7 @@ impl Logic for Sender {
             write_started
         );
         dff_setup!(self, clock, after_request, serving, beat_valid, beat, sequence, write_chunk);
-        dff_setup!(self, clock, eager, popped, is_request_start);
+        dff_setup!(self, clock, eager, popped, is_request_start, write_counted);
         clock!(self, clock, orders, transfers, headers, crc);
         self.transfers.write.next = self.entry.valid.val();
         self.transfers.write_address.next = bits::<16>(self.entry.tag.val());
@@ -201,8 +212,17 @@ impl Logic for Sender {
         self.notify.data.next.tag = self.entry.tag.val();
         self.notify.data.next.argument = self.argument.val().into();
 
+        // An order that finds the queue empty is seen as it enters.
+        self.orders.out.ready.next = self.popped.q.val();
+        self.is_queued.next = self.orders.out.valid.val() && !self.popped.q.val();
+        self.has_order.next =
+            self.is_queued.val() || (self.orders.empty.val() && self.order_valid.val());
+        self.head.next = self.order.val();
+        if self.orders.out.valid.val() {
+            self.head.next = self.orders.out.data.val();
+        }
+
         // Look up the command that a write's grant is for. The switch counts a run's chunks from 0.
-        self.head.next = self.orders.out.data.val();
         self.transfers.read_address.next = bits::<16>(self.head.val().tag);
         self.chunking.span.next = self.transfers.read_data.val().span;
         self.chunking.chunk.next = self.head.val().chunk;
@@ -243,7 +263,7 @@ impl Logic for Sender {
             self.start.next.chunk = !bits::<11>(false);
         }
         self.start.next.opcode = self.opcode.q.val();
-        self.start.next.blocks = self.to_send.q.val() + !self.from_memory.val();
+        self.start.next.blocks = self.to_send.q.val();
         self.trailer.next = 0.into();
         self.trailer.next.kind = Kind::End;
         self.trailer.next.outcome = self.outcome.q.val();
@@ -254,7 +274,7 @@ impl Logic for Sender {
         self.trailer.next.generation = self.generation.q.val();
         self.advance.next = !self.beat_valid.q.val() || self.out.ready.val();
         self.sending.next.fetching = self.part.q.val() != Part::Nothing && !self.from_memory.val();
-        self.sending.next.starting = self.part.q.val() == Part::Start && self.advance.val();
+        self.sending.next.starting = self.beat.q.val().first;
         self.sending.next.sealing = self.part.q.val() == Part::End && self.advance.val();
         self.sending.next.is_eager = self.eager.q.val();
         self.sending.next.opcode = self.opcode.q.val();
@@ -275,9 +295,9 @@ impl Logic for Sender {
             self.is_request_start.d.next =
                 self.part.q.val() == Part::Start && self.opcode.q.val() == Opcode::Read;
             self.beat.d.next.last = self.part.q.val() == Part::End;
+            self.beat.d.next.data = self.trailer.val().into();
             match self.part.q.val() {
                 Part::Start => {
-                    self.beat.d.next.data = self.start.val().into();
                     self.part.d.next = Part::End;
                     if !self.from_memory.val() {
                         self.part.d.next = Part::Header;
@@ -287,9 +307,10 @@ impl Logic for Sender {
                 }
                 Part::Header => {
                     self.beat.d.next.data = self.headers.read_data.val().into();
-                    self.part.d.next = Part::End;
-                    if self.to_send.q.val().any() {
-                        self.part.d.next = Part::Data;
+                    self.to_send.d.next = self.to_send.q.val() - 1;
+                    self.part.d.next = Part::Data;
+                    if self.to_send.q.val() == 1 {
+                        self.part.d.next = Part::End;
                     }
                 }
                 Part::Data => {
@@ -311,7 +332,7 @@ impl Logic for Sender {
                         }
                     }
                 }
-                _ => self.beat.d.next.data = self.trailer.val().into(),
+                _ => {}
             }
         }
 
@@ -319,30 +340,29 @@ impl Logic for Sender {
         self.vacant.next = self.part.q.val() == Part::Nothing
             || (self.part.q.val() == Part::End && self.advance.val());
         // `vacant` comes late, so what goes next is worked out without it.
-        self.has_turn.next = !(self.after_request.q.val() && self.orders.out.valid.val());
+        self.has_turn.next = !(self.after_request.q.val() && self.is_queued.val());
         self.request_goes.next =
             self.entry.announcing.val() && self.is_request.val() && self.has_turn.val();
         self.order_goes.next = !self.request_goes.val()
-            && self.orders.out.valid.val()
+            && self.has_order.val()
             && (!self.head.val().is_write || self.looked.q.val());
         self.announced.next = self.notify.ready.val();
         if self.is_request.val() {
             self.announced.next = self.vacant.val() && self.has_turn.val();
         }
-        self.withholds.next = !self.from_memory.val()
-            && self.opcode.q.val() != Opcode::Read
-            && (self.part.q.val() == Part::Start || self.part.q.val() == Part::Header);
+        // It stays high until the credits allow for the write.
+        self.write_counted.d.next = self.write_started.q.val();
+        self.withholds.next = self.write_counted.q.val()
+            || (!self.from_memory.val()
+                && self.opcode.q.val() != Opcode::Read
+                && (self.part.q.val() == Part::Start || self.part.q.val() == Part::Header));
         if self.vacant.val() && self.request_goes.val() {
             self.after_request.d.next = true;
-        } else if self.part.q.val() == Part::Start
-            && self.opcode.q.val() != Opcode::Read
-            && !self.eager.q.val()
-        {
+        } else if self.popped.q.val() {
             self.after_request.d.next = false;
         }
         self.takes_order.next = self.vacant.val() && self.order_goes.val();
-        self.orders.out.ready.next = self.takes_order.val();
-        self.looked.d.next = self.orders.out.valid.val() && !self.takes_order.val();
+        self.looked.d.next = self.has_order.val() && !self.takes_order.val();
         self.write_started.d.next = self.vacant.val()
             && ((self.request_goes.val() && self.is_eager.val())
                 || (self.order_goes.val() && self.head.val().is_write && self.granted.q.val()));
@@ -377,9 +397,8 @@ impl Logic for Sender {
                 self.generation.d.next = self.write.q.val().generation;
                 self.position.d.next = bits::<37>(self.chunk_index.val()) << self.exponent.val();
                 if self.order_goes.val() && self.granted.q.val() {
-                    self.part.d.next = Part::Start;
                     self.to_ask.d.next = self.write_words.q.val();
-                    self.to_send.d.next = self.write_words.q.val();
+                    self.to_send.d.next = self.write_words.q.val() + 1;
                 }
             } else {
                 self.opcode.d.next = Opcode::Response;
@@ -387,7 +406,6 @@ impl Logic for Sender {
                 self.generation.d.next = self.head.val().generation;
                 self.position.d.next = self.head.val().word_address;
                 if self.order_goes.val() {
-                    self.part.d.next = Part::Start;
                     self.to_ask.d.next = self.head.val().words;
                     self.to_send.d.next = self.head.val().words;
                     if !self.head.val().words.any() {
@@ -396,7 +414,7 @@ impl Logic for Sender {
                 }
             }
             if self.request_goes.val() {
-                self.part.d.next = Part::Start;
+                self.to_send.d.next = 1.into();
                 self.opcode.d.next = Opcode::Read;
                 self.outcome.d.next = self.run.val().first.get_bits::<2>(8).into();
                 self.sequence.d.next = self.run.val().first.get_bits::<8>(0);
@@ -414,8 +432,24 @@ impl Logic for Sender {
                 self.chunk.d.next = 0.into();
                 self.position.d.next = 0.into();
                 self.to_ask.d.next = bits::<6>(self.run.val().span.get_bits::<4>(0)) + 1;
-                self.to_send.d.next = bits::<6>(self.run.val().span.get_bits::<4>(0)) + 1;
+                self.to_send.d.next = bits::<6>(self.run.val().span.get_bits::<4>(0)) + 2;
             }
+        }
+        self.begins.next = self.request_goes.val()
+            || (self.order_goes.val() && (!self.head.val().is_write || self.granted.q.val()));
+        self.is_prompt.next = self.part.q.val() == Part::Nothing && self.advance.val();
+        if self.is_prompt.val() && self.begins.val() {
+            self.beat_valid.d.next = true;
+            self.beat.d.next.first = true;
+            self.is_request_start.d.next = self.request_goes.val() && !self.is_eager.val();
+            self.part.d.next = Part::End;
+            if self.request_goes.val() || self.head.val().is_write {
+                self.part.d.next = Part::Header;
+            } else if self.head.val().words.any() {
+                self.part.d.next = Part::Data;
+            }
+        } else if self.vacant.val() && self.begins.val() {
+            self.part.d.next = Part::Start;
         }
 
         if self.crops.val() {
@@ -429,12 +463,15 @@ impl Logic for Sender {
         }
 
         // Seal it as it leaves.
-        self.leaving.next = self.beat.q.val().data.into();
-        self.crc.beat.next = self.beat.q.val();
+        self.leaving.next = self.beat.q.val();
+        if self.beat.q.val().first {
+            self.leaving.next.data = self.start.val().into();
+        }
+        self.crc.beat.next = self.leaving.val();
         self.crc.advance.next = self.beat_valid.q.val() && self.out.ready.val();
         self.crc.source.next = self.node_id.val();
-        self.crc.destination.next = self.leaving.val().node;
-        self.sealed.next = self.beat.q.val().data.into();
+        self.crc.destination.next = self.node.q.val();
+        self.sealed.next = self.leaving.val().data.into();
         if self.beat.q.val().last {
             self.sealed.next.crc_low = self.crc.result.val().get_bits::<4>(0);
             self.sealed.next.crc_high = self.crc.result.val().get_bits::<28>(4);
@@ -452,6 +489,7 @@ impl Logic for Sender {
             self.popped.d.next = false;
             self.serving.d.next = false;
             self.beat_valid.d.next = false;
+            self.beat.d.next.first = false;
         }
     }
 }

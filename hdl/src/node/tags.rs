@@ -7,12 +7,19 @@ use crate::common::Fifo;
 use crate::prelude::*;
 use crate::wire::Status;
 
+layout! {
+    struct Ended {
+        completion: Completion,
+        is_timeout: bool,
+    }
+}
+
 /// Tracks each tag from its command to its completion, times it out, and queues the completions.
 ///
 /// An operation that sees seven ticks without progress is no longer `usable`, and completes `unknown`
 /// at the eighth. By then every block that it sent has been acted on or discarded.
 ///
-/// Latency: 1 cycle from `finish` to `done`. Back-pressure: completions wait; there is room for all.
+/// Latency: none from `finish` to `done`. Back-pressure: completions wait; there is room for all.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Tags {
     pub clock: Signal<In, Clock>,
@@ -29,6 +36,8 @@ pub struct Tags {
     pub owned: Signal<Out, Word<64>>,
     pub usable: Signal<Out, Word<64>>,
     pub done: CompletionPort,
+    /// Nothing decided the operation that `done` shows.
+    pub is_timeout: Signal<Out, bool>,
     pub timed_out: Signal<Out, bool>,
     claimed: Reg<Word<64>>,
     live: Reg<Word<64>>,
@@ -41,7 +50,7 @@ pub struct Tags {
     scan: Reg<Word<6>>,
     found: Reg<bool>,
     reported: Reg<bool>,
-    queue: Fifo<Completion>,
+    queue: Fifo<Ended>,
     one: Signal<Local, Word<64>>,
     entering: Signal<Local, Word<64>>,
     ending: Signal<Local, Word<64>>,
@@ -51,6 +60,8 @@ pub struct Tags {
     dying: Signal<Local, Word<64>>,
     report: Signal<Local, bool>,
     completion: Signal<Local, Completion>,
+    shown: Signal<Local, Completion>,
+    passes: Signal<Local, bool>,
 }
 
 impl Tags {
@@ -81,23 +92,31 @@ impl Logic for Tags {
             self.completion.next.status = Status::Unknown;
         }
         self.queue.reset.next = self.reset.val();
-        self.queue.push.next = self.finish_valid.val()
-            || self.found.q.val()
+        self.passes.next = self.finish_valid.val() && self.queue.empty.val();
+        self.queue.push.next = (self.finish_valid.val()
+            && !(self.passes.val() && self.done.ready.val()))
+            || self.report.val()
             || (self.refusal.valid.val() && self.refusal.ready.val());
-        self.queue.push_data.next = self.completion.val();
+        self.queue.push_data.next.completion = self.completion.val();
+        self.queue.push_data.next.is_timeout = self.report.val();
         self.queue.out.ready.next = self.done.ready.val();
-        self.done.valid.next = self.queue.out.valid.val();
-        self.done.tag.next = self.queue.out.data.val().tag;
-        self.done.status.next = self.queue.out.data.val().status;
+        self.shown.next = self.finish.val();
+        if self.queue.out.valid.val() {
+            self.shown.next = self.queue.out.data.val().completion;
+        }
+        self.done.valid.next = self.queue.out.valid.val() || self.passes.val();
+        self.done.tag.next = self.shown.val().tag;
+        self.done.status.next = self.shown.val().status;
+        self.is_timeout.next = self.queue.out.valid.val() && self.queue.out.data.val().is_timeout;
 
         self.entering.next = 0.into();
         if self.enter.val() || (self.refusal.valid.val() && self.refusal.ready.val()) {
             self.entering.next = self.one.val() << self.enter_tag.val();
         }
         self.claimed.d.next = self.claimed.q.val() | self.entering.val();
-        if self.queue.out.valid.val() && self.done.ready.val() {
+        if self.done.valid.val() && self.done.ready.val() {
             self.claimed.d.next = (self.claimed.q.val() | self.entering.val())
-                & !(self.one.val() << self.queue.out.data.val().tag);
+                & !(self.one.val() << self.shown.val().tag);
         }
         self.ending.next = 0.into();
         if self.finish_valid.val() {

@@ -20,7 +20,8 @@ bus! {
     /// The demands of one direction. Masks have a bit for each peer.
     pub struct Queues {
         waiting: Out = Word<32>,
-        /// One-hot: serve the best demand for this peer.
+        /// One-hot: pick the best demand for this peer; serve the one that was picked a cycle before.
+        likely: In = Word<32>,
         matched: In = Word<32>,
         /// One-hot: the chunk for this peer is `booking`.
         booked: Out = Word<32>,
@@ -31,7 +32,7 @@ bus! {
 /// Holds the transfers that one node has announced, in a slot for each tag, so that it can never
 /// overflow. The slots of one peer and direction are that pair's queue, ordered by [`Priority`].
 ///
-/// Latency: 1 cycle from a demand to `waiting`, 2 from `matched` to `booked`, and 2 more until
+/// Latency: 1 cycle from a demand to `waiting`, 1 from `matched` to `booked`, and 2 more until
 /// `waiting` allows for that chunk. A demand replaces any other of its tag, and goes when either link does.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Demands {
@@ -174,7 +175,7 @@ impl Logic for Demands {
                 self.waiting_next[way].next = self.waiting_next[way]
                     .val()
                     .replace_bit(peer, (self.slots[way].val() & self.of_peer[peer].q.val()).any());
-                if self.queues[way].matched.val().get_bit(peer) {
+                if self.queues[way].likely.val().get_bit(peer) {
                     self.wanted[way].next = self.wanted[way].val() | self.of_peer[peer].q.val();
                 }
             }
@@ -203,7 +204,7 @@ impl Logic for Demands {
                     self.peers_within[way * SIZE_BOUNDS + bound].q.val();
             }
 
-            // What a match serves.
+            // What a match would serve.
             self.order.candidates[way].next = self.slots[way].val() & self.wanted[way].val();
             self.lookup[way].reset.next = self.reset.val();
             self.lookup[way].port_number.next = self.port_number.val();

@@ -181,9 +181,11 @@ impl Logic for Ingress {
         self.expiry.enter.next = self.entered.q.val();
         self.expiry.leave.next = self.left.val();
 
-        // The wire carried something else, or a gap in a chunk.
+        // The wire carried something else, or a gap in a chunk. One behind /MS/ delays nothing.
         self.lost_cycle.d.next = self.short_valid.val()
-            || (self.beat_valid.val() != self.receiving.q.val() && !self.start_valid.val());
+            || (self.beat_valid.val() != self.receiving.q.val()
+                && !self.start_valid.val()
+                && !self.entered.q.val());
         self.stalled.next = self.lost_cycle.q.val();
 
         if self.reset.val() {

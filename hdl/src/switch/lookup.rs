@@ -31,8 +31,8 @@ layout! {
 
 /// Serves one port's writes, or its reads: finds the next chunk of the demand that has been picked.
 ///
-/// Latency: 2 cycles, more while that request is still arriving. If the demand has gone since it was
-/// matched, the order is a grant for no chunk, so that the node and the port still count alike.
+/// Latency: 1 cycle from `peer`, more while that request is still arriving. If the demand has gone since it
+/// was matched, the order is a grant for no chunk, so that the node and the port still count alike.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Lookup {
     pub clock: Signal<In, Clock>,
@@ -43,9 +43,9 @@ pub struct Lookup {
     /// Slots that have had no chunk yet, and the one that is still arriving.
     pub untouched: Signal<In, Word<64>>,
     pub incomplete: Signal<In, Word<64>>,
-    /// The peer that was matched, and the best slot for it, both one-hot.
-    pub peer: Signal<In, Word<32>>,
+    /// One-hot: the best slot for a peer that may be matched, and a cycle later that peer, if it is.
     pub pick: Signal<In, Word<64>>,
+    pub peer: Signal<In, Word<32>>,
     /// One-hot for one cycle: the peer that `booking` is for, its slot, and that slot if it is done.
     pub booked: Signal<Out, Word<32>>,
     pub served: Signal<Out, Word<64>>,
@@ -58,8 +58,9 @@ pub struct Lookup {
     progress: Table<Word<11>>,
     slot_index: OneHotIndex,
     chunking: Chunking,
-    picked_peer: Reg<Word<32>>,
     picked: Reg<Word<64>>,
+    /// The peer whose request is waited for.
+    held_peer: Reg<Word<32>>,
     found_peer: Reg<Word<32>>,
     found: Reg<Word<64>>,
     is_void: Reg<bool>,
@@ -74,6 +75,7 @@ pub struct Lookup {
     overhead: Param<Word<6>>,
     chunk_words: Param<Word<14>>,
     entry: Signal<Local, Announced>,
+    matched: Signal<Local, Word<32>>,
     order: Signal<Local, Start>,
 }
 
@@ -85,7 +87,7 @@ impl Lookup {
             announced: Table::new(config.tags),
             progress: Table::new(config.tags),
             chunking: Chunking::new(config),
-            picked_peer: Reg::narrow(config.ports),
+            held_peer: Reg::narrow(if reads { config.ports } else { 0 }),
             picked,
             found_peer: Reg::narrow(config.ports),
             found,
@@ -108,7 +110,7 @@ impl Logic for Lookup {
         dff_setup!(
             self,
             clock,
-            picked_peer,
+            held_peer,
             picked,
             found_peer,
             found,
@@ -128,14 +130,17 @@ impl Logic for Lookup {
         self.slot_index.mask.next = self.picked.q.val();
         self.announced.read_address.next = bits::<16>(self.slot_index.position.val());
         self.progress.read_address.next = bits::<16>(self.slot_index.position.val());
+        self.matched.next = self.peer.val() | self.held_peer.q.val();
+        self.picked.d.next = self.pick.val();
+        self.held_peer.d.next = 0.into();
+        self.found_peer.d.next = self.matched.val();
+        self.found.d.next = self.picked.q.val();
         if self.reads.val() && (self.picked.q.val() & self.incomplete.val()).any() {
+            self.held_peer.d.next = self.matched.val();
             self.found_peer.d.next = 0.into();
-            self.found.d.next = 0.into();
-        } else {
-            self.picked_peer.d.next = self.peer.val();
-            self.picked.d.next = self.pick.val();
-            self.found_peer.d.next = self.picked_peer.q.val();
-            self.found.d.next = self.picked.q.val();
+            if self.matched.val().any() {
+                self.picked.d.next = self.picked.q.val();
+            }
         }
         self.is_void.d.next = !self.picked.q.val().any();
         self.tag.d.next = self.slot_index.position.val();
@@ -171,11 +176,14 @@ impl Logic for Lookup {
         }
         self.booking.next.long = self.span.q.val() > SHORT_SPAN;
         self.booked.next = self.found_peer.q.val();
-        self.served.next = self.found.q.val();
+        self.served.next = 0.into();
+        if self.found_peer.q.val().any() {
+            self.served.next = self.found.q.val();
+        }
         self.finished.next = 0.into();
-        self.unfinished.d.next = self.found.q.val();
+        self.unfinished.d.next = self.served.val();
         if self.chunking.is_last.val() {
-            self.finished.next = self.found.q.val();
+            self.finished.next = self.served.val();
             self.unfinished.d.next = 0.into();
         }
         self.progress.write.next = self.found_peer.q.val().any() && !self.is_void.q.val();
@@ -186,8 +194,7 @@ impl Logic for Lookup {
         self.span_left.next = self.rest.q.val();
 
         if self.reset.val() {
-            self.picked_peer.d.next = 0.into();
-            self.picked.d.next = 0.into();
+            self.held_peer.d.next = 0.into();
             self.found_peer.d.next = 0.into();
         }
     }

@@ -324,8 +324,11 @@ impl Logic for Switch {
             self.scheduler.port[p].source_stalled.next = self.ingress[p].stalled.val();
             self.scheduler.port[p].destination_stalled.next = self.egress[p].stalled.val();
             self.pairs[p].grant.next = self.scheduler.port[p].grant.val();
+            self.pairs[p].upcoming.next = self.scheduler.port[p].upcoming.val();
+            self.demands[p].queues[WRITES].likely.next = self.scheduler.port[p].upcoming.val();
             self.demands[p].queues[WRITES].matched.next = self.pairs[p].write_grant.val();
-            self.read_grants.rows[p].next = self.pairs[p].read_grant.val();
+            self.demands[p].queues[READS].likely.next = self.scheduler.port[p].offer.val();
+            self.read_grants.rows[p].next = self.pairs[p].upcoming_read.val();
             self.demands[p].queues[READS].matched.next = self.read_grants.columns[p].val();
 
             // From bookings to the source's orders.
@@ -482,8 +485,6 @@ impl Logic for Switch {
                     if self.is_lined_up.val() {
                         self.lineup[0].port[p].grant.next = 0.into();
                     }
-                }
-                if self.eager[i].matching[p].booked.val() {
                     self.scheduler.port[p].booked.next = true;
                     self.scheduler.port[p].blocks.next = self.eager[i].matching[p].blocks.val();
                 }

@@ -24,11 +24,15 @@ pub struct Pairs {
     pub reads_within: Vec<Signal<In, Word<32>>>,
     pub waiting: Signal<Out, Word<32>>,
     pub over: Vec<Signal<Out, Word<32>>>,
+    pub upcoming: Signal<In, Word<32>>,
     pub grant: Signal<In, Word<32>>,
     /// The destinations for which a grant in the next cycle would go to a write.
     pub writes_next: Signal<Out, Word<32>>,
     pub write_grant: Signal<Out, Word<32>>,
-    pub read_grant: Signal<Out, Word<32>>,
+    /// The grant of the next cycle, if it goes to a read.
+    pub upcoming_read: Signal<Out, Word<32>>,
+    /// A read is picked as its pair is offered, so one that has come since then can't be served.
+    earlier_reads: Reg<Word<32>>,
     write_next: Reg<Word<32>>,
     wrote_last: Reg<Word<32>>,
     writable: Signal<Local, Word<32>>,
@@ -42,6 +46,7 @@ impl Pairs {
             writes_within: many(SIZE_BOUNDS),
             reads_within: many(SIZE_BOUNDS),
             over: many(SIZE_BOUNDS),
+            earlier_reads: Reg::narrow(ports),
             write_next: Reg::narrow(ports),
             wrote_last: Reg::narrow(ports),
             ..Self::default()
@@ -52,7 +57,8 @@ impl Pairs {
 impl Logic for Pairs {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, write_next, wrote_last);
+        dff_setup!(self, clock, earlier_reads, write_next, wrote_last);
+        self.earlier_reads.d.next = self.reads.val();
         self.writable.next = self.writes.val() & self.write_room.val();
         self.waiting.next = 0.into();
         if self.source_room.val() {
@@ -72,13 +78,13 @@ impl Logic for Pairs {
         }
         // With no read it is a write's, even if the replies have backed up since it was matched. But
         // the match may have been for a read that has gone, so the destination must have space.
-        self.writes_next.next = (!self.reads.val() & self.write_space.val())
+        self.writes_next.next = (!self.earlier_reads.q.val() & self.write_space.val())
             | (self.writable.val()
                 & (self.write_shorter.val()
                     | (!self.read_shorter.val() & !self.wrote_last.q.val())));
         self.write_next.d.next = self.writes_next.val();
         self.write_grant.next = self.grant.val() & self.write_next.q.val();
-        self.read_grant.next = self.grant.val() & !self.write_next.q.val();
+        self.upcoming_read.next = self.upcoming.val() & !self.writes_next.val();
         self.wrote_last.d.next =
             (self.wrote_last.q.val() & !self.grant.val()) | self.write_grant.val();
     }

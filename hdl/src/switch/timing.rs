@@ -24,7 +24,7 @@ pub const FIFO_THROUGH_RAM: usize = 3;
 /// Cycles from a node's lane to the blocks behind its receiver.
 pub const RECEIVER_LATENCY: usize = 1;
 /// Cycles from there until a last reply shows as a completion.
-pub const COMPLETION_LATENCY: usize = 2;
+pub const COMPLETION_LATENCY: usize = 1;
 /// Cycles from there until the node owes an answer to a credit.
 pub const CREDIT_ANSWER_LATENCY: usize = 3;
 /// Cycles from a chunk's last word entering a one-cycle memory until its acknowledgement is offered.

@@ -47,7 +47,7 @@ fn one_that_waits_for_a_full_target_holds_up_no_other_and_is_given_up_in_time() 
     // Node 1 has room for one chunk and its memory takes nothing, so the second write waits in the switch.
     let rows = [(1, 0), (1, 0), (2, 0), (2, 60)].into_iter().enumerate();
     let rows = rows.map(|(at, (to, cycle))| Row::new(0, Op::Write, to, 8 * at as u64, 8).at(cycle));
-    let mut scenario = with(impatient(3, rows.collect()), |settings| settings.room = 1);
+    let scenario = with(impatient(3, rows.collect()), |settings| settings.room = 1);
     let stalled = |cycles| {
         let mut scenario = scenario.clone();
         scenario.faults.push(Fault::Stall { node: 1, port: UserPort::MemoryWrite, cycles });

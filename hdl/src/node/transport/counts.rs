@@ -40,10 +40,9 @@ pub struct Counts {
     pub offered_tag: Signal<In, Word<6>>,
     pub hold: Signal<Out, bool>,
     pub named: Entry,
-    /// An operation is decided before its timeout; the user takes a completion.
-    pub finish_valid: Signal<In, bool>,
-    pub finish_tag: Signal<In, Word<6>>,
+    /// The user takes a completion, and its operation has timed out.
     pub done: Signal<In, bool>,
+    pub is_timeout: Signal<In, bool>,
     pub done_tag: Signal<In, Word<6>>,
     pub done_status: Signal<In, Status>,
     /// One-hot: the session with this peer must end, so that it forgets its counts.
@@ -52,9 +51,8 @@ pub struct Counts {
     by_tag: Table<Named>,
     starting: Row,
     ending: Row,
-    /// Masks of tags: under way and counted, and decided.
+    /// The tags that are under way and counted.
     counted: Reg<Word<64>>,
-    decided: Reg<Word<64>>,
     has_ended: Reg<bool>,
     was_missed: Reg<bool>,
     is_next: Reg<bool>,
@@ -67,14 +65,12 @@ pub struct Counts {
 
 impl Counts {
     pub fn new(config: &Config) -> Self {
-        let [counted, decided] = [config.tags; 2].map(Reg::narrow);
         Self {
             by_row: Table::new(rows(config)),
             by_tag: Table::new(config.tags),
             starting: Row::new(config),
             ending: Row::new(config),
-            counted,
-            decided,
+            counted: Reg::narrow(config.tags),
             tag: Reg::narrow(config.tag_bits()),
             exponent: Param::new(config.chunk_exponent()),
             ..Self::default()
@@ -85,7 +81,7 @@ impl Counts {
 impl Logic for Counts {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, counted, decided, has_ended, was_missed, is_next, tag, ended);
+        dff_setup!(self, clock, counted, has_ended, was_missed, is_next, tag, ended);
         clock!(self, clock, by_row, by_tag);
         self.starting.node.next = self.unnamed.transfer.val().node;
         self.starting.tag.next = self.unnamed.tag.val();
@@ -112,14 +108,11 @@ impl Logic for Counts {
             | (bits::<64>(
                 self.unnamed.valid.val() && self.unnamed.transfer.val().opcode != Opcode::Read,
             ) << self.unnamed.tag.val());
-        self.decided.d.next = self.counted.q.val()
-            & (self.decided.q.val()
-                | (bits::<64>(self.finish_valid.val()) << self.finish_tag.val()));
         self.by_tag.read_address.next = bits::<16>(self.done_tag.val());
         self.has_ended.d.next = self.done.val()
             && self.counted.q.val().get_bit(self.done_tag.val())
             && self.done_status.val() != Status::Unreachable;
-        self.was_missed.d.next = !self.decided.q.val().get_bit(self.done_tag.val());
+        self.was_missed.d.next = self.is_timeout.val();
         self.tag.d.next = self.done_tag.val();
         self.ended.d.next = self.by_tag.read_data.val();
 

@@ -69,6 +69,7 @@ pub struct Transport {
     pub done: Signal<In, bool>,
     pub done_tag: Signal<In, Word<6>>,
     pub done_status: Signal<In, Status>,
+    pub done_is_timeout: Signal<In, bool>,
     /// Towards each plane, and the planes whose placer's next chunk has been judged.
     pub entry: Vec<Entry>,
     pub arrival: Vec<ArrivalSink>,
@@ -260,6 +261,7 @@ impl Logic for Transport {
         EntrySink::link(&mut self.command, &mut self.counts.unnamed);
         self.counts.epoch.next = self.sessions.epoch.val();
         self.counts.done.next = self.done.val();
+        self.counts.is_timeout.next = self.done_is_timeout.val();
         self.counts.done_tag.next = self.done_tag.val();
         self.counts.done_status.next = self.done_status.val();
 
@@ -301,8 +303,6 @@ impl Logic for Transport {
             self.path_returned.next = false;
             self.stripe_moved.next = false;
         }
-        self.counts.finish_valid.next = self.finish_valid.val();
-        self.counts.finish_tag.next = self.finish.val().tag;
 
         // The target.
         self.inbox.reset.next = self.reset.val();

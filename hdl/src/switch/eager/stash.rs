@@ -27,9 +27,8 @@ bus! {
         /// One-hot: the grant of the next cycle. Those for which it will go to a write.
         upcoming: In = Word<32>,
         writes_next: In = Word<32>,
-        /// This cycle's grant goes to an eager write.
+        /// This cycle's grant goes to an eager write, of so many blocks.
         is_granted: Out = bool,
-        booked: Out = bool,
         blocks: Out = Word<6>,
     }
 }
@@ -41,7 +40,7 @@ bus! {
 /// One is stale when it has seen two ticks, its link has fallen, or its tag is used again, so that no later
 /// copy overtakes it. It is then dropped unless it has been matched, as it is if its destination goes dark.
 ///
-/// Latency: 1 cycle from /MS/ to `waiting`, and 2 from a grant to `booked`.
+/// Latency: 1 cycle from /MS/ to `waiting`.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Stash {
     pub clock: Signal<In, Clock>,
@@ -75,8 +74,7 @@ pub struct Stash {
     tags_held: Reg<Word<64>>,
     /// The destinations whose last write was an eager one.
     went_last: Reg<Word<32>>,
-    /// A bit for the cycle of a grant and each of the next two.
-    granted: Reg<Word<3>>,
+    granted: Reg<bool>,
     cost: Reg<Word<4>>,
     tags: Param<Word<7>>,
     every_slot: Param<Word<8>>,
@@ -248,11 +246,10 @@ impl Logic for Stash {
         if self.claims.val() {
             self.claimed.next = self.oldest_wanted.val();
             self.went_last.d.next = self.went_last.q.val() | self.matching.upcoming.val();
-            self.cost.d.next = self.claimed_length.val();
         }
-        self.granted.d.next = (self.granted.q.val() << 1) | bits::<3>(self.claims.val());
-        self.matching.is_granted.next = self.granted.q.val().get_bit(0);
-        self.matching.booked.next = self.granted.q.val().get_bit(2);
+        self.cost.d.next = self.claimed_length.val();
+        self.granted.d.next = self.claims.val();
+        self.matching.is_granted.next = self.granted.q.val();
         self.matching.blocks.next = bits::<6>(self.cost.q.val());
         self.matching.waiting.next = self.shown.q.val();
         self.shown.d.next = self.destinations.val();
@@ -310,7 +307,7 @@ impl Logic for Stash {
             self.receiving.d.next = false;
             self.filling.d.next = 0.into();
             self.shown.d.next = 0.into();
-            self.granted.d.next = 0.into();
+            self.granted.d.next = false;
         }
     }
 }

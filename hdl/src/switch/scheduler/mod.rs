@@ -37,6 +37,8 @@ bus! {
         grant: Out = Word<32>,
         /// The `grant` of the next cycle.
         upcoming: Out = Word<32>,
+        /// One-hot: the source that this port, as a destination, may be granted to in 2 cycles. No other can.
+        offer: Out = Word<32>,
         booked: In = bool,
         /// With `booked`: the blocks that the chunk takes, and whether short ones may queue behind it.
         blocks: In = Word<6>,
@@ -228,6 +230,7 @@ impl Logic for Scheduler {
                 (self.waiting.columns[d].val() & self.eligible[d].val()).get_bits::<64>(0);
             self.offer[d].d.next = self.picker[d].winners[0].val().get_bits::<32>(0);
             self.offers.rows[d].next = self.offer[d].q.val();
+            self.port[d].offer.next = self.offer[d].q.val();
         }
 
         // Cycle 2: each source accepts.

@@ -153,9 +153,9 @@ impl Node {
             flight.moved = now;
             word_of(flight.command.address, &flight.command.data, offset)
         });
-        let requested = self.sender.choose(now, request, self.chunk_words);
+        let requested = self.sender.choose(now, [request, self.order], self.chunk_words);
         if let Some(allowance) = &mut self.allowance {
-            let spent = requested && self.sender.withholds();
+            let spent = requested && request.is_some_and(|it| it.label.opcode == Opcode::Write);
             allowance.step(now, arrival, matches!(short, Some(Block::Report)), spent);
         }
 

@@ -138,9 +138,8 @@ impl Demands {
         claimed
     }
 
-    /// A grant goes to an eager write.
-    pub fn pass_over(&mut self, pair: Pair) {
-        self.queues[pair.index(self.ports)].wrote_last = true;
+    pub fn grant(&mut self, pair: Pair, is_write: bool) {
+        self.queues[pair.index(self.ports)].wrote_last = is_write;
     }
 
     /// Whether a pair has something that its destination has room for, and its size class.
@@ -153,23 +152,20 @@ impl Demands {
         }
     }
 
-    /// Whether a grant in the next cycle would go to the pair's writes, and not to its reads.
-    pub fn writes_next(&self, pair: Pair, write_room: bool) -> bool {
+    /// Whether a grant in the next cycle would go to the pair's writes, though a read has been picked.
+    pub fn prefers_write(&self, pair: Pair, write_room: bool) -> bool {
         let [writes, reads] = self.ways(pair);
         let wrote_last = self.queues[pair.index(self.ports)].wrote_last;
         let is_sized = self.srpt && writes.size_class != reads.size_class;
         let has_turn = if is_sized { writes.size_class < reads.size_class } else { !wrote_last };
-        !reads.waiting || (writes.waiting && write_room && has_turn)
+        writes.waiting && write_room && has_turn
     }
 
-    /// The port and the tag of the slot that a grant serves.
-    pub fn pick(&mut self, pair: Pair, is_write: bool) -> (usize, u8) {
-        let queues = &mut self.queues[pair.index(self.ports)];
-        queues.wrote_last = is_write;
+    /// The tag of the pair's best write, or read.
+    pub fn pick(&self, pair: Pair, is_write: bool) -> Option<u8> {
         let (way, port) = if is_write { (WRITES, pair.source) } else { (READS, pair.destination) };
-        let best =
-            ones(queues.ways[way].tags).min_by_key(|tag| self.order.key(port * self.tags + tag));
-        (port, best.expect("a grant has a demand") as u8)
+        let tags = ones(self.queues[pair.index(self.ports)].ways[way].tags);
+        tags.min_by_key(|tag| self.order.key(port * self.tags + tag)).map(|tag| tag as u8)
     }
 
     /// The next chunk of a slot.

@@ -16,6 +16,7 @@ pub struct Ingress {
     just_routed: bool,
     untouched: bool,
     receiving: bool,
+    just_entered: bool,
     /// The egress takes a block in this cycle, if there is one.
     pub taken: bool,
     pub stalled: bool,
@@ -79,7 +80,8 @@ impl Ingress {
             Block::Header(_) | Block::Data(_) | Block::End => (self.receiving, false),
             _ => (false, false),
         };
-        let is_unused = matches!(arrival, Block::Idle) && !self.receiving;
+        let is_behind_start = replace(&mut self.just_entered, enters);
+        let is_unused = matches!(arrival, Block::Idle) && (is_behind_start || !self.receiving);
         self.stalled = !(is_stored || is_unused);
         if is_stored {
             self.blocks.push(now, arrival);

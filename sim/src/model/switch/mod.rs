@@ -19,11 +19,7 @@ use ingress::{Ingress, Replies, Room};
 use lineup::Lineup;
 use scheduler::{Cost, Pair, Scheduler};
 use stash::Stash;
-use std::collections::VecDeque;
 use std::mem::take;
-
-/// Cycles from a grant to its booking.
-const BOOKING_LATENCY: u64 = 2;
 
 struct Port {
     /// The tag of the read request that is arriving.
@@ -37,11 +33,11 @@ struct Port {
     egress: Egress,
 }
 
-/// What a grant goes to. An eager write comes with its blocks.
+/// What a grant goes to. A write comes with its tag, and an eager one with its blocks.
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Read,
-    Write,
+    Write(u8),
     Eager(usize),
 }
 
@@ -65,13 +61,12 @@ pub struct Switch {
     lineup: Option<Lineup>,
     /// Pairs whose demand may be different in this cycle.
     changed: Vec<Pair>,
-    /// The stages from a match to its order: this cycle's grants, with their purposes;
-    /// those whose slot is picked; those whose chunk is found.
+    /// For each of the scheduler's accepts, the tag of the read that was picked as it was offered.
+    reads: Vec<Option<u8>>,
+    /// This cycle's grants, with their purposes; the matches whose slot is picked, and whose chunk is found.
     grants: Vec<(Pair, Purpose)>,
     picked: Vec<Lookup>,
     found: Vec<Lookup>,
-    /// The bookings of eager writes, each with its cycle.
-    bookings: VecDeque<(u64, Pair, Cost)>,
     /// Chunks that have been granted.
     pub granted: u64,
 }
@@ -103,10 +98,10 @@ impl Switch {
             scheduler: Scheduler::new(config, ports, nodes, srpt),
             lineup: is_contended(ports).then(|| Lineup::new(config, nodes)),
             changed: vec![],
+            reads: vec![],
             grants: vec![],
             picked: vec![],
             found: vec![],
-            bookings: VecDeque::new(),
             granted: 0,
         }
     }
@@ -137,19 +132,27 @@ impl Switch {
             let (waiting, size_class) = self.demands.demand(pair, write_room(pair));
             self.scheduler.show(pair, waiting && ports[pair.source].room.for_grant, size_class);
         }
-        let grant = |&pair: &Pair| {
-            if !self.demands.writes_next(pair, self.ports[pair.destination].room.for_write) {
+        let grant = |(&pair, read): (&Pair, Option<u8>)| {
+            let port = pair.destination;
+            if let Some(tag) = read
+                && !self.demands.prefers_write(pair, self.ports[port].room.for_write)
+            {
+                self.picked.push(Lookup { pair, is_write: false, port, tag });
                 return (pair, Purpose::Read);
             }
             let stash = self.ports[pair.source].stash.as_mut();
             let claim =
                 |it: &mut Stash| self.demands.try_eager(pair, || it.claim(now, pair.destination));
-            (pair, stash.and_then(claim).map_or(Purpose::Write, Purpose::Eager))
+            let eager = stash.and_then(claim).map(Purpose::Eager);
+            let write = || self.demands.pick(pair, true).map(Purpose::Write);
+            (pair, eager.or_else(write).expect("a grant has a demand"))
         };
-        let grants = self.scheduler.accepts().iter().map(grant).collect();
+        let grants = self.scheduler.accepts().iter().zip(self.reads.drain(..)).map(grant).collect();
         let ports = &self.ports;
         let stalled = |port: usize| [ports[port].ingress.stalled, ports[port].egress.stalled];
         self.scheduler.tick(now, stalled, &mut self.changed);
+        let accepts = self.scheduler.accepts().iter();
+        self.reads.extend(accepts.map(|pair| self.demands.pick(*pair, false)));
         grants
     }
 
@@ -246,34 +249,30 @@ impl Switch {
                 label.words(self.chunk_words).len() + WRITE_OVERHEAD - usize::from(!is_write);
             self.scheduler.book(pair, Cost { blocks, long: usize::from(label.span) > SHORT_SPAN });
         }
-        while let Some(&(_, pair, cost)) = self.bookings.front().filter(|(due, ..)| *due == now) {
-            self.bookings.pop_front();
-            self.scheduler.book(pair, cost);
-        }
-        let is_whole = |lookup: &mut Lookup| self.ports[lookup.port].storing != Some(lookup.tag);
-        self.found.extend(self.picked.extract_if(.., is_whole));
         for (pair, purpose) in take(&mut self.grants) {
             let is_write = purpose != Purpose::Read;
             self.granted += 1;
+            self.demands.grant(pair, is_write);
             if is_write {
                 self.ports[pair.destination].room.promise();
             }
-            if let Purpose::Eager(blocks) = purpose {
-                self.demands.pass_over(pair);
-                self.bookings.push_back((
-                    now + BOOKING_LATENCY,
-                    pair,
-                    Cost { blocks, long: false },
-                ));
-                continue;
+            match purpose {
+                Purpose::Eager(blocks) => {
+                    self.scheduler.book(pair, Cost { blocks, long: false });
+                    continue;
+                }
+                Purpose::Write(tag) => {
+                    self.picked.push(Lookup { pair, is_write, port: pair.source, tag });
+                }
+                Purpose::Read => {}
             }
-            let (port, tag) = self.demands.pick(pair, is_write);
-            self.picked.push(Lookup { pair, is_write, port, tag });
             self.ports[pair.source].room.grant();
             if let Some(lineup) = &mut self.lineup {
                 lineup.grant(pair);
             }
         }
+        let is_whole = |lookup: &mut Lookup| self.ports[lookup.port].storing != Some(lookup.tag);
+        self.found.extend(self.picked.extract_if(.., is_whole));
     }
 
     fn receive(&mut self, now: u64, arriving: &[Block]) {
