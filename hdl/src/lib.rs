@@ -1,9 +1,10 @@
 //! The synthesizable cores of EDM, an Ethernet fabric for remote memory, and their export as Verilog.
 //!
 //! The modules are layers, and each uses only those before it: [`common`], [`wire`], `pcs`, `link`,
-//! then `node` and `switch` side by side, `axi`, [`registers`], and [`assembly`], which puts a core
+//! then `node` and `switch` side by side, `axi`, `registers`, and `assembly`, which puts a core
 //! together. One [`Config`] sizes every core.
 
+#[doc(hidden)]
 pub mod assembly;
 mod axi;
 pub mod common;
@@ -11,6 +12,7 @@ mod config;
 pub mod link;
 pub mod node;
 pub mod pcs;
+#[doc(hidden)]
 pub mod registers;
 pub mod switch;
 pub mod verilog;

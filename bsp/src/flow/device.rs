@@ -62,7 +62,7 @@ const LFE5UM5G_45F: Part = Part {
     arguments: &["--um5g-45k", "--speed", "8", "--package", "CABGA381", "--placer", "static"],
     cell: "TRELLIS_COMB",
     block_ram: "DP16KD",
-    aim_mhz: 110.0,
+    aim_mhz: 156.25,
 };
 
 pub const LFE5U_85F: Part = Part {

@@ -14,6 +14,7 @@ mod param;
 mod pins;
 mod pulses;
 mod reg;
+#[doc(hidden)]
 pub mod settle;
 mod synchroniser;
 mod ticker;
@@ -21,19 +22,28 @@ mod word;
 
 pub(crate) use backlog::Backlog;
 pub use bus::{Flip, Sink, Source};
+#[doc(hidden)]
 pub use choice::{Merge, OneHotIndex, RoundRobin};
+#[doc(hidden)]
 pub use crc::Crc;
+#[doc(hidden)]
 pub use crossing::Crossing;
+#[doc(hidden)]
 pub use expiry::Expiry;
+#[doc(hidden)]
 pub use fifo::Fifo;
 pub(crate) use gather::Gather;
 pub use layout::Pack;
+#[doc(hidden)]
 pub use memory::{Ram, Table};
-pub use param::{Named, Param};
+#[doc(hidden)]
+pub use param::Named;
+pub use param::Param;
 pub use pins::{Pin, Pins};
 pub(crate) use pulses::Pulses;
 pub use reg::Reg;
-pub use synchroniser::Synchroniser;
+pub(crate) use synchroniser::Synchroniser;
+#[doc(hidden)]
 pub use ticker::Ticker;
 pub use word::{Amount, Word, bits};
 

@@ -18,7 +18,9 @@ mod transmitter;
 mod trimmer;
 
 pub(crate) use credit::Lender;
+#[doc(hidden)]
 pub use credit::{Advertiser, Allowance};
+#[doc(hidden)]
 pub use lanes::{Endpoint, LaneSizes};
 pub(crate) use lanes::{Filing, FlowControl, Parser, Queues, Shorts};
 pub(crate) use notices::Notices;
@@ -26,4 +28,5 @@ pub use phy::{LANE_LATENCY, Phy};
 pub use ports::*;
 #[doc(hidden)]
 pub use reduction::Tap;
+#[doc(hidden)]
 pub use transmitter::REST_PERIOD;

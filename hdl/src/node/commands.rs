@@ -1,7 +1,7 @@
 //! The initiator's front end.
 
 use super::ports::{CommandPort, Operation};
-use super::records::{Completion, Entry, Transfer};
+use super::records::{Completion, Entry, Transfer, Upcoming};
 use crate::Config;
 use crate::common::Table;
 use crate::prelude::*;
@@ -9,28 +9,32 @@ use crate::wire::{ATOMIC_BYTES, Atomic, Opcode, Status, WORD_EXPONENT};
 
 /// Takes commands, claims their tags, and has them announced.
 ///
-/// Latency: 1 cycle. Back-pressure: a command waits for its tag, and then for the wire. One that this
-/// configuration can't carry, or an atomic that is not one aligned word, completes `denied`, and one
-/// without a link `unreachable`.
+/// Latency: 1 cycle. Back-pressure: a command waits until its tag has been free for a cycle, and then for
+/// the wire. The next is taken once it has left, which keeps the wire's handshake off `cmd`. One that
+/// this configuration can't carry, or an atomic that is not one aligned word, completes `denied`, and
+/// one without a link `unreachable`.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Commands {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
-    pub link_up: Signal<In, bool>,
     pub cmd: CommandPort,
     /// Tags that the user may not reuse yet, and those whose operation is under way.
     pub owned: Signal<In, Word<64>>,
     pub usable: Signal<In, Word<64>>,
     /// Holds the waiting command, also while it is not `valid`.
     pub entry: Entry,
-    /// That command could start, but for its tag and for `hold`.
+    /// That command could start, but for its tag and for `may_start`.
     pub could_start: Signal<Out, bool>,
+    pub upcoming: Signal<Out, Upcoming>,
+    /// It may start. If not, it is refused unless it is held.
+    pub may_start: Signal<In, bool>,
     pub hold: Signal<In, bool>,
     pub announced: Signal<In, bool>,
     pub refusal: Source<Completion>,
     waiting: Reg<bool>,
     entered: Reg<bool>,
     invalid: Reg<bool>,
+    is_free: Reg<bool>,
     opcode: Reg<Opcode>,
     atomic: Reg<Atomic>,
     key: Reg<Word<8>>,
@@ -75,16 +79,24 @@ impl Logic for Commands {
         dff_setup!(
             self, clock, waiting, entered, invalid, opcode, tag, node, address, extent, reach
         );
-        dff_setup!(self, clock, generation, atomic, key);
+        dff_setup!(self, clock, generation, atomic, key, is_free);
         clock!(self, clock, generations);
-        self.unclaimed.next = self.waiting.q.val()
-            && !self.entered.q.val()
-            && !self.hold.val()
-            && !self.owned.val().get_bit(self.tag.q.val());
+        self.upcoming.next.node = self.cmd.node.val();
+        self.upcoming.next.tag = self.cmd.tag.val();
+        self.upcoming.next.is_read = self.cmd.op.val() == Operation::Read;
+        if self.waiting.q.val() {
+            self.upcoming.next.node = self.node.q.val();
+            self.upcoming.next.tag = self.tag.q.val();
+            self.upcoming.next.is_read = self.opcode.q.val() == Opcode::Read;
+        }
+        self.is_free.d.next = !self.owned.val().get_bit(self.upcoming.val().tag);
+        self.unclaimed.next = self.waiting.q.val() && !self.entered.q.val() && self.is_free.q.val();
         self.could_start.next =
             self.waiting.q.val() && !self.entered.q.val() && !self.invalid.q.val();
-        self.entry.valid.next = self.unclaimed.val() && !self.invalid.q.val() && self.link_up.val();
-        self.refusal.valid.next = self.unclaimed.val() && !self.entry.valid.val();
+        self.entry.valid.next =
+            self.unclaimed.val() && !self.invalid.q.val() && self.may_start.val();
+        self.refusal.valid.next =
+            self.unclaimed.val() && !self.hold.val() && !self.entry.valid.val();
         self.refusal.data.next.tag = self.tag.q.val();
         self.refusal.data.next.status = Status::Unreachable;
         if self.invalid.q.val() {
@@ -127,7 +139,8 @@ impl Logic for Commands {
         self.entry.announcing.next = self.announcing.val();
         self.leaving.next = (self.announcing.val() && self.announced.val())
             || (self.refusal.valid.val() && self.refusal.ready.val());
-        self.cmd.ready.next = !self.reset.val() && (!self.waiting.q.val() || self.leaving.val());
+        self.cmd.ready.next = !self.reset.val() && !self.waiting.q.val();
+        self.waiting.d.next = !self.leaving.val();
         self.entered.d.next = self.announcing.val() && !self.leaving.val();
         // A command that times out before the wire is free never leaves.
         if self.entered.q.val() && !self.usable.val().get_bit(self.tag.q.val()) {
@@ -140,7 +153,7 @@ impl Logic for Commands {
                 || self.cmd.op.val() == Operation::CompareSwap)
             && self.cmd.length.val() == ATOMIC_BYTES
             && !self.cmd.address.val().get_bits::<3>(0).any();
-        if self.cmd.ready.val() {
+        if !self.waiting.q.val() {
             self.waiting.d.next = self.cmd.valid.val();
             self.tag.d.next = self.cmd.tag.val();
             self.node.d.next = self.cmd.node.val();

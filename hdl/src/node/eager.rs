@@ -76,8 +76,8 @@ impl Logic for Eagerness {
             && (self.has_rested.val() || self.is_direct.val() || !self.allowance.is_heard.val());
         Source::<Short>::link(&mut self.report, &mut self.allowance.report);
         self.since_report.d.next = self.since_report.q.val() + !self.has_rested.val();
-        if self.allowance.report.valid.val() && self.report.ready.val() {
-            self.since_report.d.next = 0.into();
+        if self.allowance.reported.val() {
+            self.since_report.d.next = 1.into();
         }
 
         self.is_eager.next = self.is_enabled.val()

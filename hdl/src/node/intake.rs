@@ -24,6 +24,8 @@ pub struct Intake {
     /// One more order, or one more chunk, would fit.
     pub order_fits: Signal<In, bool>,
     pub chunk_fits: Signal<In, bool>,
+    /// An order has come, and it is valid if it fits.
+    pub has_order: Signal<Out, bool>,
     pub order_valid: Signal<Out, bool>,
     pub order: Signal<Out, Order>,
     /// A chunk has started, whether or not it fits.
@@ -229,8 +231,8 @@ impl Logic for Intake {
         self.discard.next = !self.intact.q.val()
             || self.misshapen.q.val()
             || (!self.denied.val() && self.held.q.val() != self.words.q.val());
-        self.order_valid.next =
-            (self.request_done.q.val() || self.grant_done.q.val()) && self.order_fits.val();
+        self.has_order.next = self.request_done.q.val() || self.grant_done.q.val();
+        self.order_valid.next = self.has_order.val() && self.order_fits.val();
         self.order.next.is_write = self.grant_done.q.val();
         self.order.next.tag = self.tag.q.val();
         self.order.next.ticket = self.ticket.q.val();
@@ -271,7 +273,7 @@ impl Logic for Intake {
         self.refused.next = self.was_denied.q.val();
 
         self.lost.d.next = (self.chunk_seen.val() && !self.chunk_fits.val())
-            || ((self.request_done.q.val() || self.grant_done.q.val()) && !self.order_fits.val());
+            || (self.has_order.val() && !self.order_fits.val());
         self.dropped.next = self.lost.q.val();
 
         if self.reset.val() {

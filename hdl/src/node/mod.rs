@@ -319,9 +319,8 @@ impl Logic for Node {
             Entry::join(&mut self.commands.entry, &mut self.transport[0].command);
             self.transport[0].command_waits.next = self.commands.could_start.val();
             self.transport[0].command_replaced.next = self.commands.cmd.ready.val();
-            self.transport[0].offered_node.next = self.cmd.node.val();
-            self.transport[0].offered_tag.next = self.cmd.tag.val();
-            self.commands.link_up.next = self.transport[0].reachable.val();
+            self.transport[0].upcoming.next = self.commands.upcoming.val();
+            self.commands.may_start.next = self.transport[0].may_start.val();
             self.commands.hold.next = self.transport[0].hold.val();
             self.commands.announced.next = self.transport[0].announced.val();
             self.transport[0].usable.next = self.tags.usable.val();
@@ -376,7 +375,7 @@ impl Logic for Node {
             clock!(self, clk, replies[0]);
             self.plane_up.next = bits::<4>(self.plane[0].hooks.link_up.val());
             Entry::join(&mut self.commands.entry, &mut self.plane[0].entry);
-            self.commands.link_up.next = self.plane[0].hooks.link_up.val();
+            self.commands.may_start.next = self.plane[0].hooks.link_up.val();
             self.commands.hold.next = false;
             self.commands.announced.next = self.plane[0].hooks.announced.val();
             self.replies[0].reset.next = self.rst.val();

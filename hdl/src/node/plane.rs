@@ -259,7 +259,7 @@ impl Logic for Plane {
                 self.receiver.short.next = self.direct[i].answer.data.val();
             }
 
-            self.direct[i].orders.arriving_valid.next = self.intake.order_valid.val();
+            self.direct[i].orders.has_arrived.next = self.intake.has_order.val();
             self.direct[i].orders.arriving.next = self.intake.order.val();
             self.direct[i].orders.fits.next = self.sender.order_fits.val();
             self.direct[i].orders.took_grant.next = self.sender.took_grant.val();

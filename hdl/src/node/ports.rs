@@ -33,13 +33,6 @@ codes! {
     }
 }
 
-impl Operation {
-    /// The code of [`Operation::Reduce`], which a node without `groups` denies.
-    #[doc(hidden)]
-    #[allow(non_upper_case_globals, reason = "it stands in for a variant")]
-    pub const Reserved7: Self = Self::Reduce;
-}
-
 bus! {
     /// Commands. The user picks a tag below the configured `tags`, and may use it again from the
     /// cycle after its completion is taken. A command whose tag is in use waits, and so do later ones.

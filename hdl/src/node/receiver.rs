@@ -3,7 +3,7 @@
 use super::records::Arrival;
 use crate::Config;
 use crate::prelude::*;
-use crate::wire::{Beat, End, MessageCrc, Short, Start};
+use crate::wire::{Beat, MessageCrc, Short, Start};
 
 /// Registers what the link delivers, and checks each message's CRC.
 ///
@@ -35,7 +35,6 @@ pub struct Receiver {
     eager: Reg<bool>,
     hears_eager: Param<bool>,
     incoming: Signal<Local, Start>,
-    trailer: Signal<Local, End>,
 }
 
 impl Receiver {
@@ -82,16 +81,13 @@ impl Logic for Receiver {
             self.tag.d.next = self.incoming.val().tag;
         }
 
-        self.trailer.next = self.data.q.val().into();
         self.arrival.opened.next = self.opened.q.val();
         self.arrival.start.next = self.start.q.val();
         self.arrival.is_eager.next = self.eager.q.val();
         self.arrival.word_valid.next = self.word_valid.q.val();
         self.arrival.data.next = self.data.q.val();
         self.arrival.ended.next = self.ended.q.val();
-        self.arrival.intact.next = self.whole.q.val()
-            && self.crc.state.val().get_bits::<4>(0) == self.trailer.val().crc_low
-            && self.crc.state.val().get_bits::<28>(4) == self.trailer.val().crc_high;
+        self.arrival.intact.next = self.whole.q.val() && self.crc.is_intact.val();
         self.arrival.short_valid.next = self.short_held.q.val();
         self.arrival.short.next = self.last_short.q.val();
         self.arrival.tag.next = self.tag.q.val();

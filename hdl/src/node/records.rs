@@ -4,6 +4,13 @@ use crate::prelude::*;
 use crate::wire::{Atomic, Opcode, Status};
 
 layout! {
+    /// The command that will wait in the next cycle, if any does, so that it can be looked up early.
+    pub struct Upcoming {
+        node: Word<10>,
+        tag: Word<6>,
+        is_read: bool,
+    }
+
     /// What an initiator remembers of a command, by tag.
     pub struct Transfer {
         opcode: Opcode,

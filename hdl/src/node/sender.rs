@@ -116,7 +116,6 @@ pub struct Sender {
     head: Signal<Local, Order>,
     start: Signal<Local, Start>,
     trailer: Signal<Local, End>,
-    sealed: Signal<Local, End>,
     leaving: Signal<Local, Beat>,
     is_queued: Signal<Local, bool>,
     has_order: Signal<Local, bool>,
@@ -471,15 +470,9 @@ impl Logic for Sender {
         self.crc.advance.next = self.beat_valid.q.val() && self.out.ready.val();
         self.crc.source.next = self.node_id.val();
         self.crc.destination.next = self.node.q.val();
-        self.sealed.next = self.leaving.val().data.into();
-        if self.beat.q.val().last {
-            self.sealed.next.crc_low = self.crc.result.val().get_bits::<4>(0);
-            self.sealed.next.crc_high = self.crc.result.val().get_bits::<28>(4);
-        }
         self.opens_request.next = self.is_request_start.q.val();
         self.out.valid.next = self.beat_valid.q.val();
-        self.out.data.next = self.beat.q.val();
-        self.out.data.next.data = self.sealed.val().into();
+        self.out.data.next = self.crc.sealed.val();
 
         if self.reset.val() {
             self.part.d.next = Part::Nothing;

@@ -29,6 +29,8 @@ pub struct Classifier {
     bad_codes: Reg<Word<2>>,
     bad_rest: Reg<bool>,
     code: Signal<Local, Word<7>>,
+    /// The legal code that has the same high bits.
+    meant: Signal<Local, Word<7>>,
     o_code: Signal<Local, Word<4>>,
     only_codes: Signal<Local, bool>,
     bad_lanes: Signal<Local, Word<8>>,
@@ -49,18 +51,27 @@ impl Logic for Classifier {
         self.bad_lanes.next = 0.into();
         for lane in 0..8 {
             self.code.next = self.payload.val().get_bits::<7>(8 + 7 * lane);
+            match self.code.val().get_bits::<3>(4).index() {
+                0 => {
+                    if self.code.val().get_bit(1) {
+                        self.meant.next = CODE_LOW_POWER.into();
+                    } else {
+                        self.meant.next = CODE_IDLE.into();
+                    }
+                }
+                1 => self.meant.next = CODE_ERROR.into(),
+                2 => self.meant.next = CODE_RESERVED_0.into(),
+                3 => self.meant.next = CODE_RESERVED_1.into(),
+                4 => self.meant.next = CODE_RESERVED_2.into(),
+                5 => self.meant.next = CODE_RESERVED_3.into(),
+                6 => self.meant.next = CODE_RESERVED_4.into(),
+                _ => self.meant.next = CODE_RESERVED_5.into(),
+            }
             self.bad_lanes.next = self.bad_lanes.val().replace_bit(
                 lane,
                 self.format.coded.val().get_bit(lane)
-                    && self.code.val() != CODE_IDLE
-                    && self.code.val() != CODE_LOW_POWER
-                    && (self.code.val() != CODE_ERROR || self.only_codes.val())
-                    && self.code.val() != CODE_RESERVED_0
-                    && self.code.val() != CODE_RESERVED_1
-                    && self.code.val() != CODE_RESERVED_2
-                    && self.code.val() != CODE_RESERVED_3
-                    && self.code.val() != CODE_RESERVED_4
-                    && self.code.val() != CODE_RESERVED_5,
+                    && (self.code.val().get_bits::<4>(0) != self.meant.val().get_bits::<4>(0)
+                        || (self.only_codes.val() && self.meant.val() == CODE_ERROR)),
             );
         }
         self.bad_sets.next = 0.into();

@@ -30,86 +30,136 @@ pub struct Encoder {
     pub in_frame: Signal<Out, bool>,
     order: Order,
     taken: Reg<bool>,
-    class: Reg<BlockClass>,
+    /// The class that those few bits claim.
+    claimed: Reg<BlockClass>,
+    /// The claim is false: in the control codes of either half; in a terminate; in anything else.
+    bad_codes: Reg<Word<2>>,
+    bad_end: Reg<bool>,
+    bad_rest: Reg<bool>,
     cut_short: Reg<bool>,
     character: Signal<Local, Word<8>>,
+    /// The control character that a few of its bits point to, and its code.
+    meant: Signal<Local, Word<8>>,
     code: Signal<Local, Word<7>>,
-    has_code: Signal<Local, bool>,
-    /// A bit a lane: it holds a character with a control code; an error; a terminate.
+    ends_at_once: Signal<Local, bool>,
+    only_codes: Signal<Local, bool>,
+    /// A bit a lane: a legal word has a character with a control code there; a terminate.
     coded: Signal<Local, Word<8>>,
-    errors: Signal<Local, Word<8>>,
     ends: Signal<Local, Word<8>>,
-    /// A bit a half: it holds four control codes; an ordered set; a start and data.
-    all_coded: Signal<Local, Word<2>>,
-    sets: Signal<Local, Word<2>>,
+    /// A bit a lane: this word hasn't.
+    uncoded: Signal<Local, Word<8>>,
+    unended: Signal<Local, Word<8>>,
+    /// A bit a half: a legal word has a start or an ordered set there; a start. This word hasn't.
+    heads: Signal<Local, Word<2>>,
     starts: Signal<Local, Word<2>>,
+    bad_heads: Signal<Local, Word<2>>,
     /// The control codes and O codes, in their places.
     fields: Signal<Local, Word<64>>,
     data: Signal<Local, Word<64>>,
     format: Signal<Local, BlockFormat>,
     nibble: Signal<Local, Word<4>>,
+    is_chosen: Signal<Local, bool>,
+    candidate: Signal<Local, Word<8>>,
     block_type: Signal<Local, Word<8>>,
-    after_control: Signal<Local, Word<8>>,
 }
 
 constants! {
     /// The one bit that tells a start from an ordered set, and a sequence from a signal.
     START_BIT = 0;
     SEQUENCE_BIT = 7;
+    /// Of the characters that can fill a word's first lanes, only a terminate has these low two bits.
+    TERMINATE_BITS = XGMII_TERMINATE & 3;
     FIRST_TERMINATE = BlockFormat::Terminate0 as usize;
+    UNENDED = 8;
+    /// The control flags of the legal words that have a start or an ordered set.
+    HEAD_DATA_FLAGS = 0x01;
+    HEAD_HEAD_FLAGS = 0x11;
+    HEAD_CODES_FLAGS = 0xF1;
+    CODES_HEAD_FLAGS = 0x1F;
 }
 
 impl Logic for Encoder {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, taken, class, cut_short);
+        dff_setup!(self, clock, taken, claimed, bad_codes, bad_end, bad_rest, cut_short);
         clock!(self, clock, order);
 
-        self.coded.next = 0.into();
-        self.errors.next = 0.into();
-        self.ends.next = 0.into();
+        // What each lane holds, if the word is legal.
+        self.ends_at_once.next =
+            self.txc.val().get_bit(7) && self.txd.val().get_bits::<2>(0) == TERMINATE_BITS;
+        self.coded.next = (self.txc.val() & (self.txc.val() << 1))
+            .replace_bit(0, self.txc.val().get_bits::<2>(0).all() && !self.ends_at_once.val())
+            .replace_bit(
+                4,
+                self.txc.val().get_bits::<2>(4).all()
+                    && (self.txc.val().get_bit(0) || self.txc.val().get_bit(3)),
+            );
+        self.heads.next = bits::<2>(self.txc.val().get_bits::<2>(0) == 1)
+            | (bits::<2>(self.txc.val().get_bits::<2>(4) == 1) << 1);
+        self.starts.next = self.heads.val()
+            & (bits::<2>(!self.txc.val().get_bit(4))
+                | (bits::<2>(self.txd.val().get_bit(32 + START_BIT)) << 1));
+        self.ends.next = self.txc.val()
+            & !self.coded.val()
+            & !(bits::<8>(self.heads.val().get_bit(0))
+                | (bits::<8>(self.heads.val().get_bit(1)) << 4));
+        self.only_codes.next = self.coded.val().get_bit(0) && self.txc.val().get_bit(7);
+
+        self.uncoded.next = 0.into();
+        self.unended.next = 0.into();
         self.fields.next = 0.into();
         self.data.next = 0.into();
         for lane in 0..8 {
             self.character.next = self.txd.val().get_bits::<8>(8 * lane);
-            self.has_code.next = self.txc.val().get_bit(lane)
-                && (self.character.val() == XGMII_IDLE
-                    || self.character.val() == XGMII_LOW_POWER
-                    || self.character.val() == XGMII_ERROR
-                    || self.character.val() == XGMII_RESERVED_0
-                    || self.character.val() == XGMII_RESERVED_1
-                    || self.character.val() == XGMII_RESERVED_2
-                    || self.character.val() == XGMII_RESERVED_3
-                    || self.character.val() == XGMII_RESERVED_4
-                    || self.character.val() == XGMII_RESERVED_5);
+            self.unended.next = self.unended.val().replace_bit(
+                lane,
+                self.ends.val().get_bit(lane) && self.character.val() != XGMII_TERMINATE,
+            );
             match self.character.val().get_bits::<3>(5).index() {
                 0 => {
                     if self.character.val().get_bit(0) {
                         self.code.next = CODE_IDLE.into();
+                        self.meant.next = XGMII_IDLE.into();
                     } else if self.character.val().get_bit(1) {
                         self.code.next = CODE_LOW_POWER.into();
+                        self.meant.next = XGMII_LOW_POWER.into();
                     } else {
                         self.code.next = CODE_RESERVED_0.into();
+                        self.meant.next = XGMII_RESERVED_0.into();
                     }
                 }
-                1 => self.code.next = CODE_RESERVED_1.into(),
-                3 => self.code.next = CODE_RESERVED_2.into(),
-                5 => self.code.next = CODE_RESERVED_3.into(),
-                6 => self.code.next = CODE_RESERVED_4.into(),
+                1 => {
+                    self.code.next = CODE_RESERVED_1.into();
+                    self.meant.next = XGMII_RESERVED_1.into();
+                }
+                3 => {
+                    self.code.next = CODE_RESERVED_2.into();
+                    self.meant.next = XGMII_RESERVED_2.into();
+                }
+                5 => {
+                    self.code.next = CODE_RESERVED_3.into();
+                    self.meant.next = XGMII_RESERVED_3.into();
+                }
+                6 => {
+                    self.code.next = CODE_RESERVED_4.into();
+                    self.meant.next = XGMII_RESERVED_4.into();
+                }
                 _ => {
                     if self.character.val().get_bit(0) {
                         self.code.next = CODE_RESERVED_5.into();
+                        self.meant.next = XGMII_RESERVED_5.into();
                     } else {
                         self.code.next = CODE_ERROR.into();
+                        self.meant.next = XGMII_ERROR.into();
                     }
                 }
             }
-            self.coded.next = self.coded.val().replace_bit(lane, self.has_code.val());
-            self.errors.next =
-                self.errors.val().replace_bit(lane, self.character.val() == XGMII_ERROR);
-            self.ends.next =
-                self.ends.val().replace_bit(lane, self.character.val() == XGMII_TERMINATE);
-            if self.has_code.val() {
+            if self.coded.val().get_bit(lane) {
+                self.uncoded.next = self.uncoded.val().replace_bit(
+                    lane,
+                    self.character.val() != self.meant.val()
+                        || (self.only_codes.val() && self.meant.val() == XGMII_ERROR),
+                );
                 self.fields.next =
                     self.fields.val() | (self.code.val().get_bits::<64>(0) << (8 + 7 * lane));
             }
@@ -119,26 +169,19 @@ impl Logic for Encoder {
             }
         }
 
-        self.all_coded.next = 0.into();
-        self.sets.next = 0.into();
-        self.starts.next = 0.into();
+        self.bad_heads.next = 0.into();
         for half in 0..2 {
             self.character.next = self.txd.val().get_bits::<8>(32 * half);
-            self.all_coded.next = self
-                .all_coded
-                .val()
-                .replace_bit(half, self.coded.val().get_bits::<4>(4 * half).all());
-            if self.txc.val().get_bits::<4>(4 * half) == 1 {
-                self.sets.next = self.sets.val().replace_bit(
+            if self.starts.val().get_bit(half) {
+                self.bad_heads.next =
+                    self.bad_heads.val().replace_bit(half, self.character.val() != XGMII_START);
+            } else if self.heads.val().get_bit(half) {
+                self.bad_heads.next = self.bad_heads.val().replace_bit(
                     half,
-                    self.character.val() == XGMII_SEQUENCE || self.character.val() == XGMII_SIGNAL,
+                    self.character.val() != XGMII_SEQUENCE && self.character.val() != XGMII_SIGNAL,
                 );
-                self.starts.next =
-                    self.starts.val().replace_bit(half, self.character.val() == XGMII_START);
             }
-            if self.txc.val().get_bits::<2>(4 * half) == 1
-                && !self.character.val().get_bit(SEQUENCE_BIT)
-            {
+            if self.heads.val().get_bit(half) && !self.character.val().get_bit(SEQUENCE_BIT) {
                 self.fields.next =
                     self.fields.val() | (bits::<64>(SIGNAL_O_CODE) << (LOW_O_CODE_AT + 4 * half));
             }
@@ -151,8 +194,6 @@ impl Logic for Encoder {
                 } else {
                     self.format.next = BlockFormat::CodesSet;
                 }
-            } else if self.ends.val().get_bit(0) {
-                self.format.next = BlockFormat::Terminate0;
             } else {
                 self.format.next = BlockFormat::CodesCodes;
             }
@@ -165,17 +206,23 @@ impl Logic for Encoder {
         } else {
             self.format.next = BlockFormat::SetSet;
         }
-        self.nibble.next = self.format.val().into();
-        if !self.txc.val().get_bit(0) {
-            for lane in 1..8 {
-                if !self.txc.val().get_bit(lane - 1) {
-                    self.nibble.next = (FIRST_TERMINATE + lane).into();
-                }
+        // There is one candidate for each lane's terminate, and one for a word that has none.
+        self.block_type.next = 0.into();
+        for lane in 0..(UNENDED + 1) {
+            self.nibble.next = self.format.val().into();
+            self.is_chosen.next = self.txc.val().get_bit(0) && !self.ends.val().get_bit(0);
+            if lane < UNENDED {
+                self.nibble.next = (FIRST_TERMINATE + (lane & 7)).into();
+                self.is_chosen.next = self.ends.val().get_bit(lane & 7);
             }
-        }
-        self.block_type.next = (bits::<8>(self.nibble.val()) << 4) | bits::<8>(self.nibble.val());
-        if self.nibble.val().xor() {
-            self.block_type.next = self.block_type.val() ^ 0x0F;
+            self.candidate.next =
+                (bits::<8>(self.nibble.val()) << 4) | bits::<8>(self.nibble.val());
+            if self.nibble.val().xor() {
+                self.candidate.next = self.candidate.val() ^ 0x0F;
+            }
+            if self.is_chosen.val() {
+                self.block_type.next = self.block_type.val() | self.candidate.val();
+            }
         }
 
         self.is_data.next = !self.txc.val().get_bit(0) && !self.txc.val().get_bit(7);
@@ -186,31 +233,29 @@ impl Logic for Encoder {
             self.payload.next =
                 (self.data.val() << 8) | self.fields.val() | bits::<64>(self.block_type.val());
         } else {
-            self.payload.next = self.data.val() | self.fields.val();
+            self.payload.next = self.data.val();
         }
 
-        self.after_control.next = self.txc.val() << 1;
         if self.enable.val() {
             self.taken.d.next = self.take.val();
-            if !self.txc.val().any() {
-                self.class.d.next = BlockClass::Data;
-            } else if ((self.after_control.val() & self.coded.val())
-                | (!self.after_control.val() & (!self.txc.val() | self.ends.val())))
-            .all()
-            {
-                self.class.d.next = BlockClass::Terminate;
-            } else if (self.starts.val().get_bit(0) && !self.txc.val().get_bits::<4>(4).any())
-                || (self.starts.val().get_bit(1)
-                    && (self.all_coded.val() | self.sets.val()).get_bit(0))
-            {
-                self.class.d.next = BlockClass::Start;
-            } else if (self.all_coded.val() | self.sets.val()).all()
-                && (self.sets.val().any() || !self.errors.val().any())
-            {
-                self.class.d.next = BlockClass::Control;
+            if self.is_data.val() {
+                self.claimed.d.next = BlockClass::Data;
+            } else if !self.txc.val().get_bit(0) || self.ends.val().get_bit(0) {
+                self.claimed.d.next = BlockClass::Terminate;
+            } else if self.starts.val().any() {
+                self.claimed.d.next = BlockClass::Start;
             } else {
-                self.class.d.next = BlockClass::Error;
+                self.claimed.d.next = BlockClass::Control;
             }
+            self.bad_codes.d.next = bits::<2>(self.uncoded.val().get_bits::<4>(0).any())
+                | (bits::<2>(self.uncoded.val().get_bits::<4>(4).any()) << 1);
+            self.bad_end.d.next = self.unended.val().any();
+            self.bad_rest.d.next = self.bad_heads.val().any()
+                || (((self.txc.val() << 1) & !self.txc.val()).any()
+                    && self.txc.val() != HEAD_DATA_FLAGS
+                    && self.txc.val() != HEAD_HEAD_FLAGS
+                    && self.txc.val() != HEAD_CODES_FLAGS
+                    && self.txc.val() != CODES_HEAD_FLAGS);
         }
         if self.reset.val() {
             self.taken.d.next = false;
@@ -218,7 +263,10 @@ impl Logic for Encoder {
 
         self.order.reset.next = self.reset.val();
         self.order.step.next = self.enable.val() && self.taken.q.val();
-        self.order.class.next = self.class.q.val();
+        self.order.class.next = self.claimed.q.val();
+        if self.bad_codes.q.val().any() || self.bad_end.q.val() || self.bad_rest.q.val() {
+            self.order.class.next = BlockClass::Error;
+        }
         self.order.revoke.next = false;
         self.order.restart.next = false;
         self.error.next = self.taken.q.val() && self.order.error.val();

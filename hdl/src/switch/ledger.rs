@@ -61,7 +61,10 @@ pub struct Ledger {
     most_window: Param<Word<4>>,
     most_blocks: Param<Word<6>>,
     slot_mask: Param<Word<5>>,
+    port_mask: Param<Word<6>>,
     entry: Signal<Local, Granted>,
+    /// The grant that `start` names. Synthesis doesn't see which of its bits are always zero.
+    named: Signal<Local, Granted>,
     behind: Signal<Local, Word<5>>,
     is_awaited: Signal<Local, bool>,
     is_lost: Signal<Local, bool>,
@@ -82,6 +85,7 @@ impl Ledger {
             most_window: Param::new(config.window),
             most_blocks: Param::new(config.chunk_words() + 1),
             slot_mask: Param::new(slots - 1),
+            port_mask: Param::new(config.ports.next_power_of_two() - 1),
             ..Self::default()
         }
     }
@@ -110,13 +114,14 @@ impl Logic for Ledger {
 
         // A chunk has two blocks or more, so its grant is struck off before the next one starts.
         self.to_match.read_address.next = bits::<16>(self.start.val().ticket);
+        self.named.next = self.to_match.read_data.val();
+        self.named.next.destination = self.named.val().destination & self.port_mask.val();
+        self.named.next.lap = self.named.val().lap & !self.slot_mask.val();
         self.accepted.next = self.start_valid.val()
             && self.awaited.q.val().get_bit(self.start.val().ticket & self.slot_mask.val())
-            && (self.start.val().ticket & !self.slot_mask.val())
-                == self.to_match.read_data.val().lap
-            && self.start.val().node == bits::<10>(self.to_match.read_data.val().destination)
-            && (self.start.val().opcode != Opcode::Response)
-                == self.to_match.read_data.val().is_write
+            && (self.start.val().ticket & !self.slot_mask.val()) == self.named.val().lap
+            && self.start.val().node == bits::<10>(self.named.val().destination)
+            && (self.start.val().opcode != Opcode::Response) == self.named.val().is_write
             && self.start.val().blocks <= self.most_blocks.val();
         self.just_accepted.d.next = self.accepted.val();
         self.ticket.d.next = self.start.val().ticket;
@@ -150,7 +155,7 @@ impl Logic for Ledger {
             + (!self.is_awaited.val() && self.swept.q.val() != self.issued.q.val());
         self.refunded.d.next =
             bits::<32>(self.is_lost.val() && self.to_sweep.read_data.val().is_write)
-                << self.to_sweep.read_data.val().destination;
+                << (self.to_sweep.read_data.val().destination & self.port_mask.val());
         self.refund.next = self.refunded.q.val();
         self.awaited.d.next = (self.awaited.q.val()
             | (bits::<16>(self.grant.val().any()) << (self.issued.q.val() & self.slot_mask.val())))

@@ -108,16 +108,7 @@ impl Logic for Lookup {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(
-            self,
-            clock,
-            held_peer,
-            picked,
-            found_peer,
-            found,
-            is_void,
-            tag,
-            span,
-            generation
+            self, clock, held_peer, picked, found_peer, found, is_void, tag, span, generation
         );
         dff_setup!(self, clock, chunk, unfinished, rest);
         clock!(self, clock, announced, progress);

@@ -20,6 +20,7 @@ mod scheduler;
 #[doc(hidden)]
 pub mod timing;
 
+#[doc(hidden)]
 pub use bridge::{Bridge, BridgePort};
 #[doc(hidden)]
 pub use reducer::{FloatAdder, Reducer};

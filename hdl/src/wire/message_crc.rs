@@ -7,7 +7,7 @@ use crate::wire::{Beat, End, MESSAGE_POLYNOMIAL, Opcode, Start};
 /// Runs the end-to-end CRC over a message's beats. What the link and the switch rewrite is left out,
 /// and both ends' ids go in, though the wire carries only one.
 ///
-/// Latency: `result` includes the beat that is shown; `state` has it a cycle after `advance`.
+/// Latency: none to `sealed`, and 1 cycle from an /MT/ that advances to `is_intact`.
 #[derive(Default, LogicBlock, Settle)]
 pub struct MessageCrc {
     pub clock: Signal<In, Clock>,
@@ -16,12 +16,16 @@ pub struct MessageCrc {
     /// With a first beat: where the message comes from and goes.
     pub source: Signal<In, Word<10>>,
     pub destination: Signal<In, Word<10>>,
-    pub result: Signal<Out, Word<32>>,
-    pub state: Signal<Out, Word<32>>,
+    /// The beat, with the CRC put in if it is an /MT/.
+    pub sealed: Signal<Out, Beat>,
+    /// The /MT/ of the cycle before had the right CRC.
+    pub is_intact: Signal<Out, bool>,
     step: Crc<32, 64>,
     running: Reg<Word<32>>,
+    last_block: Reg<End>,
     start: Signal<Local, Start>,
     trailer: Signal<Local, End>,
+    stamped: Signal<Local, End>,
     is_request: Signal<Local, bool>,
 }
 
@@ -34,7 +38,7 @@ impl MessageCrc {
 impl Logic for MessageCrc {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, running);
+        dff_setup!(self, clock, running, last_block);
         self.start.next = self.beat.val().data.into();
         self.is_request.next = self.start.val().opcode == Opcode::Read;
         self.start.next.block_type = self.source.val().get_bits::<8>(0);
@@ -59,10 +63,20 @@ impl Logic for MessageCrc {
         } else if self.beat.val().last {
             self.step.data.next = self.trailer.val().into();
         }
-        self.result.next = self.step.result.val();
-        self.state.next = self.running.q.val();
         if self.advance.val() {
             self.running.d.next = self.step.result.val();
         }
+
+        self.stamped.next = self.beat.val().data.into();
+        if self.beat.val().last {
+            self.stamped.next.crc_low = self.step.result.val().get_bits::<4>(0);
+            self.stamped.next.crc_high = self.step.result.val().get_bits::<28>(4);
+        }
+        self.sealed.next = self.beat.val();
+        self.sealed.next.data = self.stamped.val().into();
+        self.last_block.d.next = self.beat.val().data.into();
+        self.is_intact.next = self.running.q.val().get_bits::<4>(0)
+            == self.last_block.q.val().crc_low
+            && self.running.q.val().get_bits::<28>(4) == self.last_block.q.val().crc_high;
     }
 }

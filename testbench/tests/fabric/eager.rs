@@ -15,11 +15,11 @@ fn placed(scenario: &Scenario) -> Vec<u64> {
 }
 
 #[test]
-fn a_lone_eager_write_is_placed_in_21_cycles_and_two_cables() {
+fn a_lone_eager_write_is_placed_in_20_cycles_and_two_cables() {
     for delay in [0, 25] {
         let mut scenario = Scenario::new(3, vec![remote(Op::Write, 0x100, 8)]);
         scenario.link_delay = delay;
-        assert_eq!(placed(&scenario), [21 + 2 * delay]);
+        assert_eq!(placed(&scenario), [20 + 2 * delay]);
     }
 }
 
@@ -57,7 +57,7 @@ fn one_that_waits_for_a_full_target_holds_up_no_other_and_is_given_up_in_time() 
     assert_eq!(statuses(&report), [Status::Placed; 4]);
     let latencies: Vec<_> = report.operations.iter().map(|it| it.latency_to_placed()).collect();
     assert!(latencies[1] > Some(140) && latencies[2] < Some(40), "{latencies:?}");
-    assert_eq!(latencies[3], Some(21));
+    assert_eq!(latencies[3], Some(20));
 
     if is_full() {
         let late = &stalled(0..TIMEOUT / 2).operations[1];
@@ -72,7 +72,7 @@ fn one_for_a_node_that_is_not_there_is_unreachable_and_keeps_no_slot() {
     scenario.nodes = 2;
     let report = run(&scenario);
     assert_eq!(statuses(&report)[..8], [Status::Unreachable; 8]);
-    assert_eq!(report.operations[8].latency_to_placed(), Some(21));
+    assert_eq!(report.operations[8].latency_to_placed(), Some(20));
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn after_a_burst_a_light_load_is_soon_eager_again() {
     let burst = (0..8).map(|index| remote(Op::Write, 8 * index, 8));
     let trickle = (1..8).map(|index| remote(Op::Write, 0, 8).at(100 * index));
     let latencies = placed(&Scenario::new(2, burst.chain(trickle).collect()));
-    assert_eq!(latencies[11..], [21; 4], "{latencies:?}");
+    assert_eq!(latencies[11..], [20; 4], "{latencies:?}");
 }
 
 #[test]

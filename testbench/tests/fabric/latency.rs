@@ -1,32 +1,67 @@
 //! Cycles through one switch, with every PCS pass.
 
 use crate::support::*;
-use edm_sim::{End, Frames, Op, Record, Scenario};
+use edm_sim::{End, Engine, Frames, Op, Record, Row, Scenario};
 
-fn lone(op: Op, link_delay: u64) -> Record {
-    let mut scenario = Scenario::new(4, vec![remote(op, 0x100, 8)]);
-    scenario.link_delay = link_delay;
-    run(&if op == Op::Write { granted(scenario) } else { scenario }).operations.remove(0)
+fn lone(op: Op, length: usize) -> Scenario {
+    Scenario::new(4, vec![remote(op, 0x100, length)])
+}
+
+/// Cycles until the one operation is placed, if it writes, and until it completes.
+fn cycles(scenario: &Scenario) -> (Option<u64>, u64) {
+    let record = run(scenario).operations.remove(0);
+    (record.latency_to_placed(), record.latency().unwrap())
 }
 
 #[test]
-fn a_lone_read_completes_within_42_cycles() {
-    let cycles = lone(Op::Read, 0).latency().unwrap();
-    println!("{cycles} cycles");
-    assert!(cycles <= 42, "{cycles} cycles");
+fn a_lone_read_completes_in_30_cycles() {
+    assert_eq!([8, 64].map(|length| cycles(&lone(Op::Read, length)).1), [30, 37]);
 }
 
 #[test]
-fn a_lone_granted_write_is_placed_within_41_cycles() {
-    let cycles = lone(Op::Write, 0).latency_to_placed().unwrap();
-    println!("{cycles} cycles");
-    assert!(cycles <= 41, "{cycles} cycles");
+fn a_lone_write_is_placed_in_20_cycles_if_it_is_eager_and_else_in_36() {
+    let writes = [8, 64].map(|length| lone(Op::Write, length));
+    assert_eq!(writes.each_ref().map(cycles), [(Some(20), 38), (Some(34), 52)]);
+    assert_eq!(writes.map(|write| cycles(&granted(write))), [(Some(36), 54), (Some(50), 68)]);
+}
+
+#[test]
+fn a_lone_write_reflect_and_a_lone_atomic_take_their_cycles() {
+    assert_eq!(cycles(&lone(Op::WriteReflect, 64)), (Some(50), 88));
+    let atomic = Scenario::new(4, vec![Row::atomic(0, Op::FetchAdd, 1, 0x100, &[1])]);
+    assert_eq!(cycles(&atomic), (Some(48), 68));
 }
 
 #[test]
 fn a_read_crosses_four_cables() {
-    let [near, far] = [0, 25].map(|delay| lone(Op::Read, delay).latency().unwrap());
-    assert_eq!(far - near, 4 * 25);
+    let mut scenario = lone(Op::Read, 8);
+    scenario.link_delay = 25;
+    assert_eq!(cycles(&scenario).1, 30 + 4 * 25);
+}
+
+/// In 10,000 cycles, clocks that are 100 ppm apart pass through every phase.
+#[test]
+fn with_crossings_at_100_ppm_a_read_takes_under_42_cycles_on_average() {
+    let (reads, seeds) = if is_full() { (200, 8) } else { (20, 1) };
+    for seed in 0..seeds {
+        let rows = (0..reads).map(|index| remote(Op::Read, 0x100, 8).at(101 * index));
+        let mut scenario = with(quick(rows.collect()), |settings| settings.crossing = true);
+        (scenario.ppm, scenario.seed) = (100.0, seed);
+        if !is_full() {
+            scenario.engine = Engine::Rtl;
+        }
+        let report = run(&scenario);
+        let each: Vec<_> = report.operations.iter().filter_map(Record::latency).collect();
+        let mean = each.iter().sum::<u64>() as f64 / reads as f64;
+        println!("seed {seed}: {mean} cycles, {:?} to {:?}", each.iter().min(), each.iter().max());
+        assert!((38.0..42.0).contains(&mean), "{mean} cycles with seed {seed}");
+    }
+}
+
+#[test]
+fn a_transfer_of_64_kib_carries_over_90_percent() {
+    let long = |op| cycles(&quick(vec![remote(op, 0, 65_536)])).1;
+    assert_eq!([Op::Read, Op::Write].map(long), [8_744, 9_054]);
 }
 
 #[test]

@@ -286,7 +286,7 @@ fn reads_between_other_nodes_keep_their_latency() {
     let (alone, beside) =
         (latencies(Scenario::new(4, reads.clone())), latencies(reducing(4, beside)));
     assert_eq!(beside, alone);
-    assert_eq!(beside.iter().min(), Some(&37));
+    assert_eq!(beside.iter().min(), Some(&30));
 }
 
 #[test]
@@ -297,7 +297,7 @@ fn a_members_own_read_waits_for_one_chunk_on_each_cable_at_most() {
     assert_all_reduced(&report);
     let slowest = report.operations[2..].iter().filter_map(|it| it.latency()).max().unwrap();
     println!("{slowest} cycles");
-    assert!(slowest <= 37 + 4 * 36);
+    assert!(slowest <= 30 + 4 * 36);
 }
 
 #[test]

@@ -104,7 +104,7 @@ impl Logic for Keeper {
         self.replayer.head.next = self.store.head.val();
         self.replayer.head_valid.next = self.store.head_valid.val();
         self.replayer.hurry.next = self.store.level.val() >= self.half_full.val();
-        self.replayer.set.next = self.word.q.val();
+        self.replayer.ordered_set.next = self.word.q.val();
         self.replayer.set_valid.next = self.valid.q.val()
             && !self.starts.val()
             && (self.flags.val() == 0x11 || self.flags.val() == 0xF1 || self.flags.val() == 0x1F);

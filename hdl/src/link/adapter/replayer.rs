@@ -19,7 +19,7 @@ pub struct Replayer {
     pub pop: Signal<Out, bool>,
     pub hurry: Signal<In, bool>,
     /// A word of ordered sets, which is sent if nothing else is.
-    pub set: Signal<In, XgmiiWord>,
+    pub ordered_set: Signal<In, XgmiiWord>,
     pub set_valid: Signal<In, bool>,
     pub word: Signal<Out, XgmiiWord>,
     replaying: Reg<bool>,
@@ -66,8 +66,8 @@ impl Logic for Replayer {
                 + self.late.q.val()
                 + !self.hurried.q.val();
         } else if self.set_valid.val() && !self.head_valid.val() {
-            self.data.next = self.set.val().data;
-            self.flags.next = self.set.val().flags;
+            self.data.next = self.ordered_set.val().data;
+            self.flags.next = self.ordered_set.val().flags;
         } else {
             self.data.next = XGMII_IDLES.into();
             self.flags.next = 0xFF.into();

@@ -33,6 +33,8 @@ pub struct Allowance {
     pub report_due: Signal<Out, bool>,
     pub settled: Signal<In, bool>,
     pub report: Source<Short>,
+    /// A report left in the cycle before.
+    pub reported: Signal<Out, bool>,
     sent: Reg<Word<13>>,
     /// From the last credit: the highest count at which `need` units still fit, and in which queues.
     last: Reg<Word<13>>,
@@ -42,6 +44,7 @@ pub struct Allowance {
     short_of_credit: Reg<bool>,
     since_report: Reg<Word<11>>,
     due: Reg<bool>,
+    has_reported: Reg<bool>,
     silence: Reg<Word<13>>,
     lane: Param<Word<2>>,
     need: Param<Word<13>>,
@@ -62,7 +65,7 @@ impl Logic for Allowance {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, sent, last, queues, heard, opened, short_of_credit);
-        dff_setup!(self, clock, since_report, due, silence);
+        dff_setup!(self, clock, since_report, due, has_reported, silence);
         self.sent.d.next = self.sent.q.val() + bits::<13>(self.spend.val());
         self.credit.next = bits::<36>(self.short.val()).into();
         if self.short_valid.val()
@@ -100,22 +103,26 @@ impl Logic for Allowance {
         self.report.valid.next = self.due.q.val() && self.settled.val();
         self.report.data.next = bits::<36>(self.ours.val()).into();
         self.since_report.d.next = self.since_report.q.val() + 1;
-        if self.since_report.q.val().get_bit(REPORT_EXPONENT)
+        self.reported.next = self.has_reported.q.val();
+        if self.has_reported.q.val() {
+            self.since_report.d.next = 1.into();
+        } else if self.since_report.q.val().get_bit(REPORT_EXPONENT)
             || (self.since_report.q.val().get_bit(EARLY_REPORT_EXPONENT)
                 && self.short_of_credit.q.val()
                 && !self.is_silent.val())
         {
             self.due.d.next = true;
         }
+        self.has_reported.d.next = self.report.valid.val() && self.report.ready.val();
         if self.report.valid.val() && self.report.ready.val() {
             self.due.d.next = false;
-            self.since_report.d.next = 0.into();
         }
 
         if self.reset.val() || !self.link_up.val() {
             self.heard.d.next = false;
             self.opened.d.next = 0.into();
             self.due.d.next = false;
+            self.has_reported.d.next = false;
             self.since_report.d.next = bits::<11>(true) << REPORT_EXPONENT;
         }
         if self.reset.val() || !self.link_up.val() || self.heard.q.val() {

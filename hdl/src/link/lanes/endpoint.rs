@@ -132,7 +132,7 @@ impl Logic for Endpoint {
             && (self.flags.val() == 0xF1
                 || ((self.flags.val() == 0x11 || self.flags.val() == 0x1F)
                     && !self.link_rx.val().data.get_bit(32)));
-        self.queues.set.next = self.set.q.val();
+        self.queues.ordered_set.next = self.set.q.val();
         self.queues.set_valid.next = self.has_set.q.val();
         if self.reset.val() {
             self.owed.d.next = false;

@@ -31,7 +31,7 @@ pub struct Queues {
     pub condemned: Signal<In, Word<2>>,
     pub discarded: Signal<Out, bool>,
     /// A word of ordered sets, which is sent if nothing else is.
-    pub set: Signal<In, XgmiiWord>,
+    pub ordered_set: Signal<In, XgmiiWord>,
     pub set_valid: Signal<In, bool>,
     pub word: Signal<Out, XgmiiWord>,
     pub ready: Signal<In, bool>,
@@ -150,7 +150,7 @@ impl Logic for Queues {
         self.replayer.head.next = self.reader.head.val();
         self.replayer.head_valid.next = self.reader.head_valid.val();
         self.replayer.hurry.next = false;
-        self.replayer.set.next = self.set.val();
+        self.replayer.ordered_set.next = self.ordered_set.val();
         self.replayer.set_valid.next = self.set_valid.val();
         self.word.next = self.replayer.word.val();
     }

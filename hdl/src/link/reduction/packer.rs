@@ -87,7 +87,6 @@ pub struct Packer {
     start: Signal<Local, Start>,
     trailer: Signal<Local, End>,
     leaving: Signal<Local, Start>,
-    sealed: Signal<Local, End>,
     advance: Signal<Local, bool>,
     vacant: Signal<Local, bool>,
     takes: Signal<Local, bool>,
@@ -219,14 +218,8 @@ impl Logic for Packer {
             self.crc.source.next = self.member.val();
             self.crc.destination.next = self.leaving.val().node;
         }
-        self.sealed.next = self.beat.q.val().data.into();
-        if self.beat.q.val().last {
-            self.sealed.next.crc_low = self.crc.result.val().get_bits::<4>(0);
-            self.sealed.next.crc_high = self.crc.result.val().get_bits::<28>(4);
-        }
         self.out.valid.next = self.beat_valid.q.val();
-        self.out.data.next = self.beat.q.val();
-        self.out.data.next.data = self.sealed.val().into();
+        self.out.data.next = self.crc.sealed.val();
 
         if self.reset.val() {
             self.part.d.next = Part::Nothing;

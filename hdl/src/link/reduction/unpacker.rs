@@ -2,7 +2,7 @@
 
 use crate::Config;
 use crate::prelude::*;
-use crate::wire::{Beat, End, MessageCrc, Opcode, RESULT_TICKET, Start, Terms};
+use crate::wire::{Beat, MessageCrc, Opcode, RESULT_TICKET, Start, Terms};
 
 layout! {
     /// The open chunk, and what it brings in this cycle.
@@ -52,7 +52,6 @@ pub struct Unpacker {
     exponent: Param<Word<3>>,
     takes_results: Param<bool>,
     start: Signal<Local, Start>,
-    trailer: Signal<Local, End>,
     starts: Signal<Local, bool>,
     continues: Signal<Local, bool>,
     is_intact: Signal<Local, bool>,
@@ -118,10 +117,7 @@ impl Logic for Unpacker {
                 bits::<14>(self.start.val().chunk.get_bits::<9>(0)) << self.exponent.val();
         }
 
-        self.trailer.next = self.word.q.val().into();
-        self.is_intact.next = self.held.q.val().intact
-            && self.crc.state.val().get_bits::<4>(0) == self.trailer.val().crc_low
-            && self.crc.state.val().get_bits::<28>(4) == self.trailer.val().crc_high;
+        self.is_intact.next = self.held.q.val().intact && self.crc.is_intact.val();
         self.incoming.next = self.held.q.val();
         self.incoming.next.intact = self.is_intact.val();
         self.data.next = self.word.q.val();

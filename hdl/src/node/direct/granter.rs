@@ -49,18 +49,21 @@ impl Logic for Granter {
         self.may_order.d.next =
             self.has_credit.val() && !(self.is_queued.q.val() || self.orders.is_unsent.val());
         self.rota.turn.ready.next =
-            self.may_order.q.val() && self.orders.fits.val() && !self.orders.arriving_valid.val();
-        self.orders.valid.next = self.orders.arriving_valid.val();
+            self.may_order.q.val() && self.orders.fits.val() && !self.orders.has_arrived.val();
+        self.orders.valid.next = self.orders.fits.val()
+            && (self.orders.has_arrived.val()
+                || (self.may_order.q.val() && self.rota.turn.valid.val()));
         self.orders.order.next = self.orders.arriving.val();
-        if self.orders.took_grant.val() || self.reset.val() {
-            self.is_queued.d.next = false;
-        }
-        if self.rota.turn.valid.val() && self.rota.turn.ready.val() {
-            self.orders.valid.next = true;
+        if !self.orders.has_arrived.val() {
             self.orders.order.next.is_write = true;
             self.orders.order.next.tag = self.rota.turn.data.val().tag;
             self.orders.order.next.chunk = self.rota.turn.data.val().chunk;
             self.orders.order.next.generation = bits::<7>(self.rota.turn.data.val().generation);
+        }
+        if self.orders.took_grant.val() || self.reset.val() {
+            self.is_queued.d.next = false;
+        }
+        if self.rota.turn.valid.val() && self.rota.turn.ready.val() {
             self.is_queued.d.next = !self.reset.val();
         }
         self.busy.d.next = self.announce.val()

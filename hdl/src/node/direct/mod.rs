@@ -38,8 +38,8 @@ layout! {
 bus! {
     /// The way into the sender's queue.
     pub struct Orders {
-        /// What the intake has for it, and what it gets.
-        arriving_valid: In = bool,
+        /// What the intake has for it, if that fits, and what it gets.
+        has_arrived: In = bool,
         arriving: In = Order,
         valid: Out = bool,
         order: Out = Order,
@@ -143,7 +143,7 @@ impl Logic for Direct {
         ArrivalSink::link(&mut self.arrival, &mut self.host.arrival);
         self.host.chunk_seen.next = self.chunk_seen.val();
         self.host.chunk_room.next = self.chunk_room.val();
-        self.host.request_queued.next = self.orders.arriving_valid.val();
+        self.host.request_queued.next = self.orders.has_arrived.val() && self.orders.fits.val();
         self.host.took_request.next = self.took_request.val();
         Source::<Short>::link(&mut self.chunk_credits, &mut self.host.chunk_credits);
         Source::<Short>::link(&mut self.request_credits, &mut self.host.request_credits);

@@ -61,7 +61,6 @@ pub struct Usher {
     repeating: Signal<Local, Word<4>>,
     finishing: Signal<Local, bool>,
     starting: Signal<Local, Word<32>>,
-    is_open: Signal<Local, bool>,
 }
 
 impl Usher {
@@ -141,22 +140,22 @@ impl Logic for Usher {
             (bits::<4>(self.plane_repeats.out.val()) << 1) | bits::<4>(self.native_repeats.val());
         self.repeats.next = self.all_repeats.out.val();
 
-        // A command is taken only as the one before it leaves, whichever way that went.
+        // A command is taken only once the one before it has left, whichever way that went.
         self.starting.next = 0.into();
         if self.waiting.q.val() && !self.taken.val().get_bit(self.tag.q.val()) {
             self.starting.next = self.group.q.val() & self.free.val();
         }
-        self.is_open.next = !self.waiting.q.val() || self.starting.val().any();
-        self.cmd.ready.next = self.is_open.val() && self.native_cmd.ready.val();
+        self.waiting.d.next = !self.starting.val().any();
+        self.cmd.ready.next = !self.waiting.q.val() && self.native_cmd.ready.val();
         self.native_cmd.valid.next =
-            self.cmd.valid.val() && self.is_open.val() && !self.is_reduction.val();
+            self.cmd.valid.val() && !self.waiting.q.val() && !self.is_reduction.val();
         self.native_cmd.op.next = self.cmd.op.val();
         self.native_cmd.tag.next = self.cmd.tag.val();
         self.native_cmd.node.next = self.cmd.node.val();
         self.native_cmd.address.next = self.cmd.address.val();
         self.native_cmd.length.next = self.cmd.length.val();
         self.native_cmd.key.next = self.cmd.key.val();
-        if self.is_open.val() {
+        if !self.waiting.q.val() {
             self.waiting.d.next =
                 self.cmd.valid.val() && self.native_cmd.ready.val() && self.is_reduction.val();
             self.tag.d.next = self.cmd.tag.val();

@@ -64,7 +64,7 @@ impl Logic for Regions {
         for i in 0..self.region.len() {
             clock!(self, clock, region[i]);
             self.region[i].reset.next = self.reset.val();
-            self.region[i].set.next = self.user.valid.val() && self.user.slot.val() == i;
+            self.region[i].load.next = self.user.valid.val() && self.user.slot.val() == i;
             self.region[i].new_base.next = self.user.base.val();
             self.region[i].new_limit.next = self.limit.val().get_bits::<40>(0);
             self.region[i].new_grant.next = self.grant.val();

@@ -26,7 +26,7 @@ layout! {
 pub struct Region {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
-    pub set: Signal<In, bool>,
+    pub load: Signal<In, bool>,
     /// Its first address, and the first that is past it.
     pub new_base: Signal<In, Word<40>>,
     pub new_limit: Signal<In, Word<40>>,
@@ -61,7 +61,7 @@ impl Logic for Region {
             && self.access.val().first >= self.base.q.val()
             && (self.access.val().last < self.limit.q.val() || self.grant.q.val().endless);
         self.allows.next = self.is_allowed.q.val();
-        if self.set.val() {
+        if self.load.val() {
             self.base.d.next = self.new_base.val();
             self.limit.d.next = self.new_limit.val();
             self.grant.d.next = self.new_grant.val();

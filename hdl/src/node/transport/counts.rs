@@ -28,17 +28,13 @@ layout! {
 /// Gives each command its session's epoch, and a count that differs from that of the last operation
 /// that its target can remember under its tag. Reads leave nothing there, and are not counted.
 ///
-/// Latency: none. Back-pressure: a command is held for the cycle after its tag's last completion.
+/// Latency: none. A completion takes 2 cycles to count, for which `Commands` keeps its tag back.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Counts {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub unnamed: EntrySink,
     pub epoch: Signal<In, Word<3>>,
-    /// The next command, which has this tag, takes the place of `unnamed`.
-    pub replaced: Signal<In, bool>,
-    pub offered_tag: Signal<In, Word<6>>,
-    pub hold: Signal<Out, bool>,
     pub named: Entry,
     /// The user takes a completion, and its operation has timed out.
     pub done: Signal<In, bool>,
@@ -55,7 +51,6 @@ pub struct Counts {
     counted: Reg<Word<64>>,
     has_ended: Reg<bool>,
     was_missed: Reg<bool>,
-    is_next: Reg<bool>,
     tag: Reg<Word<6>>,
     ended: Reg<Named>,
     exponent: Param<Word<3>>,
@@ -81,7 +76,7 @@ impl Counts {
 impl Logic for Counts {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, counted, has_ended, was_missed, is_next, tag, ended);
+        dff_setup!(self, clock, counted, has_ended, was_missed, tag, ended);
         clock!(self, clock, by_row, by_tag);
         self.starting.node.next = self.unnamed.transfer.val().node;
         self.starting.tag.next = self.unnamed.tag.val();
@@ -116,11 +111,6 @@ impl Logic for Counts {
         self.tag.d.next = self.done_tag.val();
         self.ended.d.next = self.by_tag.read_data.val();
 
-        self.is_next.d.next = self.done.val() && self.done_tag.val() == self.unnamed.tag.val();
-        if self.replaced.val() {
-            self.is_next.d.next = self.done.val() && self.done_tag.val() == self.offered_tag.val();
-        }
-        self.hold.next = self.is_next.q.val();
         self.last.next = self.ended.q.val().counted;
         self.ending.node.next = self.ended.q.val().node;
         self.ending.tag.next = self.tag.q.val();

@@ -15,7 +15,7 @@ mod turnstile;
 
 use super::NODE_INPUTS;
 use super::ports::ReadDataPort;
-use super::records::{ArrivalSink, Completion, Entry, EntrySink, HooksSink};
+use super::records::{ArrivalSink, Completion, Entry, EntrySink, HooksSink, Upcoming};
 use crate::Config;
 use crate::common::{Gather, Pulses, Ticker, many, optional};
 use crate::prelude::*;
@@ -56,10 +56,9 @@ pub struct Transport {
     pub command: EntrySink,
     pub command_waits: Signal<In, bool>,
     pub command_replaced: Signal<In, bool>,
-    pub offered_node: Signal<In, Word<10>>,
-    pub offered_tag: Signal<In, Word<6>>,
+    pub upcoming: Signal<In, Upcoming>,
     pub hold: Signal<Out, bool>,
-    pub reachable: Signal<Out, bool>,
+    pub may_start: Signal<Out, bool>,
     pub announced: Signal<Out, bool>,
     /// Towards `Tags`.
     pub usable: Signal<In, Word<64>>,
@@ -204,6 +203,7 @@ impl Logic for Transport {
             if self.answers.plane.val() == i {
                 self.is_sent.next = self.to_send[i * NODE_INPUTS + ANSWER_OUTPUT].ready.val();
             }
+            self.leg[i].upcoming.next = self.upcoming.val();
             self.leg[i].usable.next = self.usable.val();
             Register::join(&mut self.sessions.register, &mut self.leg[i].register);
             self.leg[i].known.next = self.admissions.known.val();
@@ -254,9 +254,7 @@ impl Logic for Transport {
         self.sessions.waiting.next = self.command_waits.val();
         self.sessions.replaced.next = self.command_replaced.val();
         self.sessions.node.next = self.command.transfer.val().node;
-        self.sessions.offered_node.next = self.offered_node.val();
-        self.counts.replaced.next = self.command_replaced.val();
-        self.counts.offered_tag.next = self.offered_tag.val();
+        self.sessions.upcoming_node.next = self.upcoming.val().node;
         self.counts.reset.next = self.reset.val();
         EntrySink::link(&mut self.command, &mut self.counts.unnamed);
         self.counts.epoch.next = self.sessions.epoch.val();
@@ -269,9 +267,10 @@ impl Logic for Transport {
         if self.has_planes.val() {
             self.spread[0].reset.next = self.reset.val();
             Entry::join(&mut self.counts.named, &mut self.spread[0].command);
-            self.hold.next =
-                self.sessions.hold.val() || self.counts.hold.val() || self.spread[0].hold.val();
-            self.reachable.next = self.sessions.reachable.val() && self.spread[0].has_path.val();
+            self.hold.next = self.sessions.hold.val() || self.spread[0].hold.val();
+            self.may_start.next = self.sessions.reachable.val()
+                && self.spread[0].has_path.val()
+                && !self.spread[0].hold.val();
             self.announced.next = true;
             self.spread[0].usable.next = self.usable.val();
             self.finish_valid.next = self.spread[0].finish_valid.val();
@@ -286,9 +285,8 @@ impl Logic for Transport {
             self.stripe_moved.next = self.spread[0].stripe_moved.val();
         } else {
             Entry::join(&mut self.counts.named, &mut self.leg[0].stripe);
-            self.hold.next =
-                self.sessions.hold.val() || self.counts.hold.val() || self.leg[0].hold.val();
-            self.reachable.next = self.sessions.reachable.val();
+            self.hold.next = self.sessions.hold.val() || self.leg[0].hold.val();
+            self.may_start.next = self.sessions.reachable.val() && !self.leg[0].hold.val();
             self.announced.next = self.leg[0].announced.val();
             self.finish_valid.next = self.leg[0].finish_valid.val();
             self.finish.next = self.leg[0].finish.val();

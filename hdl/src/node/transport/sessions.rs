@@ -27,11 +27,11 @@ pub struct Sessions {
     pub notice: Signal<In, Short>,
     pub notice_plane: Signal<In, Word<2>>,
     pub overrun: Signal<In, Word<32>>,
-    /// A command for `node` waits to start; the next command, which is for `offered_node`, takes its place.
+    /// A command for `node` waits to start; the next takes its place. The next cycle's `node`.
     pub waiting: Signal<In, bool>,
     pub replaced: Signal<In, bool>,
     pub node: Signal<In, Word<10>>,
-    pub offered_node: Signal<In, Word<10>>,
+    pub upcoming_node: Signal<In, Word<10>>,
     pub hold: Signal<Out, bool>,
     pub reachable: Signal<Out, bool>,
     pub epoch: Signal<Out, Word<3>>,
@@ -107,15 +107,9 @@ impl Logic for Sessions {
         self.of_command.read_address.next = bits::<16>(self.node.val());
         self.epoch.next = self.of_command.read_data.val();
         self.target.next = (bits::<32>(true) << self.node.val()) & self.every_peer.val();
-        // `replaced` comes late, so both commands are looked up.
-        self.is_peer.next = self.node.val() < self.peers.val();
-        self.will_be_ripe.next = self.register.ripe.val().get_bit(self.node.val().get_bits::<5>(0));
-        if self.replaced.val() {
-            self.is_peer.next = self.offered_node.val() < self.peers.val();
-            self.will_be_ripe.next =
-                self.register.ripe.val().get_bit(self.offered_node.val().get_bits::<5>(0));
-        }
-        self.will_be_ripe.next = self.will_be_ripe.val() && !self.overrun.val().any();
+        self.is_peer.next = self.upcoming_node.val() < self.peers.val();
+        self.will_be_ripe.next = !self.overrun.val().any()
+            && self.register.ripe.val().get_bit(self.upcoming_node.val().get_bits::<5>(0));
         self.is_ripe.d.next = self.is_peer.val() && self.will_be_ripe.val();
         self.is_unripe.d.next = self.is_peer.val() && !self.will_be_ripe.val();
         self.was_up.d.next = self.link_up.val();

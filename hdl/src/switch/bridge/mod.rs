@@ -165,7 +165,7 @@ impl Logic for Bridge {
             self.queues[p].high_weight.next = self.port[p].high_weight.val();
             self.queues[p].allowed.next = self.allowed.val();
             self.queues[p].condemned.next = self.watchdog[p].condemned.val();
-            self.queues[p].set.next = 0.into();
+            self.queues[p].ordered_set.next = 0.into();
             self.queues[p].set_valid.next = false;
             self.queues[p].ready.next = self.watchdog[p].queue_ready.val();
             self.watchdog[p].reset.next = self.reset.val();

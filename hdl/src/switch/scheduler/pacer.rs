@@ -8,7 +8,7 @@ constants! {
     /// The count of an idle port. It counts on below this while the port is held, so that a chunk's
     /// time runs from its match.
     pub IDLE_COUNT = 8;
-    /// It stops here, which a port that is booked without delay just reaches.
+    /// It stops here, so that a chunk which is booked late keeps the rest of its time.
     pub LEAST_COUNT = 3;
     /// A port is free at this count, so that its next match comes as the count falls idle.
     pub RELEASE_COUNT = IDLE_COUNT + 3;

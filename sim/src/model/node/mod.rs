@@ -115,6 +115,7 @@ impl Node {
             && self.credits.is_idle()
             && self.transport.as_ref().is_none_or(Transport::is_idle)
             && self.waiting.is_none()
+            && self.offered.is_none()
             && self.completions.is_empty();
         block
     }
@@ -195,8 +196,7 @@ impl Node {
 
         if is_announced {
             self.waiting = None;
-        }
-        if let Some(command) = self.offered.take_if(|_| self.waiting.is_none()) {
+        } else if let Some(command) = self.offered.take_if(|_| self.waiting.is_none()) {
             self.take(now, command);
             events.push(Event::Taken { node });
         }

@@ -233,7 +233,7 @@ fn a_command_outside_the_configuration_is_denied_and_never_leaves() {
     rig.command(Operation::Read, 16, 0, 8);
     rig.command(Operation::Write, 1, 0, 0);
     rig.command(Operation::Read, 2, 0, 65_537);
-    rig.command(Operation::Reserved7, 3, 0, 8);
+    rig.command(Operation::Reduce, 3, 0, 8);
     rig.command(Operation::Write, 4, 1 << 20, 8);
     rig.command(Operation::Swap, 5, 4, 8);
     rig.command(Operation::FetchAdd, 6, 0, 4);

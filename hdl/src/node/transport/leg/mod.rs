@@ -14,7 +14,7 @@ mod watch;
 use super::records::{Candidate, Fate, Job, Paths, Question, RegisterSink, Surrender};
 use crate::Config;
 use crate::node::ports::ReadDataPort;
-use crate::node::records::{ArrivalSink, Completion, Entry, EntrySink, HooksSink};
+use crate::node::records::{ArrivalSink, Completion, Entry, EntrySink, HooksSink, Upcoming};
 use crate::prelude::*;
 use crate::wire::Short;
 use caller::Caller;
@@ -46,6 +46,7 @@ pub struct Leg {
     pub rdata: ReadDataPort,
     /// The initiator's side. No stripe may enter during `hold`.
     pub stripe: EntrySink,
+    pub upcoming: Signal<In, Upcoming>,
     pub hold: Signal<Out, bool>,
     pub announced: Signal<Out, bool>,
     pub usable: Signal<In, Word<64>>,
@@ -115,6 +116,7 @@ impl Logic for Leg {
         // A stripe is announced, as its repairs are.
         EntrySink::link(&mut self.stripe, &mut self.naming.stripe);
         Entry::join(&mut self.repairs.repair, &mut self.naming.repair);
+        self.naming.upcoming.next = self.upcoming.val();
         self.naming.announced.next = self.hooks.announced.val();
         self.announced.next = self.naming.stripe_announced.val();
         self.hold.next = self.repairs.repair.announcing.val();

@@ -2,7 +2,7 @@
 
 use crate::Config;
 use crate::common::Table;
-use crate::node::records::{Entry, EntrySink, Transfer};
+use crate::node::records::{Entry, EntrySink, Transfer, Upcoming};
 use crate::node::transport::records::{Row, rows};
 use crate::prelude::*;
 use crate::wire::{Generation, Opcode};
@@ -16,11 +16,14 @@ use crate::wire::{Generation, Opcode};
 pub struct Naming {
     pub clock: Signal<In, Clock>,
     pub stripe: EntrySink,
+    /// With one plane each command is a stripe, and is looked up in the cycle before.
+    pub upcoming: Signal<In, Upcoming>,
     pub stripe_announced: Signal<Out, bool>,
     pub repair: EntrySink,
     pub named: Entry,
     pub announced: Signal<In, bool>,
     stripe_row: Row,
+    upcoming_row: Row,
     repair_row: Row,
     /// Two copies, so that neither lookup waits for the choice between them.
     for_stripe: Table<Word<4>>,
@@ -32,18 +35,29 @@ pub struct Naming {
     is_named: Reg<bool>,
     named_at: Reg<Word<16>>,
     round: Reg<Word<4>>,
+    is_foreseen: Param<bool>,
     transfer: Signal<Local, Transfer>,
     generation: Signal<Local, Generation>,
     stripe_address: Signal<Local, Word<16>>,
     address: Signal<Local, Word<16>>,
+    is_looked_up: Signal<Local, bool>,
     is_read: Signal<Local, bool>,
 }
 
 impl Naming {
     pub fn new(config: &Config) -> Self {
-        let [stripe_row, repair_row] = [config; 2].map(Row::new);
+        let [stripe_row, upcoming_row, repair_row] = [config; 3].map(Row::new);
         let (for_stripe, for_repair) = (Table::new(2 * rows(config)), Table::new(rows(config)));
-        Self { stripe_row, repair_row, for_stripe, for_repair, ..Self::default() }
+        let is_foreseen = Param::new(config.planes == 1);
+        Self {
+            stripe_row,
+            upcoming_row,
+            repair_row,
+            for_stripe,
+            for_repair,
+            is_foreseen,
+            ..Self::default()
+        }
     }
 }
 
@@ -73,11 +87,19 @@ impl Logic for Naming {
         self.stripe_row.tag.next = self.stripe.tag.val();
         self.stripe_address.next = (self.stripe_row.address.val() << 1)
             | bits::<16>(self.stripe.transfer.val().opcode == Opcode::Read);
+        self.upcoming_row.node.next = self.upcoming.val().node;
+        self.upcoming_row.tag.next = self.upcoming.val().tag;
         self.for_stripe.read_address.next = self.stripe_address.val();
+        self.is_looked_up.next = self.has_entered.q.val();
+        if self.is_foreseen.val() {
+            self.for_stripe.read_address.next =
+                (self.upcoming_row.address.val() << 1) | bits::<16>(self.upcoming.val().is_read);
+            self.is_looked_up.next = self.stripe.announcing.val();
+        }
         self.repair_row.node.next = self.repair.transfer.val().node;
         self.repair_row.tag.next = self.repair.tag.val();
         self.for_repair.read_address.next = self.repair_row.address.val();
-        if !self.has_entered.q.val() {
+        if !self.is_looked_up.val() {
             self.of_stripe.d.next = self.for_stripe.read_data.val();
         }
         if !self.repair.announcing.val() {
@@ -90,7 +112,7 @@ impl Logic for Naming {
             if !self.is_read.val() {
                 self.generation.next.round = self.of_repair.q.val();
             }
-        } else if self.has_entered.q.val() {
+        } else if self.is_foreseen.val() || self.has_entered.q.val() {
             self.generation.next.round = self.of_stripe.q.val();
         } else {
             self.generation.next.round = self.for_stripe.read_data.val();

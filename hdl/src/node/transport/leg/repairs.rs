@@ -84,6 +84,9 @@ pub struct Repairs {
     flowing: Reg<Word<64>>,
     shown: Reg<Word<64>>,
     chore: Reg<Chore>,
+    /// It is `Enter`; it is that or `Announce`. Every command's path starts at these.
+    enters: Reg<bool>,
+    announces: Reg<bool>,
     scan: Reg<Word<6>>,
     transfer: Reg<Transfer>,
     next_head: Reg<Word<7>>,
@@ -98,6 +101,7 @@ pub struct Repairs {
     /// Retransmissions that `retransmission` has yet to show.
     uncounted: Reg<Word<10>>,
     hole_bits: Param<Word<3>>,
+    next_chore: Signal<Local, Chore>,
     one: Signal<Local, Word<64>>,
     visited: Signal<Local, Word<64>>,
     entering: Signal<Local, Word<64>>,
@@ -145,6 +149,7 @@ impl Logic for Repairs {
             self, clock, held, flowing, shown, chore, scan, transfer, next_head, reach, span
         );
         dff_setup!(self, clock, was_up, is_stranded, is_loss, timed_out, doublings, uncounted);
+        dff_setup!(self, clock, enters, announces);
         clock!(self, clock, watch, stripes, reaches, holes, epochs);
         self.head.next = 0.into();
         if self.entry.is_repair.val() {
@@ -207,9 +212,8 @@ impl Logic for Repairs {
         // What is sent.
         self.run.transfer.next = self.transfer.q.val();
         self.span.d.next = self.run.span.val();
-        self.repair.valid.next = self.chore.q.val() == Chore::Enter;
-        self.repair.announcing.next =
-            self.repair.valid.val() || self.chore.q.val() == Chore::Announce;
+        self.repair.valid.next = self.enters.q.val();
+        self.repair.announcing.next = self.announces.q.val();
         self.repair.is_repair.next = true;
         self.repair.tag.next = self.scan.q.val();
         self.repair.transfer.next = self.transfer.q.val();
@@ -264,10 +268,11 @@ impl Logic for Repairs {
         self.freezing.next = 0.into();
         self.thawing.next = self.entering.val();
         self.resent.next = 0.into();
+        self.next_chore.next = self.chore.q.val();
         match self.chore.q.val() {
             Chore::Scan => {
                 if self.watch.pending.val().get_bit(self.scan.q.val()) {
-                    self.chore.d.next = Chore::Load;
+                    self.next_chore.next = Chore::Load;
                 } else if self.watch.pending.val().any() {
                     self.scan.d.next = self.scan.q.val() + 1;
                 }
@@ -275,7 +280,7 @@ impl Logic for Repairs {
             Chore::Load => {
                 self.transfer.d.next = self.stripes.read_data.val().transfer;
                 self.next_head.d.next = self.stripes.read_data.val().head;
-                self.chore.d.next = Chore::Decide;
+                self.next_chore.next = Chore::Decide;
             }
             Chore::Decide => {
                 self.is_stranded.d.next = !self.is_lit.val();
@@ -288,15 +293,15 @@ impl Logic for Repairs {
                         self.doublings.d.next = MOST_DOUBLINGS.into();
                     }
                 }
-                self.chore.d.next = Chore::Scan;
+                self.next_chore.next = Chore::Scan;
                 if self.watch.retries.val() || !self.is_lit.val() {
                     self.freezing.next = self.visited.val();
-                    self.chore.d.next = Chore::Settle;
+                    self.next_chore.next = Chore::Settle;
                 } else if self.watch.probes.val() {
-                    self.chore.d.next = Chore::Probe;
+                    self.next_chore.next = Chore::Probe;
                 }
             }
-            Chore::Settle => self.chore.d.next = Chore::Peek,
+            Chore::Settle => self.next_chore.next = Chore::Peek,
             Chore::Peek => {
                 self.reach.d.next = self.reaches.read_data.val();
                 if !self.found.answered.val().get_bit(self.scan.q.val()) {
@@ -306,19 +311,19 @@ impl Logic for Repairs {
                 if !self.found.resumed.val().get_bit(self.scan.q.val()) {
                     self.reach.d.next.due = self.transfer.q.val().first;
                 }
-                self.chore.d.next = Chore::Plan;
+                self.next_chore.next = Chore::Plan;
             }
             Chore::Plan => {
-                self.chore.d.next = Chore::Measure;
+                self.next_chore.next = Chore::Measure;
                 if self.is_stranded.q.val() {
-                    self.chore.d.next = Chore::Surrender;
+                    self.next_chore.next = Chore::Surrender;
                     if !self.paths.fenced.val().get_bit(self.node.val()) {
-                        self.chore.d.next = Chore::Fence;
+                        self.next_chore.next = Chore::Fence;
                     } else if self.sending.val().fetching
                         && self.sending.val().tag == self.scan.q.val()
                     {
                         // The user keeps its data no longer than until the completion.
-                        self.chore.d.next = Chore::Scan;
+                        self.next_chore.next = Chore::Scan;
                     }
                 } else if self.is_unfinished.val() {
                     self.transfer.d.next.first = self.reach.q.val().due;
@@ -328,7 +333,7 @@ impl Logic for Repairs {
                     self.next_head.d.next = self.next_head.q.val() + 1;
                 } else {
                     self.thawing.next = self.entering.val() | self.visited.val();
-                    self.chore.d.next = Chore::Probe;
+                    self.next_chore.next = Chore::Probe;
                 }
             }
             // If a round drew nothing at all, only its announcement is sent twice.
@@ -338,29 +343,29 @@ impl Logic for Repairs {
                     self.resent.next =
                         bits::<10>(self.transfer.q.val().last - self.transfer.q.val().first) + 1;
                 }
-                self.chore.d.next = Chore::Enter;
+                self.next_chore.next = Chore::Enter;
             }
             Chore::Probe => {
                 if self.probes.ready.val() {
-                    self.chore.d.next = Chore::Scan;
+                    self.next_chore.next = Chore::Scan;
                 }
             }
             Chore::Fence => {
                 if self.fences.ready.val() {
-                    self.chore.d.next = Chore::Scan;
+                    self.next_chore.next = Chore::Scan;
                 }
             }
             Chore::Surrender => {
                 if self.surrenders.ready.val() {
                     self.leaving.next = self.leaving.val() | self.visited.val();
                     self.resent.next = 1.into();
-                    self.chore.d.next = Chore::Scan;
+                    self.next_chore.next = Chore::Scan;
                 }
             }
             _ => {
-                self.chore.d.next = Chore::Announce;
+                self.next_chore.next = Chore::Announce;
                 if self.announced.val() {
-                    self.chore.d.next = Chore::Scan;
+                    self.next_chore.next = Chore::Scan;
                 }
             }
         }
@@ -376,8 +381,12 @@ impl Logic for Repairs {
                 & !self.freezing.val());
         self.active.next = self.flowing.q.val() & self.usable.val();
         if self.reset.val() || !self.held.q.val().get_bit(self.scan.q.val()) {
-            self.chore.d.next = Chore::Scan;
+            self.next_chore.next = Chore::Scan;
         }
+        self.chore.d.next = self.next_chore.val();
+        self.enters.d.next = self.next_chore.val() == Chore::Enter;
+        self.announces.d.next =
+            self.next_chore.val() == Chore::Enter || self.next_chore.val() == Chore::Announce;
         if self.reset.val() {
             self.held.d.next = 0.into();
             self.uncounted.d.next = 0.into();

@@ -19,7 +19,7 @@ layout! {
 /// Ends a round whose last chunk is lost. Any other loss shows as a hole, when a later chunk is answered.
 /// Tells which rounds wait for this node's own sender.
 ///
-/// Latency: 1 cycle. Back-pressure: `lost` waits for a cycle in which no notice of a loss arrives.
+/// Latency: 2 cycles. Back-pressure: `lost` waits for a cycle in which no notice of a loss arrives.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Rounds {
     pub clock: Signal<In, Clock>,
@@ -35,10 +35,11 @@ pub struct Rounds {
     pub over: Signal<Out, Word<64>>,
     lasts: Table<Loss>,
     unsent: Reg<Word<64>>,
+    has_loss: Reg<bool>,
+    loss: Reg<Loss>,
     over_tag: Reg<Word<6>>,
     is_over: Reg<bool>,
     notice: Signal<Local, Notice>,
-    loss: Signal<Local, Loss>,
     is_told: Signal<Local, bool>,
     kept: Signal<Local, Word<64>>,
 }
@@ -53,7 +54,7 @@ impl Rounds {
 impl Logic for Rounds {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, unsent, over_tag, is_over);
+        dff_setup!(self, clock, unsent, has_loss, loss, over_tag, is_over);
         clock!(self, clock, lasts);
         self.lasts.write.next = self.entry.valid.val();
         self.lasts.write_address.next = bits::<16>(self.entry.tag.val());
@@ -67,19 +68,20 @@ impl Logic for Rounds {
             && self.arrival.short.val().kind == Kind::Extended
             && self.notice.val().topic == Topic::Lost;
         self.lost.ready.next = !self.is_told.val();
-        self.loss.next = self.lost.data.val();
+        self.has_loss.d.next = self.is_told.val() || self.lost.valid.val();
+        self.loss.d.next = self.lost.data.val();
         if self.is_told.val() {
-            self.loss.next.node = self.arrival.short.val().node;
-            self.loss.next.tag = self.arrival.tag.val();
-            self.loss.next.round = self.notice.val().detail;
-            self.loss.next.chunk = self.notice.val().value;
+            self.loss.d.next.node = self.arrival.short.val().node;
+            self.loss.d.next.tag = self.arrival.tag.val();
+            self.loss.d.next.round = self.notice.val().detail;
+            self.loss.d.next.chunk = self.notice.val().value;
         }
-        self.lasts.read_address.next = bits::<16>(self.loss.val().tag);
-        self.is_over.d.next = (self.is_told.val() || self.lost.valid.val())
-            && self.loss.val().node == self.lasts.read_data.val().node
-            && self.loss.val().round == self.lasts.read_data.val().round
-            && self.loss.val().chunk == self.lasts.read_data.val().chunk;
-        self.over_tag.d.next = self.loss.val().tag;
+        self.lasts.read_address.next = bits::<16>(self.loss.q.val().tag);
+        self.is_over.d.next = self.has_loss.q.val()
+            && self.loss.q.val().node == self.lasts.read_data.val().node
+            && self.loss.q.val().round == self.lasts.read_data.val().round
+            && self.loss.q.val().chunk == self.lasts.read_data.val().chunk;
+        self.over_tag.d.next = self.loss.q.val().tag;
         self.over.next = bits::<64>(self.is_over.q.val()) << self.over_tag.q.val();
 
         self.kept.next = self.unsent.q.val()

@@ -69,7 +69,7 @@ impl Logic for Chooser {
         self.candidates.next = self.pool.val() & !self.crowded.val();
         if self.trials.val().any() {
             self.candidates.next = self.trials.val();
-        } else if self.insists.val() && !(self.pool.val() & !self.crowded.val()).any() {
+        } else if self.insists.val() && !self.candidates.val().any() {
             for i in 0..self.lighter.len() {
                 self.candidates.next = self.candidates.val().replace_bit(
                     i,
