@@ -30,7 +30,7 @@ fn a_write_of_any_length_crosses_the_cable_once_and_a_read_twice() {
         scenario.link_delay = delay;
         let [short, long, read] = &run(&scenario).operations[..] else { panic!() };
         let cycles = [short.latency_to_placed(), long.latency_to_placed(), read.latency()];
-        assert_eq!(cycles.map(Option::unwrap), [14 + delay, 83 + delay, 28 + 2 * delay]);
+        assert_eq!(cycles.map(Option::unwrap), [13 + delay, 81 + delay, 25 + 2 * delay]);
     }
 }
 

@@ -173,9 +173,9 @@ fn a_long_transfer_sends_again_only_the_chunk_that_was_lost() {
 fn a_gap_in_the_numbers_finds_a_chunk_that_vanished_before_any_timer_does() {
     // On the last cable, a chunk that loses its /MS/ leaves no trace but its number. The chunk behind it
     // is too long to be eager, so it has one too.
-    for (op, from) in [(Op::Write, End::Switch(1)), (Op::Read, End::Switch(0))] {
+    for (op, from, first) in [(Op::Write, End::Switch(1), 23), (Op::Read, End::Switch(0), 20)] {
         let mut scenario = recovering(vec![]);
-        for (at, block) in (2048..).step_by(2048).zip(26..38) {
+        for (at, block) in (2048..).step_by(2048).zip(first..first + 12) {
             scenario.rows.extend([remote(op, 0, 256).at(at), remote(op, 256, 72).at(at + 60)]);
             scenario.faults.push(Fault::Drop { from, cycle: at + block });
         }

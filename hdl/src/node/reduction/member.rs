@@ -253,12 +253,11 @@ impl Logic for Member {
                     }
                 }
             }
-            Phase::Ending => {
+            _ => {
                 if self.finish.valid.val() && self.finish.ready.val() {
                     self.phase.d.next = Phase::Reported;
                 }
-            }
-            _ => {
+                // The user can take a completion in the cycle in which it is reported.
                 if self.done.val() && self.done_tag.val() == self.tag.q.val() {
                     self.phase.d.next = Phase::Free;
                 }
