@@ -12,6 +12,8 @@ NODE_MHZ := 85
 SWITCH_MHZ := 80
 # Of a node without recovery, eager writes and `direct`.
 PLAIN_NODE_MHZ := 110
+# What a plain `cargo test` leaves out.
+SLOW_SUITES := --test axi --test boards --test port --test proofs
 OTHER_BOARDS := cu cu-v2 cu-v2-scheduler ulx3s
 # Simulates what `edm build` wrote, unpacked to a netlist again.
 BITSTREAM_TEST := EDM_IMAGES=$(OUT)/cu cargo test --locked --test boards -- --ignored
@@ -44,16 +46,18 @@ lint:
 	.tools/bin/ruff check .
 	.tools/bin/mypy $(PYTHON_SOURCE)
 	cargo fmt --all --check
-	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --all-targets $(SLOW_SUITES) -- -D warnings
 
 # The smallest case of every check. A test that lacks a tool fails; under plain `cargo test` it skips.
 test: lint
 	@scripts/install-tools $(TEST_TOOLS)
 	cargo test --locked --no-run
+	cargo test --locked --no-run $(SLOW_SUITES)
 	$(MAKE) --no-print-directory --jobs 2 cargo-tests images
 
 cargo-tests:
 	EDM_REQUIRE_TOOLS=1 cargo test --locked
+	EDM_REQUIRE_TOOLS=1 cargo test --locked $(SLOW_SUITES)
 
 # The Cu's fabric image takes ten minutes to route, so it is left to `verify` and `demo`.
 images:

@@ -50,12 +50,13 @@ module proof (
         if (rst) reflects <= 0;
     end
 
-    wire push;
+    // A completion that finds the queue empty is shown at once, and pushed only if it is not taken.
+    wire push, from_queue;
     wire [9:0] pushed;
     wire is_pushed = push && pushed[5:0] == TAG;
     reg queued = 0;
     reg [3:0] queued_status = 0;
-    wire is_faithful = !is_done || queued && done_status == queued_status;
+    wire is_faithful = !(is_done && from_queue) || queued && done_status == queued_status;
     always @(posedge clk) begin
         if (is_done && done_ready) queued <= 0;
         if (is_pushed) {queued, queued_status} <= {1'b1, pushed[9:6]};
@@ -68,7 +69,7 @@ module proof (
         assume (!short_valid || !beat_valid);
         assume (`KEEPS_QUEUE || is_faithful);
 
-        one_completion_at_a_time: assert (!is_pushed || !queued);
+        one_completion_at_a_time: assert (!(is_pushed || is_done && !from_queue) || !queued);
         queue_gives_what_it_took: assert (is_faithful);
         committed_needs_a_verdict: assert (!is_done || done_status != COMMITTED || reflects && heard);
 

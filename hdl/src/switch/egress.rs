@@ -3,7 +3,7 @@
 use super::outbox::{Outbox, Piece};
 use super::timing::is_contended;
 use crate::Config;
-use crate::common::{OneHotIndex, RoundRobin};
+use crate::common::{OneHotIndex, RoundRobin, optional};
 use crate::prelude::*;
 use crate::wire::{Beat, Start};
 
@@ -51,6 +51,8 @@ pub struct Egress {
     /// A chunk is open on the link.
     in_chunk: Reg<bool>,
     lost_cycle: Reg<bool>,
+    /// With two ports: a chunk's /MS/ left in the cycle before.
+    opened: Vec<Reg<bool>>,
     /// What the crossbar shows, whether that is in mid-chunk, and what the link is shown.
     start: Signal<Local, Start>,
     crossing: Signal<Local, Piece>,
@@ -73,6 +75,7 @@ impl Egress {
             arbiter: RoundRobin::new(config.ports),
             outbox: has_outbox.then(Outbox::new).into_iter().collect(),
             has_outbox: Param::new(has_outbox),
+            opened: optional(!has_outbox, Reg::default),
             owner: Reg::narrow(config.ports),
             ..Self::default()
         }
@@ -164,6 +167,16 @@ impl Logic for Egress {
         self.lost_cycle.d.next = self.short_valid.val()
             || self.passes_request.val()
             || ((self.in_chunk.q.val() || self.is_late.val()) && !self.has_piece.val());
+        // An idle node leaves a gap behind /MS/. With no debt to absorb it, waiting for that gap would leave
+        // the node idle for its next chunk too, and so on for ever.
+        for i in 0..self.opened.len() {
+            dff_setup!(self, clock, opened[i]);
+            self.opened[i].d.next =
+                self.may_send.val() && self.has_piece.val() && !self.in_chunk.q.val();
+            if self.opened[i].q.val() {
+                self.lost_cycle.d.next = self.short_valid.val() || self.passes_request.val();
+            }
+        }
         self.stalled.next = self.lost_cycle.q.val();
 
         if self.reset.val() {

@@ -33,6 +33,8 @@ pub struct Egress {
     pub owner: Option<usize>,
     outbox: Option<VecDeque<Block>>,
     in_chunk: bool,
+    /// With two ports: a chunk's start left in the cycle before.
+    opened: bool,
     pub eager_arbiter: RoundRobin,
     pub eager_owner: Option<usize>,
     in_eager: bool,
@@ -57,6 +59,7 @@ impl Egress {
             in_chunk: false,
             eager_arbiter: RoundRobin::default(),
             eager_owner: None,
+            opened: false,
             in_eager: false,
             reply_arbiter: RoundRobin::default(),
             replier: None,
@@ -113,10 +116,11 @@ impl Egress {
             }
             _ => (offer, may_send),
         };
-        let is_starved = (self.in_chunk || is_late) && piece.is_none();
+        let is_starved = (self.in_chunk || is_late) && piece.is_none() && !self.opened;
         self.stalled = self.link.holds_short() || passes_request || is_starved;
         let beat = if passes_request { request } else { piece }.filter(|_| is_ready);
         let continues = !matches!(beat, Some(Block::End));
+        self.opened = self.outbox.is_none() && beat.is_some() && !(passes_request || self.in_chunk);
         let takes_eager = beat.is_some() && passes_request && is_eager;
         let is_unowned = self.eager_owner.is_none();
         self.eager_owner = self.eager_arbiter.decide(is_unowned).or(self.eager_owner);

@@ -6,7 +6,7 @@ use edm_sim::{End, Fault, Op, Row, Status};
 /// The cycles for which the switch of [`impatient`] waits for a chunk, and what giving up takes.
 const PATIENCE: u64 = 32;
 const GIVING_UP: u64 = 6;
-const LONE_WRITE: u64 = 39;
+const LONE_WRITE: u64 = 36;
 
 fn write(node: usize, cycle: u64) -> Row {
     Row::new(node, Op::Write, 0, 0, 8).at(cycle)
