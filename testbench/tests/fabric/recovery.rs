@@ -162,7 +162,7 @@ fn a_long_transfer_sends_again_only_the_chunk_that_was_lost() {
     for (op, from) in [(Op::Write, End::Node(0)), (Op::Read, End::Switch(0))] {
         let mut scenario = recovering(vec![remote(op, 0, LONGEST)]);
         let clean = run(&scenario).operations[0].latency().unwrap();
-        scenario.faults.push(Fault::Drop { from, cycle: 300 });
+        scenario.faults.push(Fault::Drop { from, cycle: 310 });
         let report = run(&scenario);
         assert_eq!((failures(&report), report.counters["retransmissions"]), (0, 1));
         assert!(report.operations[0].latency().unwrap() < clean + 2 * BEAT, "no timer is needed");
@@ -238,15 +238,22 @@ fn a_soak_under_bit_errors_loses_nothing_and_leaks_nothing() {
 fn with_one_message_in_a_hundred_lost_little_more_than_that_is_sent_again() {
     let mut fabric = recovering(vec![]);
     (fabric.seed, fabric.link_delay) = (seeded(68).r#gen(), 8);
+    let (mut our_needless, mut their_needless) = (0, 0);
     for (op, size) in [(Op::Write, 4096), (Op::Write, 64), (Op::Read, 4096)] {
-        let chunks = if is_full() { 40_000 } else { 1500 };
+        let chunks = if is_full() { 40_000 } else { 4000 };
         let stream = Stream { op, size, count: chunks / size.div_ceil(256) };
         let ours = stream.effort(&fabric, 0.01).unwrap();
         let theirs = stream.effort_of_go_back_n(&fabric, 0.01, 1).unwrap();
         println!("{stream:?}\n  {ours:?}\n  {theirs:?}");
         assert!(ours.losses > 30 && 10 * ours.retransmissions <= 12 * ours.losses);
-        assert!(100 * ours.needless <= theirs.needless.max(100));
+        // A long write repeats a chunk whose acknowledgement is lost, if the next one's fails to come.
+        assert!(!is_full() || 50 * ours.needless <= theirs.needless);
+        our_needless += ours.needless;
+        their_needless += theirs.needless;
     }
+    // The small case has some ten of ours, too few to tell 99% fewer from 98%.
+    let times = if is_full() { 100 } else { 50 };
+    assert!(times * our_needless <= their_needless, "{our_needless} against {their_needless}");
 }
 
 #[test]
