@@ -196,6 +196,7 @@ fn the_area_bench_fits_the_chosen_rows_each_in_its_own_configuration() {
         })
     };
     assert_eq!(report["tables"]["area"]["rows"], json!([row("phy"), row("phy-crossing")]));
+    assert_eq!(report["setup"], json!({ "config": edm_hdl::Config::default() }));
     let (plain, crossing) = progress.split_once("row 2 of 2, phy-crossing").unwrap();
     assert!(plain.contains("crossing=false") && crossing.contains("crossing=true"), "{progress}");
     let tags = format!(" tags={} ", edm_hdl::Config::default().tags);

@@ -79,7 +79,7 @@ fn each_bench_passes_on_its_core_and_fails_on_a_broken_one() {
 
 #[test]
 fn the_template_compiles_and_the_table_gives_each_port_its_clock_and_meaning() {
-    for core in if is_full() { &CORES[..] } else { &["phy"] } {
+    for core in if is_full() { &CORES[..] } else { &["phy", "scheduler"] } {
         let folder = exported(core, "full");
         let table = std::fs::read_to_string(folder.path().join("ip/mine_ports.md")).unwrap();
         assert!(!table.contains("|  |\n"), "a port has no meaning:\n{table}");

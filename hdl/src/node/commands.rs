@@ -26,7 +26,7 @@ pub struct Commands {
     /// That command could start, but for its tag and for `may_start`.
     pub could_start: Signal<Out, bool>,
     pub upcoming: Signal<Out, Upcoming>,
-    /// It may start. If not, it is refused unless it is held.
+    /// The waiting command may start. If not, it is refused, or waits on while `hold` is high.
     pub may_start: Signal<In, bool>,
     pub hold: Signal<In, bool>,
     pub announced: Signal<In, bool>,
@@ -34,6 +34,7 @@ pub struct Commands {
     waiting: Reg<bool>,
     entered: Reg<bool>,
     invalid: Reg<bool>,
+    /// The waiting command's tag was free a cycle ago. `Counts` needs that cycle to count a completion.
     is_free: Reg<bool>,
     opcode: Reg<Opcode>,
     atomic: Reg<Atomic>,

@@ -36,6 +36,7 @@ codes! {
 bus! {
     /// Commands. The user picks a tag below the configured `tags`, and may use it again from the
     /// cycle after its completion is taken. A command whose tag is in use waits, and so do later ones.
+    /// One is taken in every second cycle at most.
     pub struct CommandPort / CommandSide {
         valid: In = bool,
         ready: Out = bool,

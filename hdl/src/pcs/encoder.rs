@@ -46,12 +46,13 @@ pub struct Encoder {
     /// A bit a lane: a legal word has a character with a control code there; a terminate.
     coded: Signal<Local, Word<8>>,
     ends: Signal<Local, Word<8>>,
-    /// A bit a lane: this word hasn't.
+    /// A bit a lane: this word lacks the character that `coded` asks for; the one that `ends` asks for.
     uncoded: Signal<Local, Word<8>>,
     unended: Signal<Local, Word<8>>,
-    /// A bit a half: a legal word has a start or an ordered set there; a start. This word hasn't.
+    /// A bit a half: a legal word has a start or an ordered set there; a start.
     heads: Signal<Local, Word<2>>,
     starts: Signal<Local, Word<2>>,
+    /// A bit a half: this word lacks what `heads` asks for.
     bad_heads: Signal<Local, Word<2>>,
     /// The control codes and O codes, in their places.
     fields: Signal<Local, Word<64>>,

@@ -45,7 +45,11 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let say = |text: &str| if options.json { Ok(()) } else { print(text) };
     // The table of areas owes nothing to the simulated fabric.
-    let mut text = if benches == [Bench::Area] { String::new() } else { lab.to_string() };
+    let (mut text, setup) = if benches == [Bench::Area] {
+        (String::new(), json!({ "config": suite::area::base(&lab) }))
+    } else {
+        (lab.to_string(), lab.json())
+    };
     let (mut tables, mut failed) = (BTreeMap::new(), vec![]);
     let (mut said, mut report) = (0, String::new());
     for bench in benches {
@@ -62,8 +66,7 @@ pub fn run(options: &Options) -> Result<()> {
             failed.extend(table.failed);
         }
         // After each bench, so that a later failure loses none.
-        report =
-            serde_json::to_string_pretty(&json!({ "setup": lab.json(), "tables": tables }))? + "\n";
+        report = serde_json::to_string_pretty(&json!({ "setup": setup, "tables": tables }))? + "\n";
         if let Some(out) = out {
             write(out, "bench.md", &text)?;
             write(out, "bench.json", &report)?;

@@ -24,7 +24,8 @@ fn reset(bench: &mut Bench<Image>) {
     bench.reset.next = false;
 }
 
-/// The text of a board's file in `constraints/`. `EDM_BLESS=1 cargo test constraints` rewrites them.
+/// The text of a board's file in `constraints/`.
+/// `EDM_BLESS=1 cargo test --test boards constraints` rewrites them.
 fn saved_constraints(board: Board) -> String {
     let (name, text) = board.constraints();
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../constraints").join(name);

@@ -27,10 +27,12 @@ pub struct Sessions {
     pub notice: Signal<In, Short>,
     pub notice_plane: Signal<In, Word<2>>,
     pub overrun: Signal<In, Word<32>>,
-    /// A command for `node` waits to start; the next takes its place. The next cycle's `node`.
+    /// A command for `node` waits to start.
     pub waiting: Signal<In, bool>,
+    /// The next command takes its place.
     pub replaced: Signal<In, bool>,
     pub node: Signal<In, Word<10>>,
+    /// What `node` will be in the next cycle.
     pub upcoming_node: Signal<In, Word<10>>,
     pub hold: Signal<Out, bool>,
     pub reachable: Signal<Out, bool>,

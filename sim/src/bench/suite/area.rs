@@ -84,10 +84,14 @@ fn base_name<'a>(lab: &'a Lab) -> &'a str {
     lab.options.config.as_deref().unwrap_or("default")
 }
 
+/// The configuration that the rows start from, which is not the rack's.
+pub fn base(lab: &Lab) -> Config {
+    lab.options.config.as_ref().map_or_else(Config::default, |_| lab.fabric.config.clone())
+}
+
 /// The chosen rows, each once and in the table's order, which has the slow ones last.
 pub fn rows(lab: &Lab) -> Result<Vec<(AreaRow, Config)>> {
-    let base =
-        lab.options.config.as_ref().map_or_else(Config::default, |_| lab.fabric.config.clone());
+    let base = base(lab);
     let all = AreaRow::value_variants();
     let chosen = all.iter().filter(|row| or(&lab.options.rows, all).contains(row));
     chosen.map(|row| Ok((*row, row.config(&base)?))).collect()

@@ -1,6 +1,6 @@
 //! The benches.
 
-mod area;
+pub mod area;
 mod cable;
 mod eager;
 mod load;
