@@ -8,8 +8,8 @@ BUILD_TOOLS := c++ yosys nextpnr-ice40 icepack
 TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator rustfmt clippy python-tools
 # cocotb's test modules are named test_*.py.
 PYTHON_SOURCE := $(filter-out testbench/cocotb/test_%,$(wildcard testbench/cocotb/*.py))
-NODE_MHZ := 85
-SWITCH_MHZ := 80
+NODE_MHZ := 100
+SWITCH_MHZ := 85
 # Of a node without recovery, eager writes and `direct`.
 PLAIN_NODE_MHZ := 110
 # What a plain `cargo test` leaves out.
