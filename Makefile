@@ -13,7 +13,7 @@ SWITCH_MHZ := 85
 # Of a node without recovery, eager writes and `direct`.
 PLAIN_NODE_MHZ := 110
 # What a plain `cargo test` leaves out.
-SLOW_SUITES := --test axi --test boards --test port --test proofs
+SLOW_SUITES := --test axi --test boards --test hardware --test port --test proofs
 OTHER_BOARDS := cu cu-v2 cu-v2-scheduler ulx3s
 # Simulates what `edm build` wrote, unpacked to a netlist again.
 BITSTREAM_TEST := EDM_IMAGES=$(OUT)/cu cargo test --locked --test boards -- --ignored
