@@ -26,7 +26,9 @@ layout! {
     /// What the reader tells the writer.
     struct Taken {
         pointer: Word<4>,
-        open: bool,
+        /// Follows `offered`, which changes only while the two agree. An offer withdrawn sooner
+        /// would leave its answer on the way, to be taken for the next offer's.
+        accepted: bool,
         restart: bool,
     }
 }
@@ -111,7 +113,7 @@ impl<T: Synth> Logic for Crossing<T> {
         self.reader.written.next = self.into_clk.native.val();
         self.into_rx_clk.foreign.next = self.reader.taken.val();
         self.slots.read_address.next = bits::<16>(self.reader.taken.val().pointer);
-        self.open.next = self.reader.taken.val().open;
+        self.open.next = self.reader.open.val();
         self.alive.next = self.reader.alive.val();
         self.valid.next = self.reader.valid.val();
         self.data.next = self.slots.read_data.val();
@@ -154,12 +156,12 @@ impl Logic for Writer {
         self.is_crowded.d.next = self.level.val() >= CROSSING_CROWDED;
         self.full.d.next = self.level.val() >= CROSSING_FULL;
 
-        self.told.d.next.offered = self.good.val()
-            && !self.full.q.val()
-            && !self.taken.val().restart
-            && (self.told.q.val().offered || !self.taken.val().open);
+        if self.told.q.val().offered == self.taken.val().accepted {
+            self.told.d.next.offered =
+                self.good.val() && !self.full.q.val() && !self.taken.val().restart;
+        }
         self.following.next = self.count.q.val() + 1;
-        if self.push.val() && self.told.q.val().offered && self.taken.val().open {
+        if self.push.val() && self.told.q.val().offered && self.taken.val().accepted {
             self.count.d.next = self.following.val();
             self.told.d.next.pointer = self.following.val() ^ (self.following.val() >> 1);
         }
@@ -172,6 +174,7 @@ struct Reader {
     pub reset: Signal<In, bool>,
     pub written: Signal<In, Written>,
     pub taken: Signal<Out, Taken>,
+    pub open: Signal<Out, bool>,
     pub alive: Signal<Out, bool>,
     pub valid: Signal<Out, bool>,
     told: Reg<Taken>,
@@ -189,8 +192,8 @@ impl Logic for Reader {
         dff_setup!(self, clock, told, count, heartbeat, silence);
         self.taken.next = self.told.q.val();
         self.waiting.next = self.written.val().pointer != self.told.q.val().pointer;
-        self.valid.next =
-            self.waiting.val() && self.told.q.val().open && self.written.val().offered;
+        self.open.next = self.told.q.val().accepted && !self.told.q.val().restart;
+        self.valid.next = self.waiting.val() && self.open.val() && self.written.val().offered;
         self.following.next = self.count.q.val() + 1;
         if self.waiting.val() {
             self.count.d.next = self.following.val();
@@ -209,9 +212,7 @@ impl Logic for Reader {
         self.told.d.next.restart = self.reset.val()
             || self.stopped.val()
             || (self.told.q.val().restart && self.written.val().offered);
-        self.told.d.next.open = self.written.val().offered
-            && !self.reset.val()
-            && !self.told.q.val().restart
-            && (self.told.q.val().open || !self.waiting.val());
+        self.told.d.next.accepted =
+            self.written.val().offered && (self.told.q.val().accepted || !self.waiting.val());
     }
 }

@@ -5,9 +5,9 @@ use edm_hdl::prelude::Word;
 use edm_testbench::{Bench, is_full, seeded};
 use rand::Rng;
 
-/// The writer sends a count. Either clock stops at random, and either side is reset at random.
-#[test]
-fn values_are_lost_only_while_it_is_closed_and_none_outlives_a_closing() {
+/// The writer sends a count. Either clock stops at random, and either side is reset in one of
+/// `reset_odds` cycles. Returns the share of the values that arrived.
+fn checked_run(reset_odds: u32) -> f64 {
     let (mut random, mut crossing) = (seeded(1), Bench::unclocked(Crossing::<Word<32>>::default()));
     let (mut count, mut expected, mut stopped) = (0, None, [0; 2]);
     // Values below this were written before the crossing was last seen closed.
@@ -21,7 +21,7 @@ fn values_are_lost_only_while_it_is_closed_and_none_outlives_a_closing() {
             stopped[side] -= 1;
             continue;
         }
-        let is_reset = random.gen_ratio(1, if stopped[1 - side] > 0 { 20 } else { 500 });
+        let is_reset = random.gen_ratio(1, if stopped[1 - side] > 0 { 20 } else { reset_odds });
         if side == 0 {
             let push = !crossing.crowded.val() || random.gen_bool(0.9);
             (crossing.source_good.next, crossing.push.next) = (!is_reset, push);
@@ -46,5 +46,17 @@ fn values_are_lost_only_while_it_is_closed_and_none_outlives_a_closing() {
             crossing.settle();
         }
     }
-    assert!(openings > 100 && delivered > count / 2, "{openings} openings, {delivered} values");
+    assert!(openings > 100, "{openings} openings");
+    f64::from(delivered) / count as f64
+}
+
+#[test]
+fn values_are_lost_only_while_it_is_closed_and_none_outlives_a_closing() {
+    let arrived = checked_run(500);
+    assert!(arrived > 0.5, "{arrived}");
+}
+
+#[test]
+fn resets_in_the_middle_of_the_handshake_let_no_old_value_through() {
+    checked_run(20);
 }

@@ -359,7 +359,8 @@ impl Link {
 
     /// Runs until `done`, and returns how many cycles that took.
     pub fn until(&mut self, done: impl Fn(&Self) -> bool) -> usize {
-        for cycles in 0..50_000 {
+        let queued = |end: &End| end.beats.len() + end.shorts.len() + end.words.len();
+        for cycles in 0..50_000 + queued(&self.a).max(queued(&self.b)) {
             if done(self) {
                 return cycles;
             }
