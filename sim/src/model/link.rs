@@ -143,7 +143,8 @@ impl Transmitter {
         let block = if self.is_reserved(now) { None } else { self.short.take().or(beat) };
         if self.greeting == Some(now) {
             self.greeting = self.greetings.pop();
-        } else if block.is_none() {
+        } else if block.is_none() && now + 1 != self.last_idle + REST_PERIOD as u64 {
+            // An idle block just before one is due comes too late to stop it.
             self.last_idle = now;
         }
         if short.is_some() {

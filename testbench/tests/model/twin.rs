@@ -120,6 +120,16 @@ fn the_model_matches_the_rtl_cycle_for_cycle() {
     }
 }
 
+/// It outlasts many beats, and the longest time without an idle block.
+#[test]
+fn the_model_matches_the_rtl_through_a_lone_long_transfer() {
+    for op in [Op::Write, Op::Read] {
+        let mut scenario = Scenario::new(4, vec![Row::new(0, op, 1, 0, 65_536)]);
+        scenario.engine = Engine::Verilator;
+        assert_twins(&scenario);
+    }
+}
+
 fn assert_twins_of_the_verilog() {
     let mut random = seeded(42);
     let default = Config::default;
