@@ -92,22 +92,25 @@ fn one_long_transfer_takes_every_plane() {
 #[test]
 fn every_operation_outlives_a_plane_that_fails_under_load() {
     type Failure = fn(&mut Scenario, usize, u64);
-    let kinds: [(&str, u64, Failure); 4] = [
-        ("dark", 4 * BEAT, |it, plane, from| it.cut(plane, from..FOREVER)),
-        ("one cable cut", 24 * BEAT, |it, plane, from| {
+    // The limits, in beats, are for nine runs in ten and for all: a path that is little used is
+    // found out late, unless the node's own link tells.
+    let kinds: [(&str, [u64; 2], Failure); 4] = [
+        ("dark", [4, 4], |it, plane, from| it.cut(plane, from..FOREVER)),
+        ("one cable cut", [24, 64], |it, plane, from| {
             it.faults.push(Fault::Cut { from: End::Node(1), cycles: from..FOREVER }.on(plane));
         }),
-        ("its switch reset", 4 * BEAT, |it, plane, cycle| {
+        ("its switch reset", [4, 4], |it, plane, cycle| {
             it.faults.push(Fault::Reset { core: Core::Switch, cycle, loses_power: true }.on(plane));
         }),
-        ("silent", 64 * BEAT, |it, plane, from| {
+        ("silent", [64, 128], |it, plane, from| {
             let loss = |end| Fault::Loss { from: end, rate: 1.0, cycles: from..FOREVER }.on(plane);
             it.faults.extend([End::Switch(0), End::Switch(1)].map(loss));
         }),
     ];
     let mut random = seeded(71);
     let (runs, mut idle, mut slow) = (if is_full() { 50 } else { 1 }, [0; 4], [0; 4]);
-    for (kind, (name, limit, fail)) in kinds.into_iter().enumerate().cycle().take(4 * runs) {
+    for (kind, (name, [usual, most], fail)) in kinds.into_iter().enumerate().cycle().take(4 * runs)
+    {
         let mut scenario = twofold(mixed_rows(&mut random, 300, 2048));
         (scenario.seed, scenario.consume_delay) = (random.r#gen(), random.gen_range(0..200));
         let (plane, from) = (random.gen_range(0..2), random.gen_range(100..600));
@@ -116,9 +119,10 @@ fn every_operation_outlives_a_plane_that_fails_under_load() {
         println!("plane {plane} {name} at {from}: {failover:?}");
         assert_eq!(failures(&report), 0);
         idle[kind] += usize::from(failover.moves == 0);
-        slow[kind] += usize::from(failover.cycles >= limit);
+        slow[kind] += usize::from(failover.cycles >= usual * BEAT);
+        assert!(failover.cycles < most * BEAT);
     }
-    // A plane may have no stripe when it fails, and a path that is little used is found out late.
+    // A plane may have no stripe when it fails.
     assert!(idle.iter().chain(&slow).all(|count| 10 * count <= runs), "{idle:?} {slow:?}");
 }
 

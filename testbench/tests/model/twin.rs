@@ -2,7 +2,7 @@
 
 use edm_hdl::Config;
 use edm_sim::{Cabled, Engine, Model, Op, Row, Scenario, Simulation, Taps};
-use edm_testbench::{is_full, seeded};
+use edm_testbench::{have_tool, is_full, seeded};
 use rand::Rng;
 
 /// Steps the RTL and the model side by side. Each cycle must have the same events in the same order.
@@ -123,6 +123,9 @@ fn the_model_matches_the_rtl_cycle_for_cycle() {
 /// It outlasts many beats, and the longest time without an idle block.
 #[test]
 fn the_model_matches_the_rtl_through_a_lone_long_transfer() {
+    if !have_tool("verilator") {
+        return;
+    }
     for op in [Op::Write, Op::Read] {
         let mut scenario = Scenario::new(4, vec![Row::new(0, op, 1, 0, 65_536)]);
         scenario.engine = Engine::Verilator;
