@@ -107,6 +107,8 @@ fn record(core: &mut dyn Core, ports: &[Port]) -> String {
                 (name, _) if name.ends_with("xgmii_txc") => 0xFF,
                 (name, _) if name.ends_with("xgmii_txd") => 0x0707_0707_0707_0707,
                 (name, _) if name.ends_with("link_up") => u64::MAX >> (64 - port.width),
+                // A node that is cabled to a node restarts its PHY when its id changes.
+                ("cfg_node_id", _) if cycle > CYCLES / 10 => before[index],
                 _ => random.r#gen::<u64>() >> (64 - port.width.min(64)),
             };
         }
