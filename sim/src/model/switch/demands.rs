@@ -53,6 +53,8 @@ pub struct Demands {
     served: Vec<usize>,
     shrinking: Vec<usize>,
     arriving: Vec<(usize, Label)>,
+    /// Slots that an eager write replaces in this cycle, and that it did in the last.
+    replaced: [Vec<usize>; 2],
     /// For each pair: an eager write waits; its last write was an eager one.
     eager: Vec<bool>,
     eager_went_last: Vec<bool>,
@@ -80,6 +82,7 @@ impl Demands {
             served: vec![],
             shrinking: vec![],
             arriving: vec![],
+            replaced: Default::default(),
             eager: vec![false; ports * ports],
             backlogs: vec![[0; 2]; ports],
             eager_went_last: vec![false; ports * ports],
@@ -88,6 +91,12 @@ impl Demands {
 
     pub fn announce(&mut self, port: usize, label: Label) {
         self.arriving.push((port * self.tags + usize::from(label.tag), label));
+    }
+
+    /// An eager write fills the slot of its tag for a cycle, for no peer and as the longest transfer.
+    /// The slot's next demand has that rank in its first cycle.
+    pub fn replace(&mut self, port: usize, tag: u8) {
+        self.replaced[0].push(port * self.tags + usize::from(tag));
     }
 
     pub fn has(&self, port: usize, tag: u8) -> bool {
@@ -215,6 +224,15 @@ impl Demands {
             }
             changed.push(index);
         }
+        for (slots, occupied) in self.replaced.iter().zip([true, false]) {
+            for &index in slots {
+                let slot = &mut self.slots[index];
+                (slot.occupied, slot.size_class) = (occupied, LARGEST_CLASS);
+                changed.push(index);
+            }
+        }
+        self.replaced.swap(0, 1);
+        self.replaced[0].clear();
         // A new demand shows at once, and its size a cycle later.
         while let Some((index, label)) = self.arriving.pop() {
             let slot = &mut self.slots[index];

@@ -283,6 +283,7 @@ impl Switch {
                     self.demands.announce(number, label);
                     port.storing = Some(label.tag);
                 }
+                (Block::Eager(label), _) => self.demands.replace(number, label.tag),
                 (Block::Header(extent), Some(tag)) => self.demands.store(number, tag, extent),
                 (Block::End, _) => port.storing = None,
                 (Block::Credit(limit), _) => port.room.hear(limit, self.window),
