@@ -74,11 +74,13 @@ pub struct Notice {
     /// In a probe: what it is for, and the writes that have begun under its tag towards its peer.
     pub is_read: bool,
     pub writes: u16,
+    /// In a hello or a welcome: it is for the path, and not for a session.
+    pub is_for_path: bool,
 }
 
 impl Notice {
     pub fn new(topic: Topic, peer: u16) -> Self {
-        Self { topic, peer, tag: 0, is_read: false, writes: 0 }
+        Self { topic, peer, tag: 0, is_read: false, writes: 0, is_for_path: false }
     }
 }
 

@@ -318,3 +318,27 @@ fn a_tag_that_comes_round_while_its_peer_is_away_is_not_taken_for_a_repeat() {
     let expected = [vec![Status::Ok; 16], vec![Status::Unreachable; 240], vec![Status::Ok; 16]];
     assert_eq!((statuses(&report), report.counters["atomics"]), (expected.concat(), 32));
 }
+
+/// Forgetting 64 tags takes a target a beat, so hellos are repeated. Those wait in its inbox, or are
+/// overtaken in the switch, while the first operations arrive.
+#[test]
+fn a_repeated_hello_does_not_end_the_session_that_it_asked_for() {
+    const NODES: usize = 4;
+    let slow_to_welcome = |rows| {
+        with(Scenario::new(NODES, rows), |settings| {
+            (settings.tags, settings.retry_cycles) = (64, 64);
+            (settings.max_length, settings.timeout) = (256, 2048);
+        })
+    };
+    let writes =
+        (0..36).map(|index| Row::new(index % 3, Op::Write, 3, 64 * (index as u64 % 3), 20));
+    assert_eq!(statuses(&run(&slow_to_welcome(writes.collect()))), [Status::Placed; 36]);
+
+    let mut random = seeded(7);
+    for _ in 0..if is_full() { 100 } else { 3 } {
+        let rows = random_rows(&mut random, NODES, 24, 200, &[Op::Read, Op::Write]);
+        let mut scenario = slow_to_welcome(rows);
+        scenario.extra_delay = (0..NODES).map(|node| (node, random.gen_range(0..16))).collect();
+        assert_eq!(failures(&run(&scenario)), 0);
+    }
+}

@@ -246,6 +246,7 @@ impl Logic for Transport {
         self.sessions.beat.next = self.beats.tick.val();
         self.sessions.link_up.next = self.is_linked.val();
         self.sessions.absent.next = self.absent.val();
+        self.sessions.called.next = self.leg[0].called.val();
         self.sessions.notice_valid.next =
             self.inbox.out.valid.val() && self.admissions.inbox.ready.val();
         self.sessions.notice.next = self.inbox.out.data.val().message;

@@ -8,9 +8,12 @@ use crate::wire::{ABOUT_SESSION, Notice, SessionValue, Short, Topic};
 
 /// Keeps the epoch of each session, and ends one whose target shows that it has been reset.
 ///
-/// A hello that comes after its session has been used ends that session. So with several planes a new
-/// one is left alone for one to two beats, until the hellos on the slower planes have arrived. It is
-/// used only once a path has been welcomed, after which its target never gives that epoch out again.
+/// A hello that comes after its session has been used ends that session, and a chunk can overtake a
+/// hello. So a session that was asked for more than once is used only when its path has been welcomed:
+/// notices keep their order, so that comes after every repeat.
+///
+/// With several planes every session waits for that, after which its target never gives that epoch out
+/// again. It is first left alone for one to two beats, until the hellos on the slower planes have arrived.
 ///
 /// Latency: 3 cycles from a notice to `hold` and `reachable`. Back-pressure: a command for a peer without a session is
 /// held until there is one, every switch says that there is no such node, or four ticks have passed.
@@ -23,6 +26,8 @@ pub struct Sessions {
     /// Some plane's link is up, and the peers that none of those planes has.
     pub link_up: Signal<In, bool>,
     pub absent: Signal<In, Word<32>>,
+    /// With one plane, one-hot: the peer whose hello leaves.
+    pub called: Signal<In, Word<32>>,
     pub notice_valid: Signal<In, bool>,
     pub notice: Signal<In, Short>,
     pub notice_plane: Signal<In, Word<2>>,
@@ -48,7 +53,8 @@ pub struct Sessions {
     open: Reg<Word<32>>,
     newborn: Reg<Word<32>>,
     young: Reg<Word<32>>,
-    /// With no path welcomed yet, and just ended.
+    /// With one plane, sent a hello for a session; waiting for a path's welcome; and just ended.
+    asked: Reg<Word<32>>,
     unproven: Reg<Word<32>>,
     closed: Reg<Word<32>>,
     /// Ticks for which the command has been held, as a row of ones.
@@ -64,12 +70,15 @@ pub struct Sessions {
     plane: Reg<Word<2>>,
     every_peer: Param<Word<32>>,
     peers: Param<Word<10>>,
+    has_planes: Param<bool>,
     said: Signal<Local, Notice>,
     heard: Signal<Local, SessionValue>,
     source: Signal<Local, Word<32>>,
     target: Signal<Local, Word<32>>,
     opening: Signal<Local, Word<32>>,
     closing: Signal<Local, Word<32>>,
+    doubting: Signal<Local, Word<32>>,
+    changed: Signal<Local, Word<32>>,
     is_current: Signal<Local, bool>,
     is_peer: Signal<Local, bool>,
     will_be_ripe: Signal<Local, bool>,
@@ -77,18 +86,20 @@ pub struct Sessions {
 
 impl Sessions {
     pub fn new(config: &Config) -> Self {
-        let [open, closed] = [config.peers; 2].map(Reg::narrow);
-        let [newborn, young, unproven] =
-            [if config.planes > 1 { config.peers } else { 0 }; 3].map(Reg::narrow);
+        let has_planes = config.planes > 1;
+        let [open, unproven, closed] = [config.peers; 3].map(Reg::narrow);
+        let [newborn, young] = [if has_planes { config.peers } else { 0 }; 2].map(Reg::narrow);
         Self {
             of_command: Table::new(config.peers),
             of_notice: Table::new(config.peers),
             open,
             newborn,
             young,
+            asked: Reg::narrow(if has_planes { 0 } else { config.peers }),
             unproven,
             closed,
             peers: Param::new(config.peers),
+            has_planes: Param::new(has_planes),
             every_peer: Param::new(Word::ones(config.peers)),
             ..Self::default()
         }
@@ -98,7 +109,7 @@ impl Sessions {
 impl Logic for Sessions {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, open, newborn, young, closed, ticks, was_holding, bounced);
+        dff_setup!(self, clock, open, newborn, young, asked, closed, ticks, was_holding, bounced);
         dff_setup!(self, clock, unproven, is_ripe, is_unripe, has_message, message, plane, was_up);
         clock!(self, clock, of_command, of_notice);
         self.register.open.next = self.open.q.val();
@@ -122,11 +133,12 @@ impl Logic for Sessions {
             && !self.bounced.q.val()
             && !self.ticks.q.val().all();
         self.was_holding.d.next = self.hold.val();
-        self.register.summoned.next = self.closed.q.val();
+        self.changed.next = self.closed.q.val() | (self.asked.q.val() & self.open.q.val());
+        self.register.summoned.next = self.changed.val();
         if self.hold.val() {
             if !self.was_holding.q.val() {
                 self.register.summoned.next =
-                    self.closed.q.val() | (self.target.val() & !self.open.q.val());
+                    self.changed.val() | (self.target.val() & !self.open.q.val());
             } else if (self.absent.val() & self.target.val()).any() {
                 self.bounced.d.next = true;
             }
@@ -174,7 +186,12 @@ impl Logic for Sessions {
         self.of_notice.write_data.next = self.heard.val().epoch;
         self.open.d.next = (self.open.q.val() & !self.closing.val()) | self.opening.val();
         self.closed.d.next = self.open.q.val() & self.closing.val();
-        self.unproven.d.next = (self.unproven.q.val() & !self.welcomed.val()) | self.opening.val();
+        self.asked.d.next = (self.asked.q.val() | self.called.val()) & !self.open.q.val();
+        self.doubting.next = self.asked.q.val() & self.called.val();
+        if self.has_planes.val() {
+            self.doubting.next = self.opening.val();
+        }
+        self.unproven.d.next = (self.unproven.q.val() & !self.welcomed.val()) | self.doubting.val();
         self.newborn.d.next = self.newborn.q.val() | self.opening.val();
         self.young.d.next = self.young.q.val() | self.opening.val();
         if self.beat.val() {
@@ -188,6 +205,8 @@ impl Logic for Sessions {
         }
         if self.reset.val() {
             self.open.d.next = 0.into();
+            self.asked.d.next = 0.into();
+            self.unproven.d.next = 0.into();
         }
     }
 }

@@ -9,8 +9,8 @@ use crate::prelude::*;
 use crate::wire::{ABOUT_PATH, Kind, Notice, SessionValue, Short, Topic};
 
 /// Asks each peer for a session when the link comes up, and whenever one has ended. Where there is a
-/// session and the path is out, it asks whether the path works. It asks again at each beat, but leaves
-/// a peer that the switch doesn't have alone until that speaks, or a command needs it.
+/// session and the path is out or unproven, it asks whether the path works. It asks again at each beat,
+/// but leaves a peer that the switch doesn't have alone until that speaks, or a command needs it.
 ///
 /// Latency: a cycle for each peer that is passed over. Back-pressure: the link's.
 #[derive(Default, LogicBlock, Settle)]
@@ -30,6 +30,8 @@ pub struct Caller {
     pub vanished: Signal<Out, Word<32>>,
     pub absent: Signal<Out, Word<32>>,
     pub out: Source<Short>,
+    /// One-hot: the peer whose hello leaves.
+    pub called: Signal<Out, Word<32>>,
     epochs: Table<Word<3>>,
     away: Reg<Word<32>>,
     to_greet: Reg<Word<32>>,
@@ -45,6 +47,7 @@ pub struct Caller {
     offer: Signal<Local, SessionValue>,
     source: Signal<Local, Word<32>>,
     appeared: Signal<Local, Word<32>>,
+    usable: Signal<Local, Word<32>>,
     settled: Signal<Local, Word<32>>,
     unsent: Signal<Local, Word<32>>,
     moves_on: Signal<Local, bool>,
@@ -106,13 +109,17 @@ impl Logic for Caller {
             self.hello.next.detail = ABOUT_PATH.into();
         }
         self.hello.next.value = self.offer.val().into();
-        self.settled.next = self.register.open.val() & (self.lit.val() | !self.register.aged.val());
+        self.usable.next = self.register.ripe.val() & self.lit.val();
+        self.settled.next =
+            self.usable.val() | (self.register.open.val() & !self.register.aged.val());
         self.unsent.next = self.to_greet.q.val() & !self.settled.val();
         self.out.valid.next = self.link_up.val() && self.unsent.val().get_bit(self.scan.q.val());
         self.out.data.next.kind = Kind::Extended;
         self.out.data.next.node = bits::<10>(self.scan.q.val());
         self.out.data.next.tag = 0.into();
         self.out.data.next.argument = self.hello.val().into();
+        self.called.next =
+            bits::<32>(self.out.valid.val() && self.out.ready.val()) << self.scan.q.val();
         self.moves_on.next =
             self.unsent.val().any() && (self.out.ready.val() || !self.out.valid.val());
         self.scan.d.next = self.scan.q.val() + self.moves_on.val();
@@ -124,10 +131,7 @@ impl Logic for Caller {
             self.beats.d.next = self.beats.q.val() + 1;
         }
         if self.beats.q.val() == self.most_beats.val()
-            || !(self.every_peer.val()
-                & !self.away.q.val()
-                & !(self.register.ripe.val() & self.lit.val()))
-            .any()
+            || !(self.every_peer.val() & !self.away.q.val() & !self.usable.val()).any()
         {
             self.is_greeted.d.next = true;
         }

@@ -58,6 +58,7 @@ pub struct Leg {
     pub register: RegisterSink,
     pub paths: Paths,
     pub greeted: Signal<Out, bool>,
+    pub called: Signal<Out, Word<32>>,
     pub absent: Signal<Out, Word<32>>,
     pub retransmission: Signal<Out, bool>,
     /// The target's side.
@@ -111,6 +112,7 @@ impl Logic for Leg {
         self.caller.lit.next = self.paths.lit.val();
         Source::<Short>::link(&mut self.hellos, &mut self.caller.out);
         self.greeted.next = self.caller.greeted.val();
+        self.called.next = self.caller.called.val();
         self.absent.next = self.caller.absent.val();
 
         // A stripe is announced, as its repairs are.

@@ -177,6 +177,10 @@ impl Answers {
         };
         let (notice, is_waiting) = head?;
         match notice.topic {
+            Topic::Hello if notice.is_for_path => {
+                let welcome = Block::Notice(Notice { topic: Topic::Welcome, ..notice });
+                self.job = Some(has_room.then_some(Job::Pass(welcome))?);
+            }
             Topic::Hello if matches!(was, Handshake::Idle) => {
                 (self.partner, self.renews) = (notice.peer, self.open >> notice.peer & 1 == 0);
                 self.handshake = if self.renews {

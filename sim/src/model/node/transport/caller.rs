@@ -9,9 +9,12 @@ use edm_hdl::wire::Topic;
 pub struct Caller {
     peers: usize,
     open: u64,
-    /// `open` of the cycle before, and the welcome that left the inbox in it.
-    was_open: u64,
-    welcomed: u64,
+    /// Sent a hello for a session; sent another, and waiting for a path's welcome.
+    asked: u64,
+    unproven: u64,
+    /// `ripe` of the cycle before, and the welcome that left the inbox in it.
+    was_ripe: u64,
+    welcome: Option<Notice>,
     away: u64,
     to_greet: u64,
     scan: usize,
@@ -26,24 +29,27 @@ impl Caller {
         Self { peers, to_greet: (1 << peers) - 1, ..Self::default() }
     }
 
-    fn unopened(&self) -> u64 {
-        !self.open & ((1 << self.peers) - 1)
+    /// The peers with a session that may be used.
+    fn ripe(&self) -> u64 {
+        self.open & !self.unproven
     }
 
     pub fn is_idle(&self) -> bool {
         self.is_greeted
-            && self.to_greet & !self.open | self.welcomed == 0
-            && self.was_open == self.open
+            && self.to_greet & !self.ripe() | self.asked & self.open == 0
+            && self.welcome.is_none()
+            && self.was_ripe == self.ripe()
     }
 
     /// Whether a command for this peer must wait.
     pub fn holds(&self, peer: u16) -> bool {
-        usize::from(peer) < self.peers && self.was_open >> peer & 1 == 0
+        usize::from(peer) < self.peers && self.was_ripe >> peer & 1 == 0
     }
 
     pub fn hello(&self) -> Option<Notice> {
-        ((self.to_greet & !self.open) >> self.scan & 1 == 1)
-            .then(|| Notice::new(Topic::Hello, self.scan as u16))
+        let is_for_path = self.open >> self.scan & 1 == 1;
+        ((self.to_greet & !self.ripe()) >> self.scan & 1 == 1)
+            .then(|| Notice { is_for_path, ..Notice::new(Topic::Hello, self.scan as u16) })
     }
 
     /// Ends a cycle with the link up, in which a notice may have `arrived` or been `read` from the inbox,
@@ -60,17 +66,25 @@ impl Caller {
         };
         let summoned = held.filter(|_| !self.was_holding).map_or(0, |peer| 1 << peer) & !self.open;
         self.was_holding = held.is_some();
-        let appeared = summoned | from(arrived, &[Topic::Hello, Topic::Welcome]) & self.away;
-        let unsent = self.to_greet & !self.open;
+        let returned = from(arrived, &[Topic::Hello, Topic::Welcome]) & self.away;
+        let appeared = summoned | returned | self.asked & self.open;
+        let unsent = self.to_greet & !self.ripe();
+        let called = u64::from(is_sent) << self.scan;
         let moves_on = unsent != 0 && (is_sent || self.hello().is_none());
-        let wanted = self.unopened() & !self.away;
+        let wanted = ((1 << self.peers) - 1) & !self.ripe() & !self.away;
         self.is_greeted |= wanted == 0 || self.beats == GREETING_BEATS;
         self.to_greet =
             appeared | if is_beat { wanted } else { unsent & !(u64::from(moves_on) << self.scan) };
         self.scan = (self.scan + usize::from(moves_on)) % self.peers.next_power_of_two();
         self.beats += usize::from(is_beat);
         self.away = (self.away | from(arrived, &[Topic::Closed])) & !appeared;
-        self.was_open = self.open;
-        self.open |= std::mem::replace(&mut self.welcomed, from(read, &[Topic::Welcome]));
+        self.was_ripe = self.ripe();
+        self.unproven |= self.asked & called;
+        self.asked = (self.asked | called) & !self.open;
+        match std::mem::replace(&mut self.welcome, read.filter(|it| it.topic == Topic::Welcome)) {
+            Some(Notice { peer, is_for_path: true, .. }) => self.unproven &= !(1 << peer),
+            Some(Notice { peer, .. }) => self.open |= 1 << peer,
+            None => {}
+        }
     }
 }

@@ -151,6 +151,6 @@ impl Transport {
         let writes = &mut self.writes[usize::from(peer) * self.probes.len() + usize::from(tag)];
         *writes = writes.wrapping_add((!is_read).into());
         self.probes[usize::from(tag)] =
-            Notice { topic: Topic::Probe, peer, tag, is_read, writes: *writes };
+            Notice { tag, is_read, writes: *writes, ..Notice::new(Topic::Probe, peer) };
     }
 }
