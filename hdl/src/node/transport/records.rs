@@ -91,7 +91,7 @@ bus! {
         open: Out = Word<32>,
         aged: Out = Word<32>,
         ripe: Out = Word<32>,
-        /// For one cycle: a command needs a session with this peer, or that session has ended.
+        /// For one cycle: a command waits for this peer's session, or that has begun or ended.
         summoned: Out = Word<32>,
         /// A session begins.
         opens: Out = bool,

@@ -15,8 +15,8 @@ use crate::wire::{ABOUT_SESSION, Notice, SessionValue, Short, Topic};
 /// With several planes every session waits for that, after which its target never gives that epoch out
 /// again. It is first left alone for one to two beats, until the hellos on the slower planes have arrived.
 ///
-/// Latency: 3 cycles from a notice to `hold` and `reachable`. Back-pressure: a command for a peer without a session is
-/// held until there is one, every switch says that there is no such node, or four ticks have passed.
+/// Latency: 3 cycles from a notice to `hold` and `reachable`. Back-pressure: a command is held until its
+/// session may be used, every switch says that there is no such node, or four ticks have passed.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Sessions {
     pub clock: Signal<In, Clock>,
@@ -53,9 +53,11 @@ pub struct Sessions {
     open: Reg<Word<32>>,
     newborn: Reg<Word<32>>,
     young: Reg<Word<32>>,
-    /// With one plane, sent a hello for a session; waiting for a path's welcome; and just ended.
+    /// Sent a hello for a session, if there is one plane; and waiting for a path's welcome. Hellos
+    /// outlast a reset, and so do these.
     asked: Reg<Word<32>>,
     unproven: Reg<Word<32>>,
+    /// With a session that has just ended.
     closed: Reg<Word<32>>,
     /// Ticks for which the command has been held, as a row of ones.
     ticks: Reg<Word<4>>,
@@ -138,7 +140,7 @@ impl Logic for Sessions {
         if self.hold.val() {
             if !self.was_holding.q.val() {
                 self.register.summoned.next =
-                    self.changed.val() | (self.target.val() & !self.open.q.val());
+                    self.changed.val() | (self.target.val() & !self.register.ripe.val());
             } else if (self.absent.val() & self.target.val()).any() {
                 self.bounced.d.next = true;
             }
@@ -205,8 +207,6 @@ impl Logic for Sessions {
         }
         if self.reset.val() {
             self.open.d.next = 0.into();
-            self.asked.d.next = 0.into();
-            self.unproven.d.next = 0.into();
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::wire::{ABOUT_PATH, Kind, Notice, SessionValue, Short, Topic};
 
 /// Asks each peer for a session when the link comes up, and whenever one has ended. Where there is a
 /// session and the path is out or unproven, it asks whether the path works. It asks again at each beat,
-/// but leaves a peer that the switch doesn't have alone until that speaks, or a command needs it.
+/// but asks a peer that the switch doesn't have for a session only once that speaks, or a command needs it.
 ///
 /// Latency: a cycle for each peer that is passed over. Back-pressure: the link's.
 #[derive(Default, LogicBlock, Settle)]

@@ -122,7 +122,7 @@ impl Answers {
     /// Ends a cycle. Returns whether the acknowledgement is taken, and the notice that leaves the inbox.
     pub fn step(&mut self, now: u64, is_sent: bool, traffic: Traffic) -> (bool, Option<Notice>) {
         let (was_busy, was_kept) = (self.current.is_some(), self.kept.is_some());
-        let is_vacant = self.job.is_none();
+        let (is_vacant, was_full) = (self.job.is_none(), self.inbox.level() >= self.depth);
         let finishes = match &mut self.current {
             Some(Job::Forget(_, rows @ 1..)) => {
                 *rows -= usize::from(traffic.chunk_queued.is_none());
@@ -152,7 +152,7 @@ impl Answers {
         if takes_ack {
             self.job = traffic.ack.map(Job::Pass);
         }
-        self.keep_vigil(now, traffic, takes_ack);
+        self.keep_vigil(now, traffic, takes_ack, was_full);
         (takes_ack, read)
     }
 
@@ -204,13 +204,13 @@ impl Answers {
         Some(notice)
     }
 
-    fn keep_vigil(&mut self, now: u64, traffic: Traffic, takes_ack: bool) {
+    fn keep_vigil(&mut self, now: u64, traffic: Traffic, takes_ack: bool, was_full: bool) {
         let is_question =
             |it: &Notice| matches!(it.topic, Topic::Hello | Topic::Welcome | Topic::Probe);
         let arrived = traffic.arrived.filter(is_question);
         let arrived = arrived.map(|it| (it, self.rows[self.row(it.peer, it.tag)].serial));
         if let Some((notice, serial)) = std::mem::replace(&mut self.arrived, arrived)
-            && self.inbox.level() < self.depth
+            && !was_full
         {
             let Serials { entered, left } = if notice.is_read { self.orders } else { self.chunks };
             let place = usize::from(serial).wrapping_sub(left) % SERIALS;
