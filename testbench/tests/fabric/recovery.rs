@@ -342,3 +342,33 @@ fn a_repeated_hello_does_not_end_the_session_that_it_asked_for() {
         assert_eq!(failures(&run(&scenario)), 0);
     }
 }
+
+/// Node 3's hellos from before and after its second reset both wait in node 7's inbox.
+#[test]
+fn a_hello_from_before_a_reset_counts_as_the_first_of_two() {
+    let writes = (1..=16).map(|index| Row::new(3, Op::Write, 7, 8 * index, 8).at(100 * index));
+    let mut scenario = with(Scenario::new(8, writes.collect()), |settings| {
+        (settings.tags, settings.peers, settings.retry_cycles) = (64, 8, 1024);
+        (settings.max_length, settings.timeout) = (256, 32_768);
+    });
+    let reset = |node, cycle| Fault::Reset { core: Core::Node(node), cycle, loses_power: false };
+    scenario.faults.extend((0..8).map(|node| reset(node, 0)).chain([reset(3, 220)]));
+    assert_eq!(statuses(&run(&scenario))[3..], [Status::Placed; 13]);
+}
+
+/// Node 0 loses a hello, and then the one for its path. The next meets node 1's link while that is down.
+#[test]
+fn a_command_calls_a_peer_that_was_away_while_its_session_was_unproven() {
+    let writes = [1300, 1400, 1500].map(|cycle| remote(Op::Write, 0, 8).at(cycle));
+    let mut scenario = with(Scenario::new(2, writes.into()), |settings| {
+        (settings.peers, settings.retry_cycles, settings.ber_window) = (2, 512, 256);
+        (settings.max_length, settings.timeout) = (256, 16_384);
+    });
+    let lose = |node, cycle| Fault::Drop { from: End::Node(node), cycle };
+    scenario.faults.push(Fault::Reset { core: Core::Node(0), cycle: 10, loses_power: false });
+    scenario.faults.extend([99, 569].map(|cycle| lose(0, cycle)));
+    scenario.faults.extend((960..1000).map(|cycle| lose(1, cycle)));
+    let report = run(&scenario);
+    assert_eq!(statuses(&report), [Status::Placed; 3]);
+    assert!(report.operations[0].latency() > report.operations[1].latency(), "it had to ask");
+}

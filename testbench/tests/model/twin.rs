@@ -120,6 +120,18 @@ fn the_model_matches_the_rtl_cycle_for_cycle() {
     }
 }
 
+/// Eight nodes with a short beat repeat their hellos until inboxes overflow.
+#[test]
+fn the_model_matches_the_rtl_while_hellos_are_repeated() {
+    let mut random = seeded(44);
+    let hasty = Config::default().with(|it| (it.peers, it.retry_cycles) = (8, 64)).unwrap();
+    let mut scenario = loaded(&mut random, 8, &hasty, 40);
+    // Short cables, as an unanswered probe leads to a retry, which the model doesn't cover.
+    scenario.link_delay = 0;
+    scenario.extra_delay = (0..scenario.nodes).map(|it| (it, random.gen_range(0..8))).collect();
+    assert_twins(&scenario);
+}
+
 /// It outlasts many beats, and the longest time without an idle block.
 #[test]
 fn the_model_matches_the_rtl_through_a_lone_long_transfer() {

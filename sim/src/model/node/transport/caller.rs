@@ -64,7 +64,8 @@ impl Caller {
         let from = |notice: Option<Notice>, topics: &[Topic]| {
             notice.filter(|it| topics.contains(&it.topic)).map_or(0, |it| 1 << it.peer)
         };
-        let summoned = held.filter(|_| !self.was_holding).map_or(0, |peer| 1 << peer) & !self.ripe();
+        let summoned =
+            held.filter(|_| !self.was_holding).map_or(0, |peer| 1 << peer) & !self.ripe();
         self.was_holding = held.is_some();
         let returned = from(arrived, &[Topic::Hello, Topic::Welcome]) & self.away;
         let appeared = summoned | returned | self.asked & self.open;
