@@ -22,6 +22,15 @@ layout! {
     }
 }
 
+/// The replies that a port's queue holds.
+pub fn reply_depth(config: &Config) -> usize {
+    // An atomic's old value comes in quarters, so it brings one more.
+    let replies =
+        REPLIES_A_CHUNK * (config.room + config.guards) + usize::from(config.atomics) * config.room;
+    let questions = config.tags * (1 + usize::from(config.recovery));
+    (REPLY_THRESHOLD + replies + questions).next_power_of_two()
+}
+
 /// Queues one node's replies, and the switch's own `unreachable` to it, apart from all data.
 ///
 /// Latency: 2 cycles. Back-pressure: it stops writes to its node while it could still hold the replies
@@ -60,17 +69,14 @@ pub struct ReplyQueue {
 
 impl ReplyQueue {
     pub fn new(config: &Config) -> Self {
-        // An atomic's old value comes in quarters, so it brings one more.
-        let replies = REPLIES_A_CHUNK * (config.room + config.guards)
-            + usize::from(config.atomics) * config.room;
-        let depth = REPLY_THRESHOLD + replies + config.tags * (1 + usize::from(config.recovery));
+        let depth = reply_depth(config);
         Self {
             queue: Fifo::narrowed(depth, |kept: &mut Reply| {
                 kept.destination = Word::ones(config.ports)
             }),
             notices: config.recovery.then(Notices::default).into_iter().collect(),
             recovers: Param::new(config.recovery),
-            depth: Param::new(depth.next_power_of_two()),
+            depth: Param::new(depth),
             every_port: Param::new(Word::ones(config.ports)),
             ..Self::default()
         }

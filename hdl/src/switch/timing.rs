@@ -11,7 +11,7 @@ pub use super::eager::{CALM_CYCLES, CROWDED_CYCLES, PROMPT_CYCLES};
 pub use super::lineup::{PLACE_BITS, SKIP_EXPONENT};
 pub use super::lookup::SHORT_SPAN;
 pub use super::outbox::OUTBOX_EXPONENT;
-pub use super::relay::REPLY_THRESHOLD;
+pub use super::relay::{REPLY_THRESHOLD, reply_depth};
 pub use super::scheduler::{DEBT_BITS, IDLE_COUNT, LEAST_COUNT, RELEASE_COUNT, WRITE_OVERHEAD};
 pub use crate::link::credit::{EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT};
 pub use crate::link::{LANE_LATENCY, REST_PERIOD};

@@ -23,8 +23,7 @@ use switch::Switch;
 /// Whole ticks without progress after which an operation may be overdue.
 const PATIENT_TICKS: u64 = 6;
 /// Counters of what never happens in the model.
-const QUIET_COUNTERS: [&str; 5] =
-    ["bad_blocks", "crc_errors", "dropped", "preemptions", "timeouts"];
+const QUIET_COUNTERS: [&str; 4] = ["bad_blocks", "crc_errors", "preemptions", "timeouts"];
 
 /// Nodes that read and write one another through one switch, with the events that [`Cabled`] gives.
 ///
@@ -145,7 +144,8 @@ impl Fabric for Model {
 
     fn counters(&self) -> BTreeMap<String, u64> {
         let quiet = QUIET_COUNTERS.map(|name| (name.into(), 0));
-        quiet.into_iter().chain([("grants".into(), self.switch.granted)]).collect()
+        let counted = [("grants", self.switch.granted), ("dropped", self.switch.dropped())];
+        quiet.into_iter().chain(counted.map(|(name, count)| (name.into(), count))).collect()
     }
 
     fn finish(&mut self) -> Result<()> {

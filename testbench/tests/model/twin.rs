@@ -130,6 +130,11 @@ fn the_model_matches_the_rtl_while_hellos_are_repeated() {
     scenario.link_delay = 0;
     scenario.extra_delay = (0..scenario.nodes).map(|it| (it, random.gen_range(0..8))).collect();
     assert_twins(&scenario);
+    // With 32 the switch drops some too.
+    if is_full() {
+        let writes = (0..32).map(|node| Row::new(node, Op::Write, 31 - node, 0x103, 20));
+        assert_twins(&Scenario::new(32, writes.collect()));
+    }
 }
 
 /// It outlasts many beats, and the longest time without an idle block.

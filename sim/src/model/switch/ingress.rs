@@ -2,7 +2,8 @@
 
 use crate::model::fifo::Fifo;
 use crate::model::link::Block;
-use edm_hdl::switch::timing::REPLY_THRESHOLD;
+use edm_hdl::Config;
+use edm_hdl::switch::timing::{REPLY_THRESHOLD, reply_depth};
 use edm_hdl::wire::Opcode;
 use std::mem::{replace, take};
 
@@ -140,20 +141,30 @@ impl Room {
 }
 
 /// One node's acknowledgements and notices, each with the port that it leaves by.
-#[derive(Default)]
 pub struct Replies {
     pub queue: Fifo<(usize, Block)>,
     arrived: Option<(usize, Block)>,
+    depth: usize,
+    was_full: bool,
+    pub dropped: u64,
 }
 
 impl Replies {
+    pub fn new(config: &Config) -> Self {
+        let depth = reply_depth(config);
+        Self { queue: Fifo::default(), arrived: None, depth, was_full: false, dropped: 0 }
+    }
+
     pub fn fit(&self) -> bool {
         self.queue.level() < REPLY_THRESHOLD
     }
 
     pub fn step(&mut self, now: u64, arriving: Option<(usize, Block)>) {
-        if let Some(reply) = replace(&mut self.arrived, arriving) {
-            self.queue.push(now, reply);
+        match replace(&mut self.arrived, arriving) {
+            Some(_) if self.was_full => self.dropped += 1,
+            Some(reply) => self.queue.push(now, reply),
+            None => {}
         }
+        self.was_full = self.queue.level() >= self.depth;
     }
 }

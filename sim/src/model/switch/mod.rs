@@ -86,7 +86,7 @@ impl Switch {
             room: Room::default(),
             ingress: Ingress::default(),
             stash: config.eager.then(|| Stash::new(config)),
-            replies: Replies::default(),
+            replies: Replies::new(config),
             egress: Egress::new(link, is_contended(ports)),
         };
         Self {
@@ -154,6 +154,11 @@ impl Switch {
         let accepts = self.scheduler.accepts().iter();
         self.reads.extend(accepts.map(|pair| self.demands.pick(*pair, false)));
         grants
+    }
+
+    /// Replies that found their queue full.
+    pub fn dropped(&self) -> u64 {
+        self.ports.iter().map(|port| port.replies.dropped).sum()
     }
 
     /// Judges each port's room, and has it ask for the egresses that it wants.
