@@ -16,8 +16,10 @@ use std::ops::Range;
 const WARM_UP_PARTS: u64 = 4;
 /// The load that keeps every tag busy.
 const OVERLOAD: f64 = 2.0;
-/// A lone message is timed this often, as a credit or an idle block may delay one of them.
+/// Each of a few lone messages is timed this often, as a credit or an idle block may delay one try, and on a
+/// cable that outlasts a beat the first waits for its session.
 const LONE_TRIES: usize = 2;
+const FEW_MESSAGES: usize = 4;
 
 /// How a fabric did. A read is delivered when it completes, and a write when it is placed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -86,7 +88,7 @@ pub fn saturated(fabric: &Scenario, traffic: &Traffic) -> Result<Comparison> {
 
 /// The cycles that each of these reads and writes takes until it is delivered, with nothing in its way.
 pub fn lone_latencies(fabric: &Scenario, messages: &[(Op, usize)]) -> Result<Vec<u64>> {
-    let tries = if messages.len() > LONE_TRIES { 1 } else { LONE_TRIES };
+    let tries = if messages.len() > FEW_MESSAGES { 1 } else { LONE_TRIES };
     let mut scenario = few_nodes(fabric)?;
     let mut counts = vec![];
     for &(op, length) in messages.iter().flat_map(|message| std::iter::repeat_n(message, tries)) {

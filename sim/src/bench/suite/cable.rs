@@ -33,11 +33,7 @@ pub fn run(lab: &Lab) -> Result<Vec<Table>> {
     let mut messages =
         vec![(Op::Read, 64), (Op::Write, 64), (Op::Write, 4096), (Op::Write, 16_384)];
     messages.retain(|(_, length)| *length <= lab.fabric.config.max_length);
-    // Alone, each gets a second try. On a cable that outlasts a beat, the first waits for its session.
-    let alone = |fabric: &_, message| Ok(lone_latencies(fabric, &[message])?[0]);
-    let results = lab.each("cable", &fabrics, |fabric| {
-        messages.iter().map(|message| alone(fabric, *message)).collect::<Result<Vec<_>>>()
-    })?;
+    let results = lab.each("cable", &fabrics, |fabric| lone_latencies(fabric, &messages))?;
     let title = "A lone write against cable length";
     let note = "Cycles until a write is placed, and until a read completes. Both cables have this length, \
                 at 5 ns a metre.";
