@@ -332,7 +332,8 @@ fn a_repeated_hello_does_not_end_the_session_that_it_asked_for() {
     };
     let writes =
         (0..36).map(|index| Row::new(index % 3, Op::Write, 3, 64 * (index as u64 % 3), 20));
-    assert_eq!(statuses(&run(&slow_to_welcome(writes.collect()))), [Status::Placed; 36]);
+    let report = run_on_both_engines(&slow_to_welcome(writes.collect()));
+    assert_eq!(statuses(&report), [Status::Placed; 36]);
 
     let mut random = seeded(7);
     for _ in 0..if is_full() { 100 } else { 3 } {
@@ -368,7 +369,7 @@ fn a_command_calls_a_peer_that_was_away_while_its_session_was_unproven() {
     scenario.faults.push(Fault::Reset { core: Core::Node(0), cycle: 10, loses_power: false });
     scenario.faults.extend([99, 569].map(|cycle| lose(0, cycle)));
     scenario.faults.extend((960..1000).map(|cycle| lose(1, cycle)));
-    let report = run(&scenario);
+    let report = run_on_both_engines(&scenario);
     assert_eq!(statuses(&report), [Status::Placed; 3]);
     assert!(report.operations[0].latency() > report.operations[1].latency(), "it had to ask");
 }
