@@ -24,7 +24,7 @@ pub use board::{Board, Build, BuildOptions, Flash, FlashOptions, build, flash};
 pub use cores::{Core, Export, export};
 #[doc(hidden)]
 pub use fit::fit_block;
-pub use fit::{Fit, FitOptions, fit};
+pub use fit::{BlockArea, Fit, FitOptions, LatePaths, LateRegister, fit};
 pub use flow::Device;
 #[doc(hidden)]
 pub use flow::VERILATOR;

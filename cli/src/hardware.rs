@@ -52,6 +52,9 @@ impl Verilog {
 pub struct Fit {
     #[command(flatten)]
     choice: Choice,
+    /// Fit only this instance, named by its path in the Verilog, such as native.ports0.ingress
+    #[arg(long, value_name = "PATH")]
+    block: Option<String>,
     /// The FPGA to place it on
     #[arg(long)]
     device: Device,
@@ -73,10 +76,10 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        let Self { choice, device, seeds, jobs, require, keep, format } = self;
+        let Self { choice, block, device, seeds, jobs, require, keep, format } = self;
         let mut options = FitOptions::new(device);
         (options.seeds, options.jobs) = (seeds, jobs);
-        (options.required_mhz, options.keep) = (require, keep);
+        (options.required_mhz, options.keep, options.block) = (require, keep, block);
         let fit = edm_bsp::fit(choice.core, &choice.config()?, &options)?;
         format.print(&fit)?;
         fit.check()

@@ -18,6 +18,17 @@ const SILENT_TRIES: usize = 4;
 /// The least `window` of a node that needs no switch.
 const DIRECT_WINDOW: usize = 2;
 
+/// Which of the optional pipeline registers a core has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Pipeline {
+    /// All of them, for the fastest clock.
+    #[default]
+    Deep,
+    /// None, for the fewest cycles and flip-flops.
+    Shallow,
+}
+
 /// The values of a configuration, unchecked. A TOML file has the same keys; `docs/config.md` explains them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -101,6 +112,8 @@ pub struct Settings {
     pub registers: bool,
     /// Whether a node and a switch have a second reset, which their AXI ports and settings outlast.
     pub link_reset: bool,
+    /// Whether a core has its optional pipeline registers. Cores of both kinds work together.
+    pub pipeline: Pipeline,
 }
 
 impl Default for Settings {
@@ -147,6 +160,7 @@ impl Default for Settings {
             axi_manager: false,
             registers: false,
             link_reset: false,
+            pipeline: Pipeline::Deep,
         }
     }
 }
@@ -298,6 +312,7 @@ impl Config {
                 eager: false,
                 direct: false,
                 link_faults: false,
+                pipeline: Pipeline::Shallow,
                 ..default
             },
             _ => return None,
@@ -370,6 +385,15 @@ impl Config {
     /// Bursts that the subordinate port has under way in each direction.
     pub(crate) fn axi_slots(&self) -> usize {
         self.axi_tags / 2
+    }
+
+    pub(crate) fn is_deep(&self) -> bool {
+        self.pipeline == Pipeline::Deep
+    }
+
+    /// Bits in a block's offset within a chunk, which has its /MS/, a header and its /MT/ too.
+    pub(crate) fn offset_bits(&self) -> usize {
+        self.chunk_exponent() + 1
     }
 
     pub(crate) fn chunk_words(&self) -> usize {

@@ -16,10 +16,12 @@ pub mod pcs;
 #[doc(hidden)]
 pub mod registers;
 pub mod switch;
+#[doc(hidden)]
+pub mod timing;
 pub mod verilog;
 pub mod wire;
 
-pub use config::{Config, ConfigError, Settings};
+pub use config::{Config, ConfigError, Pipeline, Settings};
 
 /// Everything that a block's source needs: rust-hdl's prelude, and this crate's additions to it.
 pub mod prelude {

@@ -1,91 +1,53 @@
-// One port's ingress buffer, under any chunks that keep to what `room.sv` proves, and any stalls: no
-// block is written over one that has not been read, and each chunk ends where it did on its way in.
+// One port's ingress buffer, whatever comes down its cable and however the crossbar stalls: a message stays
+// within its own cells, and a granted chunk leaves with the blocks that it came in with.
 //
-// The RAM is replaced by one cell, at an address that the solver picks. Any other cell is assumed to
-// give the right value: were one of them the first to be wrong, the solver could pick that one.
+// It watches one slot, which the solver picks. `room.sv` proves what it assumes of the slots.
 module proof (
     input wire clk,
     input wire rst,
-    input wire [`ADDRESS_BITS-1:0] any_address
+    input wire [3:0] any_index
 );
-    localparam WINDOW = `WINDOW, LONGEST = `LONGEST, BITS = `ADDRESS_BITS, CELLS = 1 << BITS;
+    localparam LONGEST = `LONGEST, LONGEST_EAGER = `LONGEST_EAGER, SLOTS = 1 << $clog2(`WINDOW);
 
     edm_switch dut (.clk(clk), .rst(rst));
 
-    wire push, out_valid, out_ready, occupied, fetched, ram_write, ram_read;
-    wire [64:0] push_data, out_data, ram_write_data, ram_read_data;
-    wire [15:0] ram_write_address, ram_read_address;
-    wire [BITS:0] stored;
-    wire [BITS-1:0] write_at = ram_write_address, read_at = ram_read_address;
+    // Signals inside, each named after its block. A slot's lowest bit says that it is an eager write's.
+    wire reset, buffer_pushes, buffer_open, buffer_reader_push_last;
+    wire reader_busy, reader_ends, reader_withdrawing, reader_crossbar_moves;
+    wire reader_crossbar_starts, reader_is_requesting, reader_following, grants_accepted;
+    wire [4:0] buffer_written, reader_reading, reader_slot;
+    wire [5:0] buffer_offset, reader_offset;
 
-    // The plain account: how many blocks are held, and how many of them there are up to each chunk's end.
-    wire pop = out_valid && out_ready;
-    wire enters = push && push_data[64];
-    reg [BITS+1:0] held = 0;
-    reg [6:0] partial = 0;
-    reg [4:0] whole = 0;
-    reg [WINDOW*(BITS+2)-1:0] ends = 0;
-    function automatic [BITS+1:0] end_of(input integer chunk);
-        end_of = chunk >= 0 && chunk < WINDOW ? ends[chunk*(BITS+2) +: BITS+2] : 0;
-    endfunction
-    wire leaves = pop && whole != 0 && end_of(0) == 1;
-    integer i;
-    always @(posedge clk) begin
-        held <= rst ? 0 : held + push - pop;
-        partial <= rst || enters ? 0 : partial + push;
-        whole <= rst ? 0 : whole + enters - leaves;
-        for (i = 0; i < WINDOW; i = i + 1)
-            ends[i*(BITS+2) +: BITS+2] <=
-                (i + leaves == whole ? held + push : leaves ? end_of(i + 1) : end_of(i)) - pop;
-    end
+    reg started = 0;
+    reg [4:0] watched = 0;
+    wire pushes = buffer_pushes && buffer_written == watched;
+    wire is_reading = reader_busy && reader_reading == watched;
+    wire reads = is_reading && reader_crossbar_moves && !reader_withdrawing;
 
-    // The watched cell.
-    reg started = 0, cell_is_last = 0, read_it = 0, read_value = 0;
-    reg [BITS-1:0] watched = 0;
+    // The plain account of that slot: it holds a chunk, all of it, and so many blocks.
+    reg held = 0, whole = 0;
+    reg [5:0] blocks = 0;
     always @(posedge clk) begin
         started <= 1;
-        if (!started) watched <= any_address;
-        if (ram_write && write_at == watched) cell_is_last <= ram_write_data[64];
-        if (ram_read) {read_it, read_value} <= {read_at == watched, cell_is_last};
-    end
-    // The cells that are read before it.
-    wire [BITS-1:0] ahead = watched - read_at;
-
-    // Whether the account has a chunk end at the head, at the RAM's output and at the watched cell.
-    reg [2:0] is_end;
-    reg is_orderly;
-    reg [BITS+1:0] last_end;
-    integer j;
-    always @* begin
-        is_end = 0;
-        is_orderly = 1;
-        last_end = 0;
-        for (j = 0; j < WINDOW; j = j + 1)
-            if (j < whole) begin
-                is_end = is_end | {
-                    end_of(j) == 1 + out_valid + fetched + ahead, end_of(j) == 1 + out_valid, end_of(j) == 1
-                };
-                is_orderly = is_orderly && end_of(j) > last_end && end_of(j) <= last_end + LONGEST
-                    && end_of(j) <= (j + 1) * LONGEST;
-                last_end = end_of(j);
-            end
+        if (!started) watched <= {any_index & 4'(SLOTS - 1), 1'b0};
+        if (pushes) {held, whole, blocks} <= {1'b1, buffer_open && buffer_reader_push_last, blocks + 6'd1};
+        if (reset || reads && reader_ends) {held, whole, blocks} <= 0;
     end
 
     always @* begin
-        assume (!push || whole < WINDOW && partial < LONGEST);
-        assume (!fetched || ram_read_data[64] == (read_it ? read_value : is_end[1]));
+        assume (reset || !(pushes && !buffer_open && held));
+        assume (reset || !is_reading || reader_withdrawing || held);
+        assume (reset || !(reader_crossbar_starts && reader_slot == watched)
+            || (reader_is_requesting ? held && !(is_reading && reader_ends && !reader_withdrawing) : pushes && !buffer_open));
 
-        no_overflow: assert (!ram_write || stored < CELLS);
-        ends_keep_their_place: assert (!out_valid || out_data[64] == is_end[0]);
+        chunk_ends: assert (reset || !buffer_pushes || buffer_offset < (buffer_written[0] ? LONGEST_EAGER : LONGEST));
+        blocks_keep_their_order: assert (reset || !pushes || buffer_offset == blocks);
+        ends_keep_their_place: assert (reset || !reads
+            || reader_offset < blocks && reader_ends == (whole && reader_offset + 6'd1 == blocks));
+        one_at_a_time: assert (reset || !(grants_accepted && buffer_open)
+            && (!is_reading || reader_withdrawing || !reader_following || buffer_open));
 
-        // The rest of the invariant.
-        counts: assert (held == stored + fetched + out_valid && occupied == (stored != 0));
-        pointers: assert (write_at == BITS'(read_at + stored) && stored <= CELLS && (started || held == 0));
-        chunks: assert (is_orderly && whole + (partial != 0) <= WINDOW && partial <= LONGEST);
-        tail: assert (partial == 0 ? held == last_end : whole == 0 ? held <= partial : held == last_end + partial);
-        contents: assert ((ahead >= stored || cell_is_last == is_end[2]) && !(fetched && read_it && read_value != is_end[1]));
-
-        watched_end_is_read: cover (fetched && read_it && read_value);
-        all_chunks_held: cover (whole == WINDOW);
+        cuts_through: cover (reads && !whole && reader_offset == 1);
+        long_chunk_leaves: cover (reads && reader_ends && blocks == 4);
     end
 endmodule

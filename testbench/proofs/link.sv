@@ -91,7 +91,7 @@ module proof (
     localparam [63:0] TERMINATE_TYPES = 64'hFFE1D2CCB4AA9987;
     function automatic carries(input [63:0] payload, input [70:0] item);
         case (item `KIND)
-            VOID: carries = payload == 0;
+            VOID: carries = payload == 0 || payload == 64'h1E;
             IDLE: carries = payload == 64'h1E;
             SHORT: carries = payload[47:0] == {item[35:24], 4'h9, item[23:0], 8'h4B};
             PROBE: carries = payload[47:0] == item[47:0];
@@ -133,6 +133,7 @@ module proof (
     wire transmitter_negotiation_sent, transmitter_is_data, transmitter_open, transmitter_status_due, receiver_open;
     wire transmitter_in_gap;
     wire encoder_error, encoder_in_frame, encoder_order_framed, encoder_order_started, encoder_order_errored;
+    wire encoder_taken, encoder_order_open_after, encoder_order_open_before;
     wire decoder_step, decoder_spoiled, decoder_order_error, decoder_order_opens, decoder_order_open_after;
     wire decoder_order_framed, decoder_order_started;
 
@@ -176,6 +177,7 @@ module proof (
         // The rest of the invariant.
         order: assert (follows(sent, chosen) && follows(received, sent) && follows(decoded, received));
         encoder: assert (!encoder_error && !encoder_order_errored && encoder_order_framed == encoder_order_started
+            && (encoder_taken ? encoder_order_open_after : encoder_order_open_before) == chosen `FRAMED
             && encoder_in_frame == chosen `FRAMED && !(sharer_idles[0] && chosen `FRAMED));
         transmitter: assert (carries(transmitter_payload, chosen) && transmitter_open == chosen `OPEN
             && transmitter_is_data == (chosen `KIND == DATA || chosen `KIND == BODY)

@@ -9,7 +9,7 @@ module proof (
     edm_scheduler dut (.clk(clk), .rst(rst), .cfg_srpt(cfg_srpt));
 
     // The sets that go into the order under proof, and come out of it.
-    wire [63:0] candidates, winners;
+    wire [31:0] candidates, winners;
 
     always @* begin
         assume (candidates >> PORTS == 0);

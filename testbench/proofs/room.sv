@@ -1,78 +1,90 @@
-// One port's ingress in the whole switch, whatever comes down its cable: it never holds more than
-// WINDOW chunks, nor one of more than LONGEST blocks.
+// One port's ingress in the whole switch, whatever comes down its cable and whatever the other ports do:
+// a granted chunk enters only a slot that is free, and the crossbar reads only a slot that holds one.
 //
-// `scheduler.sv` proves what this assumes of the grants. `buffer.sv` proves what it assumes of the
-// buffer's output, and that such chunks fit in the buffer.
+// `scheduler.sv` proves what this assumes of the grants, and `buffer.sv` what it assumes of a chunk's arrival.
 module proof (
     input wire clk,
     input wire rst
 );
-    localparam WINDOW = `WINDOW, LONGEST = `LONGEST, SLOTS = 1 << $clog2(WINDOW);
+    localparam WINDOW = `WINDOW, SLOTS = 1 << $clog2(WINDOW);
     // As in `scheduler.sv`.
     localparam ITERATION = 3, LAG = 3;
 
     edm_switch dut (.clk(clk), .rst(rst));
 
-    // The two ends of the buffer. The top bit of a block says that it ends its chunk.
-    wire push, out_valid, out_ready;
-    wire [64:0] push_data, out_data;
     // What the port asks of the scheduler, and what it gets.
     wire [31:0] waiting, grant;
-    // Signals inside, each named after its block.
-    wire [SLOTS-1:0] ledger_awaited;
-    wire [4:0] ledger_issued, ledger_swept, ledger_ticket;
-    wire [$clog2(WINDOW+1)-1:0] ledger_buffered, ledger_window;
-    wire [5:0] receiver_remaining;
-    wire ledger_just_accepted, ledger_left, ingress_receiving, receiver_continues;
-    wire stash_receiving;
-    if (!`EAGER) assign stash_receiving = 0;
+    // Signals inside, each named after its block. A slot's lowest bit says that it is an eager write's.
+    wire reset, buffer_pushes, buffer_open, reader_busy, reader_ends, reader_withdrawing;
+    wire reader_crossbar_starts, reader_is_requesting;
+    wire [4:0] buffer_written, reader_reading, reader_slot, grants_issued, grants_oldest;
+    wire grants_accepted, reader_following, reader_available, reader_at_last;
+    wire tracker_started, tracker_withdrawn, grants_left;
+    wire [SLOTS-1:0] grants_awaited;
+    wire [10:0] grants_named;
+    wire [15:0] grants_to_match_read_address;
+    wire [$clog2(WINDOW+1)-1:0] grants_in_use, grants_window;
 
-    wire enters = push && push_data[64];
-    wire leaves = out_valid && out_ready && out_data[64];
-    // Whole chunks in the buffer, and blocks so far of the one that is coming in.
-    reg [4:0] whole = 0;
-    reg [6:0] partial = 0;
+    wire enters = buffer_pushes && !buffer_open && !buffer_written[0];
+    wire is_reading = reader_busy && !reader_reading[0];
+    wire leaves = is_reading && reader_ends && !reader_withdrawing;
+    wire [SLOTS-1:0] entering = enters << buffer_written[4:1], leaving = leaves << reader_reading[4:1];
+    reg [SLOTS-1:0] held = 0;
+    // A chunk starts to cross when it has asked to, or else as it enters.
+    wire starts = reader_crossbar_starts && !reader_slot[0];
+    wire [SLOTS-1:0] present = reader_is_requesting ? held & ~leaving : entering;
     reg [ITERATION-1:0] was_waiting = 0;
     reg [ITERATION+LAG-2:0] was_granted = 0;
+    // The grant table's RAM is taken to give what was written: the high bits of each slot's last ticket.
+    reg [5*SLOTS-1:0] tickets = 0;
+    wire [4:0] named = tickets[5*(grants_to_match_read_address & (SLOTS - 1)) +: 5];
     always @(posedge clk) begin
-        whole <= rst ? 0 : whole + enters - leaves;
-        partial <= rst || enters ? 0 : partial + push;
+        if (grant != 0) tickets[5*(grants_issued & (SLOTS - 1)) +: 5] <= grants_issued;
+        held <= reset ? 0 : held & ~leaving | entering;
         was_waiting <= {was_waiting, |waiting};
-        was_granted <= rst ? 0 : {was_granted, |grant};
+        was_granted <= reset ? 0 : {was_granted, |grant};
     end
 
-    // The grants that are not accounted for, and those of them whose chunks may yet come.
-    wire [4:0] out = ledger_issued - ledger_swept;
-    reg [5:0] awaited;
-    reg awaits_only_those;
+    // The first ticket that has not begun to cross, once the table has caught up, and how many follow.
+    wire [4:0] first = grants_oldest + tracker_started - tracker_withdrawn, out = grants_issued - first;
+    wire crosses = is_reading && !reader_withdrawing;
+    reg [4:0] chunks;
+    reg slots_agree;
     integer slot;
     always @* begin
-        awaited = 0;
-        awaits_only_those = 1;
+        chunks = 0;
+        slots_agree = 1;
         for (slot = 0; slot < SLOTS; slot = slot + 1) begin
-            awaited = awaited + ledger_awaited[slot];
-            if (ledger_awaited[slot] && ((slot - ledger_swept) & (SLOTS - 1)) >= out) awaits_only_those = 0;
+            chunks = chunks + held[slot];
+            slots_agree = slots_agree && (((slot - first) & (SLOTS - 1)) < out
+                ? grants_awaited[slot] != held[slot] && tickets[5*slot +: 5] == 5'(first + ((slot - first) & (SLOTS - 1)))
+                : !grants_awaited[slot] && held[slot] == (crosses && reader_reading[4:1] == slot));
         end
     end
 
     always @* begin
         assume (grant == 0 || was_waiting[ITERATION-1] && was_granted == 0);
-        assume (!(out_valid && out_data[64]) || whole != 0);
+        assume (((grants_named[10:6] ^ named) & ~(SLOTS - 1)) == 0);
+        assume (reset || !(grants_accepted && buffer_open));
+        assume (reset || !(crosses && reader_following) || buffer_open);
 
-        chunks_fit: assert (!push || whole < WINDOW);
-        chunk_ends: assert (!push || partial < LONGEST);
+        chunks_fit: assert (reset || chunks <= WINDOW);
+        no_overwrite: assert (reset || (entering & held) == 0 && (!enters || entering != 0));
+        reads_a_chunk: assert (reset || (!crosses || held[reader_reading[4:1]])
+            && (!starts || present[reader_slot[4:1]]));
 
         // The rest of the invariant.
-        tickets: assert (out <= WINDOW && ledger_window <= WINDOW && awaits_only_those
-            && (!ledger_just_accepted || ledger_awaited[ledger_ticket & (SLOTS - 1)] && partial == 1));
-        room: assert (awaited + ledger_buffered <= WINDOW
-            && ledger_buffered + ledger_just_accepted == whole + (partial != 0) + ledger_left + 32'd0);
-        length: assert (ingress_receiving == (partial != 0) && (partial == 0 || enters
-            || receiver_continues && partial + push + receiver_remaining < LONGEST));
-        one_message: assert (!(stash_receiving && ingress_receiving));
+        accounts: assert (reset || grants_in_use <= WINDOW && grants_window <= WINDOW
+            && grants_in_use == out + crosses + grants_left + 32'd0 && slots_agree);
+        reader: assert (reset || (!crosses || reader_reading[4:1] == ((first - 1) & (SLOTS - 1))
+                && tickets[5*reader_reading[4:1] +: 5] == 5'(first - 1))
+            && (!reader_at_last || reader_available || !reader_busy)
+            && (!reader_busy || reader_available || reader_following)
+            && (!reader_busy || !reader_withdrawing || reader_at_last));
+        request: assert (reset || !reader_is_requesting || reader_slot[0]
+            || reader_slot[4:1] == (grants_oldest & (SLOTS - 1)));
 
-        second_chunk: cover (enters && whole == 1);
-        long_chunk: cover (enters && partial == 3);
+        second_chunk: cover (enters && chunks == 1);
         chunk_leaves: cover (leaves);
     end
 endmodule

@@ -17,15 +17,15 @@ module proof (
 
     wire [PORTS*32-1:0] grant;
     // For each destination, the waiting sources that it may pick in this cycle.
-    wire [PORTS*64-1:0] eligible;
+    wire [PORTS*32-1:0] eligible;
     // What goes into each order of precedence, and comes out: the destinations' first, then the sources'.
-    wire [2*PORTS*64-1:0] candidates, winners;
-    assign eligible = candidates[PORTS*64-1:0];
+    wire [2*PORTS*32-1:0] candidates, winners;
+    assign eligible = candidates[PORTS*32-1:0];
 
     wire [2*PORTS-1:0] has_one_winner;
     genvar o;
     generate for (o = 0; o < 2 * PORTS; o = o + 1) begin : order
-        wire [63:0] set = candidates[o*64 +: 64], best = winners[o*64 +: 64];
+        wire [31:0] set = candidates[o*32 +: 32], best = winners[o*32 +: 32];
         assign has_one_winner[o] = set >> PORTS != 0
             || (best & ~set) == 0 && (best & (best - 1)) == 0 && (best == 0) == (set == 0);
     end endgenerate
@@ -65,7 +65,7 @@ module proof (
         for (i = 0; i < PORTS; i = i + 1) begin
             taken_twice = taken_twice | (taken & held[i*32 +: 32]);
             taken = taken | held[i*32 +: 32];
-            eligible_ports = eligible_ports | eligible[i*64 +: PORTS] | (eligible[i*64 +: 64] != 0) << (PORTS + i);
+            eligible_ports = eligible_ports | eligible[i*32 +: PORTS] | (eligible[i*32 +: 32] != 0) << (PORTS + i);
             granted_ports = granted_ports | grant[i*32 +: PORTS] << PORTS | (grant[i*32 +: 32] != 0) << i;
         end
     end

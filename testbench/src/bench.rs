@@ -1,6 +1,7 @@
 //! A block in rust-hdl's simulator, whose every step is later replayed on its Verilog.
 
 use crate::replay::Recording;
+use crate::streams::StreamChecker;
 use edm_hdl::prelude::*;
 use std::ops::{Deref, DerefMut};
 
@@ -13,6 +14,7 @@ pub struct Bench<B: Block> {
     block: B,
     set_clocks: fn(&mut B, Clock),
     recording: Recording,
+    streams: Option<StreamChecker>,
 }
 
 impl<B: Block> Bench<B> {
@@ -20,13 +22,19 @@ impl<B: Block> Bench<B> {
     pub fn new(mut block: B, set_clocks: fn(&mut B, Clock)) -> Self {
         assert!(simulate(&mut block, MOST_PASSES), "the logic doesn't settle");
         let recording = Recording::new(&block);
-        Self { block, set_clocks, recording }
+        Self { block, set_clocks, recording, streams: None }
     }
 
     /// A bench for a block with no clock, or one whose clocks the test drives as inputs. A clock must
     /// not change in the same step as the inputs that it samples.
     pub fn unclocked(block: B) -> Self {
         Self::new(block, |_, _| {})
+    }
+
+    /// The same bench, which at each edge holds every stream in the block to the contract of [`Source`].
+    pub fn checking_streams(mut self) -> Self {
+        self.streams = Some(StreamChecker::default());
+        self
     }
 
     /// Lets changed inputs take effect.
@@ -40,6 +48,9 @@ impl<B: Block> Bench<B> {
         for level in [false, true] {
             (self.set_clocks)(&mut self.block, level.into());
             self.settle();
+            if let Some(streams) = self.streams.as_mut().filter(|_| !level) {
+                streams.check(&self.block).unwrap_or_else(|breach| panic!("{breach}"));
+            }
         }
     }
 

@@ -8,6 +8,7 @@ pub mod floats;
 pub mod frames;
 mod proof;
 mod replay;
+mod streams;
 mod tools;
 pub mod transcoder;
 

@@ -14,7 +14,7 @@ use tempfile::TempDir;
 const MOST_SECONDS: u32 = 1800;
 
 /// The most cycles that an induction may look back over.
-const INDUCTION_CYCLES: u32 = 8;
+const INDUCTION_CYCLES: u32 = 9;
 
 /// Turns a cover into the assertion that it is never reached.
 const COVER_MAP: &str = "module \\$cover (input A, EN); \

@@ -12,7 +12,9 @@ pub fn wrap(module: &str, ports: &[Port]) -> String {
     let (mut inputs, mut outputs) = (0, 0);
     let mut connect = |port: &Port| {
         let (vector, used) = match port.is_input {
-            true if port.name.ends_with("clk") => return format!(".{}(clk)", port.name),
+            true if port.name.ends_with("clk") || port.name.ends_with("clock") => {
+                return format!(".{}(clk)", port.name);
+            }
             true => ("inputs", &mut inputs),
             false => ("results", &mut outputs),
         };

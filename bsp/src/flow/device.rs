@@ -12,13 +12,18 @@ pub enum Device {
     Hx8k,
     /// LFE5UM5G-45F, speed grade 8, as on the ECP5 Versa 5G
     Ecp5,
+    /// LFE5UM5G-85F, speed grade 8, as on the ECP5 evaluation board
+    #[serde(rename = "ecp5-85f")]
+    #[value(name = "ecp5-85f")]
+    Ecp5Large,
 }
 
 #[derive(Clone, Copy)]
 pub struct Part {
     pub name: &'static str,
     pub family: Family,
-    /// The yosys command that maps a design to this family.
+    /// The yosys commands that map the module `@TOP@` to this family. They leave out the step `check`,
+    /// which spends minutes on renaming the cells of a large design.
     pub synthesis: &'static str,
     /// The types of yosys's cells, as patterns. A carry cell holds two LUTs.
     pub lut: &'static str,
@@ -37,7 +42,7 @@ pub struct Part {
 pub const HX8K: Part = Part {
     name: "iCE40HX8K-CB132",
     family: Family::Ice40,
-    synthesis: "synth_ice40 -abc9",
+    synthesis: "synth_ice40 -abc9 -top @TOP@ -run :check",
     lut: "SB_LUT4",
     double_lut: "none",
     flip_flop: "SB_DFF*",
@@ -52,7 +57,7 @@ pub const HX8K: Part = Part {
 const LFE5UM5G_45F: Part = Part {
     name: "LFE5UM5G-45F-8",
     family: Family::Ecp5,
-    synthesis: "synth_ecp5 -abc9 -nowidelut",
+    synthesis: include_str!("ecp5.ys"),
     lut: "LUT4",
     double_lut: "CCU2C",
     flip_flop: "TRELLIS_FF",
@@ -63,6 +68,12 @@ const LFE5UM5G_45F: Part = Part {
     cell: "TRELLIS_COMB",
     block_ram: "DP16KD",
     aim_mhz: 156.25,
+};
+
+const LFE5UM5G_85F: Part = Part {
+    name: "LFE5UM5G-85F-8",
+    arguments: &["--um5g-85k", "--speed", "8", "--package", "CABGA381", "--placer", "static"],
+    ..LFE5UM5G_45F
 };
 
 pub const LFE5U_85F: Part = Part {
@@ -76,6 +87,7 @@ impl Device {
         match self {
             Self::Hx8k => HX8K,
             Self::Ecp5 => LFE5UM5G_45F,
+            Self::Ecp5Large => LFE5UM5G_85F,
         }
     }
 }

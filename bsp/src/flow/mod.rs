@@ -4,10 +4,12 @@
 //! nor harm the user's. Tools get fixed file names, and never the user's text.
 
 mod device;
+mod netlist;
 mod nextpnr;
 mod tool;
 
 pub use device::{Device, Family, Files, HX8K, LFE5U_85F, Part};
+pub use netlist::{Cell, Netlist, register_of};
 pub use tool::{Program, Tool, VERILATOR, excerpt};
 
 use crate::report::{Area, Layout};
@@ -44,8 +46,7 @@ impl Flow {
     /// Synthesizes the module `top` of `verilog` as the family usually is, and returns the area of
     /// the module `measured`. Nothing is optimised across that module's ports.
     pub fn synthesize(&self, verilog: &str, top: &str, measured: &str) -> Result<Area> {
-        // The step that is left out, `check`, spends minutes on renaming the cells of a large design.
-        let recipe = format!("{} -top {top} -run :check", self.part.synthesis);
+        let recipe = self.part.synthesis.replace("@TOP@", top);
         self.synthesize_by(&recipe, verilog, top, measured)
     }
 
@@ -85,21 +86,36 @@ impl Flow {
 
     /// Places and routes what was synthesized, aiming for `mhz`. The caller judges the timing.
     pub fn place_and_route(&self, mhz: f64, seed: u32, more: &[&str]) -> Result<Layout> {
-        let (report, routed) = (format!("report-{seed}.json"), format!("routed-{seed}.json"));
+        let report = format!("report-{seed}.json");
         let common = format!(
             "--json netlist.json --freq {mhz} --timing-allow-fail --seed {seed} \
-             --report {report} --write {routed}"
+             --report {report} --write routed-{seed}.json"
         );
         let arguments =
             [self.part.arguments, &common.split(' ').collect::<Vec<_>>(), more].concat();
         self.nextpnr.run(self.folder(), &arguments, &format!("nextpnr-{seed}.log"))?;
         let report = self.nextpnr.output(self.folder(), &report)?;
-        let routed = self.nextpnr.output(self.folder(), &routed)?;
+        let routed = self.netlist(Some(seed))?;
         let read = || {
             let report: nextpnr::Report = serde_json::from_slice(&report)?;
-            report.layout(&serde_json::from_slice(&routed)?, &self.part, seed)
+            report.layout(&routed, &self.part, seed)
         };
         read().context("can't read the report that nextpnr wrote")
+    }
+
+    /// What synthesis made, or with a seed what that run of nextpnr did.
+    pub fn netlist(&self, seed: Option<u32>) -> Result<Netlist> {
+        let (tool, file) = match seed {
+            Some(seed) => (&self.nextpnr, format!("routed-{seed}.json")),
+            None => (&self.yosys, "netlist.json".into()),
+        };
+        let netlist = serde_json::from_slice(&tool.output(self.folder(), &file)?);
+        netlist.with_context(|| format!("can't read the {file} that {} wrote", tool.name))
+    }
+
+    /// The text of a file that nextpnr was told to write.
+    pub fn routed_file(&self, file: &str) -> Result<String> {
+        Ok(String::from_utf8(self.nextpnr.output(self.folder(), file)?)?)
     }
 
     /// Copies the work folder's files into `folder`.

@@ -1,6 +1,7 @@
-//! What nextpnr writes: its report, and the routed netlist that gives its cells readable names.
+//! The report that nextpnr writes.
 
 use super::device::Part;
+use super::netlist::Netlist;
 use crate::report::{CriticalPath, Layout, Usage};
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -39,38 +40,6 @@ struct End {
     cell: String,
 }
 
-#[derive(Deserialize)]
-pub struct Netlist {
-    modules: BTreeMap<String, Module>,
-}
-
-#[derive(Deserialize)]
-struct Module {
-    cells: BTreeMap<String, Cell>,
-    netnames: BTreeMap<String, Net>,
-}
-
-#[derive(Deserialize)]
-struct Cell {
-    connections: BTreeMap<String, Vec<serde_json::Value>>,
-}
-
-#[derive(Deserialize)]
-struct Net {
-    bits: Vec<serde_json::Value>,
-}
-
-impl Netlist {
-    /// The name of the register in a cell: that of the net which it drives.
-    fn register(&self, cell: &str) -> Option<String> {
-        let module = self.modules.values().next()?;
-        let connections = &module.cells.get(cell)?.connections;
-        let output = ["Q", "O"].iter().find_map(|port| connections.get(*port)?.first())?;
-        let mut nets = module.netnames.iter();
-        nets.find(|(_, net)| net.bits.contains(output)).map(|(name, _)| name.clone())
-    }
-}
-
 impl Report {
     /// The figures for the slowest clock.
     pub fn layout(&self, netlist: &Netlist, part: &Part, seed: u32) -> Result<Layout> {
@@ -81,10 +50,11 @@ impl Report {
         let path =
             self.critical_paths.iter().find(|path| on_clock(&path.from) && on_clock(&path.to));
         let steps = &path.context("it has no critical path")?.path;
+        let names = netlist.names();
         let end = |kind| {
             let step = steps.iter().find(|step| step.kind == kind);
             let cell = &step.with_context(|| format!("its critical path has no {kind}"))?.to.cell;
-            anyhow::Ok(netlist.register(cell).unwrap_or_else(|| cell.clone()))
+            anyhow::Ok(names.get(&**cell).copied().unwrap_or(cell).to_string())
         };
         let in_cells = steps.iter().filter(|step| step.kind != "routing");
         Ok(Layout {

@@ -1,6 +1,6 @@
 //! All that a board runs, below its clock and its pins.
 
-use super::bridge::{Bridge, Orders};
+use super::bridge::{Bridge, Orders, View};
 use super::buffer::Buffer;
 use super::contention::Contention;
 use super::fabric::{Fabric, Sabotage};
@@ -24,6 +24,7 @@ pub struct Image {
     contention: Vec<Contention>,
     /// With no node to hold a request, the scheduler's image has a buffer of its own.
     buffer: Vec<Buffer>,
+    view: Signal<Local, View>,
 }
 
 impl Image {
@@ -51,7 +52,7 @@ impl Logic for Image {
         self.bridge.reset.next = self.reset.val();
         self.bridge.uart_rx.next = self.uart_rx.val();
         self.uart_tx.next = self.bridge.uart_tx.val();
-        self.bridge.view.next = 0.into();
+        self.view.next = 0.into();
         self.lights.next = 0.into();
 
         for i in 0..self.fabric.len() {
@@ -59,7 +60,7 @@ impl Logic for Image {
             self.fabric[i].reset.next = self.reset.val();
             Sabotage::link(&mut self.stuck, &mut self.fabric[i].stuck);
             Orders::join(&mut self.bridge.orders, &mut self.fabric[i].orders);
-            self.bridge.view.next = self.fabric[i].view.val();
+            self.view.next = self.fabric[i].view.val();
             self.lights.next = self.fabric[i].lights.val();
         }
 
@@ -79,9 +80,10 @@ impl Logic for Image {
             self.buffer[i].result.next = 0.into();
             self.buffer[i].outbound.next = 0.into();
             self.buffer[i].inbound.next = 0.into();
-            self.bridge.view.next.word = self.buffer[i].word.val();
-            self.bridge.view.next.busy = !self.lights.val().pass && !self.lights.val().fail;
+            self.view.next.word = self.buffer[i].word.val();
+            self.view.next.busy = !self.lights.val().pass && !self.lights.val().fail;
         }
+        self.bridge.view.next = self.view.val();
         self.bridge.lights.next = self.lights.val();
     }
 }

@@ -281,3 +281,30 @@ fn a_real_fit_counts_the_core_and_names_its_slowest_path() {
     assert!(number("/critical_path/logic_ns") < 1000.0 / number("/fmax_mhz"), "{out}");
     assert!(report["critical_path"]["from"].as_str().is_some_and(|name| !name.contains("$abc")));
 }
+
+#[test]
+fn a_fit_of_one_block_lists_its_areas_and_every_register_that_misses_the_clock() {
+    if !have_tool("yosys") || !have_tool("nextpnr-ice40") {
+        return;
+    }
+    let fit =
+        "fit switch --config cu --block native.ports0.ingress --device hx8k --require 400 --json";
+    let (out, _) = expect(1, &mut edm(".", fit));
+    let report: Value = serde_json::from_str(&out).unwrap();
+    let blocks = report["blocks"].as_array().unwrap();
+    let grants = blocks.iter().find(|block| block["name"] == "grants").expect(&out);
+    assert!((20..report["lut4s"].as_u64().unwrap()).contains(&grants["lut4s"].as_u64().unwrap()));
+    // Its own sum of the delays agrees with nextpnr's on the worst path.
+    let worst = report["late"][0]["registers"][0]["delay_ns"].as_f64().unwrap();
+    assert!((worst - 1000.0 / report["fmax_mhz"].as_f64().unwrap()).abs() < 0.05, "{out}");
+    assert!(report["late"].as_array().unwrap().len() > 3, "{out}");
+}
+
+#[test]
+fn a_block_that_is_not_there_is_refused_with_those_that_are() {
+    let machine = Machine::with(&TOOLS);
+    let (_, error) =
+        expect(2, &mut machine.edm("fit switch --block native.ports0.inlet --device hx8k"));
+    assert!(error.contains("no instance \"inlet\"") && error.contains(" ingress,"), "{error}");
+    machine.assert_untouched();
+}

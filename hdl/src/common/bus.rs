@@ -57,7 +57,8 @@ macro_rules! bus {
 /// The sending end of a stream.
 ///
 /// A value moves in each cycle in which `valid` and `ready` are both high. `valid` never waits for
-/// `ready`, and `data` means nothing without `valid`. `ready` may depend on `valid`.
+/// `ready`, and it and `data` stand until then, unless a port's own description says otherwise. `data`
+/// means nothing without `valid`. `ready` may depend on `valid`.
 #[derive(Default, LogicInterface)]
 #[join = "Sink"]
 pub struct Source<T: Synth> {

@@ -30,6 +30,25 @@ impl Logic for OneHotIndex {
     }
 }
 
+/// The lowest bit that is set, and all bits above that one. Latency: none.
+#[derive(Default, LogicBlock, Settle)]
+pub struct LowestSet {
+    pub mask: Signal<In, Word<32>>,
+    pub lowest: Signal<Out, Word<32>>,
+    pub above: Signal<Out, Word<32>>,
+}
+
+impl Logic for LowestSet {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.above.next = self.mask.val() << 1;
+        for step in 0..5 {
+            self.above.next = self.above.val() | (self.above.val() << (1_usize << step));
+        }
+        self.lowest.next = self.mask.val() & !self.above.val();
+    }
+}
+
 /// A round-robin arbiter. Latency: none; `advance` makes this cycle's winner the last in line.
 #[derive(Default, LogicBlock, Settle)]
 pub struct RoundRobin {
@@ -39,8 +58,8 @@ pub struct RoundRobin {
     pub winner: Signal<Out, Word<32>>,
     /// The requesters above the last winner, which go first. Any value is safe, so it needs no reset.
     favoured: Reg<Word<32>>,
+    first: LowestSet,
     contenders: Signal<Local, Word<32>>,
-    above: Signal<Local, Word<32>>,
 }
 
 impl RoundRobin {
@@ -58,13 +77,10 @@ impl Logic for RoundRobin {
         if (self.requests.val() & self.favoured.q.val()).any() {
             self.contenders.next = self.requests.val() & self.favoured.q.val();
         }
-        self.above.next = self.contenders.val() << 1;
-        for step in 0..5 {
-            self.above.next = self.above.val() | (self.above.val() << (1_usize << step));
-        }
-        self.winner.next = self.contenders.val() & !self.above.val();
+        self.first.mask.next = self.contenders.val();
+        self.winner.next = self.first.lowest.val();
         if self.advance.val() && self.requests.val().any() {
-            self.favoured.d.next = self.above.val();
+            self.favoured.d.next = self.first.above.val();
         }
     }
 }

@@ -96,12 +96,13 @@ impl<T: Synth> Logic for Fifo<T> {
         if self.store.val() {
             self.write_at.d.next = self.write_at.q.val() + 1;
         }
-        if self.store.val() && !self.fetch.val() {
-            self.stored.d.next = self.stored.q.val() + 1;
-            self.occupied.d.next = true;
-        } else if self.fetch.val() && !self.store.val() {
+        // The direction is taken from `push`, which leaves only the enable to wait for `ready`.
+        if self.store.val() != self.fetch.val() {
             self.stored.d.next = self.stored.q.val() - 1;
-            self.occupied.d.next = self.stored.q.val() != 1;
+            self.occupied.d.next = self.push.val() || self.stored.q.val() != 1;
+            if self.push.val() {
+                self.stored.d.next = self.stored.q.val() + 1;
+            }
         }
 
         if self.reset.val() {

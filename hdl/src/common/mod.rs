@@ -4,18 +4,23 @@ mod backlog;
 mod bus;
 mod choice;
 mod crc;
+mod crossbar;
 mod crossing;
 mod expiry;
 mod fifo;
 mod gather;
 mod layout;
+mod lut_fifo;
 mod memory;
 mod param;
 mod pins;
 mod pulses;
 mod reg;
+mod reg_slice;
+mod ring;
 #[doc(hidden)]
 pub mod settle;
+mod stage;
 mod synchroniser;
 mod ticker;
 mod word;
@@ -23,9 +28,11 @@ mod word;
 pub(crate) use backlog::Backlog;
 pub use bus::{Flip, Sink, Source};
 #[doc(hidden)]
-pub use choice::{Merge, OneHotIndex, RoundRobin};
+pub use choice::{LowestSet, Merge, OneHotIndex, RoundRobin};
 #[doc(hidden)]
 pub use crc::Crc;
+#[doc(hidden)]
+pub use crossbar::{Crossbar, Transpose};
 #[doc(hidden)]
 pub use crossing::Crossing;
 #[doc(hidden)]
@@ -35,6 +42,8 @@ pub use fifo::Fifo;
 pub(crate) use gather::Gather;
 pub use layout::Pack;
 #[doc(hidden)]
+pub use lut_fifo::LutFifo;
+#[doc(hidden)]
 pub use memory::{Ram, Table};
 #[doc(hidden)]
 pub use param::Named;
@@ -42,6 +51,12 @@ pub use param::Param;
 pub use pins::{Pin, Pins};
 pub(crate) use pulses::Pulses;
 pub use reg::Reg;
+#[doc(hidden)]
+pub use reg_slice::RegSlice;
+#[doc(hidden)]
+pub use ring::Ring;
+#[doc(hidden)]
+pub use stage::Stage;
 pub(crate) use synchroniser::Synchroniser;
 #[doc(hidden)]
 pub use ticker::Ticker;

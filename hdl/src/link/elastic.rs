@@ -1,10 +1,23 @@
 //! From the recovered clock to the core's.
 
 use super::trimmer::Trimmer;
-use crate::common::{Crossing, Synchroniser};
+use crate::Config;
+use crate::common::{Crossing, Stage, Synchroniser};
 use crate::pcs::LineStatus;
 use crate::prelude::*;
 use crate::wire::*;
+
+layout! {
+    /// A block on its way into the crossing, or out of it.
+    struct Passing {
+        block: Coded,
+        valid: bool,
+        /// On the way in, it is eight idles.
+        is_idle: bool,
+        /// The signal is good.
+        good: bool,
+    }
+}
 
 /// Takes what an `Inlet` gives on `rx_clock`, and gives the same on `clock`, with idles deleted and
 /// inserted to make up the difference in rate.
@@ -12,7 +25,7 @@ use crate::wire::*;
 /// When it has no block, it gives an idle. In the midst of a stock peer's frame that would be an
 /// error, so there it lowers `valid` instead. The signal is good only while the crossing is open.
 ///
-/// Latency: 2 to 3 cycles, by the phase of the clocks.
+/// Latency: 2 to 3 cycles, by the phase of the clocks, and 2 more when deep.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Elastic {
     pub rx_clock: Signal<In, Clock>,
@@ -33,8 +46,10 @@ pub struct Elastic {
     pub arriving: Signal<Out, Word<64>>,
     pub payload: Signal<Out, Word<64>>,
     pub status: Signal<Out, LineStatus>,
+    entry_stage: Stage<Passing>,
     trimmer: Trimmer,
     crossing: Crossing<Coded>,
+    exit_stage: Stage<Passing>,
     into_clk: Synchroniser<Word<3>>,
     into_rx_clk: Synchroniser<bool>,
     /// Lock, high error ratio, and a level that changes with each error in the test pattern.
@@ -43,23 +58,43 @@ pub struct Elastic {
     testing: Reg<bool>,
     held: Reg<Word<64>>,
     held_data: Reg<bool>,
+    received: Signal<Local, Coded>,
+    entering: Signal<Local, Passing>,
+    crossed: Signal<Local, Coded>,
+    leaving: Signal<Local, Passing>,
     block: Signal<Local, Coded>,
     format: Signal<Local, BlockFormat>,
     present: Signal<Local, bool>,
+}
+
+impl Elastic {
+    pub fn new(config: &Config) -> Self {
+        let [entry_stage, exit_stage] = [config.is_deep(); 2].map(Stage::new);
+        Self { entry_stage, exit_stage, ..Self::default() }
+    }
 }
 
 impl Logic for Elastic {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, rx_clock, levels);
-        clock!(self, rx_clock, trimmer, into_rx_clk);
-        self.trimmer.signal.next = self.rx_status.val().good;
-        self.trimmer.valid.next = self.rx_valid.val();
-        self.trimmer.header.next = self.rx_header.val();
-        self.trimmer.payload.next = self.rx_payload.val();
+        clock!(self, rx_clock, entry_stage, trimmer, into_rx_clk);
+        self.received.next.header = self.rx_header.val();
+        self.received.next.payload = self.rx_payload.val();
+        self.entering.next.block = self.received.val();
+        self.entering.next.valid = self.rx_valid.val();
+        self.entering.next.is_idle =
+            self.rx_header.val() == SYNC_CONTROL && self.rx_payload.val() == IDLE_BLOCK_TYPE;
+        self.entering.next.good = self.rx_status.val().good;
+        self.entry_stage.d.next = self.entering.val();
+        self.trimmer.signal.next = self.entry_stage.q.val().good;
+        self.trimmer.valid.next = self.entry_stage.q.val().valid;
+        self.trimmer.header.next = self.entry_stage.q.val().block.header;
+        self.trimmer.payload.next = self.entry_stage.q.val().block.payload;
+        self.trimmer.idle.next = self.entry_stage.q.val().is_idle;
         self.trimmer.crowded.next = self.crossing.crowded.val();
         self.crossing.source_clock.next = self.rx_clock.val();
-        self.crossing.source_good.next = self.rx_status.val().good;
+        self.crossing.source_good.next = self.entry_stage.q.val().good;
         self.crossing.push.next = self.trimmer.push.val();
         self.crossing.push_data.next = self.trimmer.block.val();
         self.rx_reset.next = self.crossing.source_reset.val();
@@ -70,26 +105,32 @@ impl Logic for Elastic {
         self.into_clk.foreign.next = self.levels.q.val();
 
         dff_setup!(self, clock, last_level, testing, held, held_data);
-        clock!(self, clock, crossing, into_clk);
+        clock!(self, clock, crossing, exit_stage, into_clk);
         self.crossing.reset.next = self.reset.val();
         self.testing.d.next = self.prbs31.val();
         self.into_rx_clk.foreign.next = self.testing.q.val();
         self.last_level.d.next = self.into_clk.native.val().get_bit(2);
         self.status.next.lock = self.into_clk.native.val().get_bit(0) && self.crossing.alive.val();
         self.status.next.high_ber = self.into_clk.native.val().get_bit(1);
-        self.status.next.good = self.crossing.open.val();
+        self.status.next.good = self.exit_stage.q.val().good;
         self.status.next.prbs31_error =
             self.into_clk.native.val().get_bit(2) != self.last_level.q.val();
 
-        self.block.next.header = SYNC_CONTROL.into();
-        self.block.next.payload = IDLE_BLOCK_TYPE.into();
+        self.crossed.next.header = SYNC_CONTROL.into();
+        self.crossed.next.payload = IDLE_BLOCK_TYPE.into();
         if self.crossing.valid.val() {
-            self.block.next = self.crossing.data.val();
+            self.crossed.next = self.crossing.data.val();
         }
+        self.leaving.next.block = self.crossed.val();
+        self.leaving.next.valid = self.crossing.valid.val();
+        self.leaving.next.is_idle = false;
+        self.leaving.next.good = self.crossing.open.val();
+        self.exit_stage.d.next = self.leaving.val();
+        self.block.next = self.exit_stage.q.val().block;
         self.format.next = self.held.q.val().get_bits::<4>(4).into();
-        self.present.next = self.crossing.valid.val()
+        self.present.next = self.exit_stage.q.val().valid
             || self.greeted.val()
-            || !self.crossing.open.val()
+            || !self.exit_stage.q.val().good
             || !(self.held_data.q.val()
                 || self.format.val() == BlockFormat::StartData
                 || self.format.val() == BlockFormat::CodesStart

@@ -1,6 +1,7 @@
 //! The link: memory blocks beside frames, and the PHY that carries both.
 
 mod adapter;
+mod block_register;
 mod checks;
 pub(crate) mod credit;
 mod elastic;
@@ -13,16 +14,18 @@ mod phy;
 mod ports;
 mod receiver;
 pub(crate) mod reduction;
+mod rx_classifier;
 mod sharer;
 mod transmitter;
 mod trimmer;
+mod tx_arbiter;
 
 pub(crate) use credit::Lender;
 #[doc(hidden)]
 pub use credit::{Advertiser, Allowance};
 #[doc(hidden)]
 pub use lanes::{Endpoint, LaneSizes};
-pub(crate) use lanes::{Filing, FlowControl, Parser, Queues, Shorts};
+pub(crate) use lanes::{Filing, FlowControl, Parser, Queues, Shorts, ShortsSide};
 #[doc(hidden)]
 pub use negotiation::{KEEPALIVE_PERIOD, Negotiation};
 pub(crate) use notices::Notices;
@@ -31,4 +34,8 @@ pub use ports::*;
 #[doc(hidden)]
 pub use reduction::Tap;
 #[doc(hidden)]
+pub use rx_classifier::{RxClass, RxClassifier};
+#[doc(hidden)]
 pub use transmitter::REST_PERIOD;
+#[doc(hidden)]
+pub use tx_arbiter::TxArbiter;

@@ -9,12 +9,12 @@ use super::negotiation::{Admission, Negotiation, NegotiationTx};
 use super::receiver::Receiver;
 use super::sharer::Sharer;
 use super::transmitter::Transmitter;
-use super::{PhyLane, PortPins};
+use super::{BridgePins, PhyLane, PortPins};
 use crate::Config;
 use crate::common::optional;
 use crate::pcs::{Decoder, Encoder, Inlet, LineStatus, Outlet};
 use crate::prelude::*;
-use crate::wire::{LaneDownReason, LinkRole, XgmiiWord};
+use crate::wire::{LaneDownReason, LinkRole, Short, XgmiiWord};
 
 /// Cycles from a memory block being taken on one lane to its being shown on the far one, with one
 /// clock, no gearbox and no cable.
@@ -37,8 +37,12 @@ pub struct Phy {
     pub lane: PhyLane,
     /// A node has one.
     pub(crate) admission: Vec<Admission>,
+    /// A node has one. The `last` beat on its lane is the /MT/ with which a switch withdraws a chunk.
+    pub(crate) rx_withdrawn: Vec<Signal<Out, bool>>,
     /// A switch with a bridge has one. The lane is up, and the far end keeps credits for frames.
     pub(crate) frame_credits: Vec<Signal<Out, bool>>,
+    /// The bridge's side of the frames, which takes the place of the XGMII pins.
+    pub(crate) bridge: Vec<BridgePins>,
     feeder: Vec<Feeder>,
     endpoint: Vec<Endpoint>,
     encoder: Encoder,
@@ -53,6 +57,7 @@ pub struct Phy {
     faults: Vec<Faults>,
     decoder: Decoder,
     keeper: Vec<Keeper>,
+    crosses: Param<bool>,
     /// The word to send: the MAC's, behind the adapter, and behind the lanes. Whether the last two are taken.
     mac_word: Signal<Local, XgmiiWord>,
     fed: Signal<Local, XgmiiWord>,
@@ -60,6 +65,20 @@ pub struct Phy {
     fed_ready: Signal<Local, bool>,
     word_ready: Signal<Local, bool>,
     overflow: Signal<Local, bool>,
+    /// The one-block message to send, behind the lanes' credits.
+    short_valid: Signal<Local, bool>,
+    short: Signal<Local, Short>,
+    /// The MAC's word as a block, behind the answer to a link fault.
+    failing: Signal<Local, bool>,
+    frame_payload: Signal<Local, Word<64>>,
+    frame_is_data: Signal<Local, bool>,
+    frame_flags: Signal<Local, Word<8>>,
+    frame_error: Signal<Local, bool>,
+    in_frame: Signal<Local, bool>,
+    /// What keeps the lane down.
+    local_fault: Signal<Local, bool>,
+    remote_fault: Signal<Local, bool>,
+    refusal: Signal<Local, LaneDownReason>,
     /// What is received, behind the crossing.
     valid: Signal<Local, bool>,
     header: Signal<Local, Word<2>>,
@@ -100,13 +119,17 @@ impl Phy {
         let is_node = matches!(role, LinkRole::Node | LinkRole::DirectNode);
         Self {
             frame_credits: optional(config.bridge && role == LinkRole::Switch, Signal::default),
+            bridge: optional(config.bridge && role == LinkRole::Switch, BridgePins::default),
             admission: optional(is_node, Admission::default),
             muter: optional(config.link_faults, Muter::default),
+            crosses: Param::new(config.crossing),
+            rx_withdrawn: optional(is_node, Signal::default),
             sharer: Sharer::new(config),
+            transmitter: Transmitter::new(config),
             outlet: Outlet::new(config),
             inlet: Inlet::new(config),
             negotiation: Negotiation::new(config, role),
-            elastic: optional(config.crossing, Elastic::default),
+            elastic: optional(config.crossing, || Elastic::new(config)),
             faults: optional(config.link_faults, Faults::default),
             ..Self::default()
         }
@@ -116,12 +139,16 @@ impl Phy {
 impl Logic for Phy {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clk, encoder, sharer, transmitter, outlet, inlet, receiver, decoder);
+        clock!(self, clk, encoder, sharer, transmitter, outlet, receiver, decoder);
         clock!(self, clk, negotiation);
 
         // From the MAC.
         self.mac_word.next.data = self.pins.xgmii_txd.val();
         self.mac_word.next.flags = self.pins.xgmii_txc.val();
+        for i in 0..self.bridge.len() {
+            self.mac_word.next.data = self.bridge[i].txd.val();
+            self.mac_word.next.flags = self.bridge[i].txc.val();
+        }
         self.fed.next = self.mac_word.val();
         self.word_ready.next = self.transmitter.frame_ready.val() || self.sharer.absorbed.val();
         self.fed_ready.next = self.word_ready.val();
@@ -179,8 +206,8 @@ impl Logic for Phy {
         self.transmitter.message.valid.next = self.lane.tx_message_valid.val();
         self.transmitter.message.data.next = self.lane.tx_message.val();
         self.lane.tx_message_ready.next = self.transmitter.message.ready.val();
-        self.transmitter.short.valid.next = self.lane.tx_short_valid.val();
-        self.transmitter.short.data.next = self.lane.tx_short.val();
+        self.short_valid.next = self.lane.tx_short_valid.val();
+        self.short.next = self.lane.tx_short.val();
         self.lane.tx_short_ready.next = self.transmitter.short.ready.val();
         for i in 0..self.endpoint.len() {
             self.endpoint[i].shorts.link_up.next = self.negotiation.frame_credits.val();
@@ -188,19 +215,21 @@ impl Logic for Phy {
             self.endpoint[i].shorts.user.next = self.lane.tx_short.val();
             self.lane.tx_short_ready.next = self.endpoint[i].shorts.user_ready.val();
             self.endpoint[i].shorts.beat_valid.next = self.lane.tx_message_valid.val();
-            self.transmitter.short.valid.next = self.endpoint[i].shorts.tx_valid.val();
-            self.transmitter.short.data.next = self.endpoint[i].shorts.tx.val();
+            self.short_valid.next = self.endpoint[i].shorts.tx_valid.val();
+            self.short.next = self.endpoint[i].shorts.tx.val();
             self.endpoint[i].shorts.tx_ready.next = self.transmitter.short.ready.val();
             self.endpoint[i].shorts.rx_valid.next = self.receiver.short_valid.val();
             self.endpoint[i].shorts.rx.next = self.receiver.short.val();
         }
+        self.transmitter.short.valid.next = self.short_valid.val();
+        self.transmitter.short.data.next = self.short.val();
         NegotiationTx::join(&mut self.negotiation.tx, &mut self.transmitter.negotiation);
-        self.transmitter.failing.next = false;
-        self.transmitter.frame_payload.next = self.encoder.payload.val();
-        self.transmitter.frame_is_data.next = self.encoder.is_data.val();
-        self.transmitter.frame_flags.next = self.word.val().flags;
-        self.transmitter.in_frame.next = self.encoder.in_frame.val();
-        self.outlet.error.next = self.encoder.error.val();
+        self.failing.next = false;
+        self.frame_payload.next = self.encoder.payload.val();
+        self.frame_is_data.next = self.encoder.is_data.val();
+        self.frame_flags.next = self.word.val().flags;
+        self.in_frame.next = self.encoder.in_frame.val();
+        self.frame_error.next = self.encoder.error.val();
         self.pins.stat_preemptions.next = self.transmitter.preemption.val();
         self.pins.stat_tx_drops.next = self.overflow.val();
         for i in 0..self.muter.len() {
@@ -213,15 +242,21 @@ impl Logic for Phy {
             self.muter[i].word.next = self.word.val();
             self.muter[i].in_frame.next = self.encoder.in_frame.val();
             if self.muter[i].mute.val() {
-                self.transmitter.frame_payload.next = self.muter[i].payload.val();
-                self.transmitter.frame_is_data.next = false;
-                self.transmitter.frame_flags.next = 0xFF.into();
-                self.transmitter.in_frame.next = false;
+                self.frame_payload.next = self.muter[i].payload.val();
+                self.frame_is_data.next = false;
+                self.frame_flags.next = 0xFF.into();
+                self.in_frame.next = false;
             }
-            self.transmitter.failing.next = self.muter[i].failing.val();
-            self.outlet.error.next = self.encoder.error.val() && !self.muter[i].muted.val();
+            self.failing.next = self.muter[i].failing.val();
+            self.frame_error.next = self.encoder.error.val() && !self.muter[i].muted.val();
             self.pins.stat_tx_drops.next = self.overflow.val() || self.muter[i].dropped.val();
         }
+        self.transmitter.failing.next = self.failing.val();
+        self.transmitter.frame_payload.next = self.frame_payload.val();
+        self.transmitter.frame_is_data.next = self.frame_is_data.val();
+        self.transmitter.frame_flags.next = self.frame_flags.val();
+        self.transmitter.in_frame.next = self.in_frame.val();
+        self.outlet.error.next = self.frame_error.val();
 
         // To the transceiver. The scrambler runs on through a reset, so that the far end can read of it.
         self.outlet.restart.next = false;
@@ -233,8 +268,11 @@ impl Logic for Phy {
         self.pins.serdes_tx_hdr.next = self.outlet.serdes_hdr.val();
 
         // From the transceiver.
-        self.inlet.reset.next = self.rst.val();
-        self.inlet.prbs31.next = self.pins.cfg_rx_prbs31.val();
+        if !self.crosses.val() {
+            clock!(self, clk, inlet);
+            self.inlet.reset.next = self.rst.val();
+            self.inlet.prbs31.next = self.pins.cfg_rx_prbs31.val();
+        }
         self.inlet.serdes_data.next = self.pins.serdes_rx_data.val();
         self.inlet.serdes_hdr.next = self.pins.serdes_rx_hdr.val();
         self.inlet.serdes_valid.next = self.pins.serdes_rx_valid.val();
@@ -278,26 +316,30 @@ impl Logic for Phy {
         self.lane.rx_message_valid.next = self.receiver.message_valid.val();
         self.lane.rx_message.next = self.receiver.message.val();
         self.lane.rx_broken.next = self.receiver.broken.val();
+        for i in 0..self.rx_withdrawn.len() {
+            self.rx_withdrawn[i].next = self.receiver.is_withdrawal.val();
+        }
         self.lane.rx_short_valid.next = self.receiver.short_valid.val();
         self.lane.rx_short.next = self.receiver.short.val();
 
         // The state of the link.
         self.negotiation.reset.next = self.rst.val();
         self.negotiation.lock.next = self.line.val().good;
-        self.negotiation.local_fault.next = false;
-        self.negotiation.remote_fault.next = false;
+        self.local_fault.next = false;
+        self.remote_fault.next = false;
         self.negotiation.port_number.next = self.lane.port_number.val();
         self.negotiation.rx.payload.next = self.payload.val();
         self.negotiation.rx.is_control.next = self.receiver.is_control.val();
-        self.negotiation.rx.is_set.next = self.receiver.is_set.val();
+        self.negotiation.rx.is_any_greeting.next = self.receiver.is_any_greeting.val();
+        self.negotiation.rx.is_greeting.next = self.receiver.is_greeting.val();
         self.negotiation.rx.is_probe.next = self.receiver.is_probe.val();
         self.negotiation.rx.probe.next = self.receiver.short.val();
         self.negotiation.rx.is_traffic.next =
             self.receiver.is_memory.val() || self.receiver.in_message.val();
-        self.negotiation.refusal.next = LaneDownReason::Up;
+        self.refusal.next = LaneDownReason::Up;
         for i in 0..self.admission.len() {
             self.admission[i].has_peer.next = self.negotiation.progress.val().received;
-            self.negotiation.refusal.next = self.admission[i].refusal.val();
+            self.refusal.next = self.admission[i].refusal.val();
         }
         for i in 0..self.frame_credits.len() {
             self.frame_credits[i].next = self.negotiation.frame_credits.val();
@@ -315,15 +357,18 @@ impl Logic for Phy {
             self.faults[i].signal.next = self.line.val().good;
             self.faults[i].payload.next = self.payload.val();
             self.faults[i].is_control.next = self.receiver.is_control.val();
-            self.faults[i].is_greeting.next = self.negotiation.rx.is_greeting.val();
+            self.faults[i].is_greeting.next = self.receiver.is_greeting.val();
             self.faults[i].says_heard.next = self.negotiation.rx.says_heard.val();
-            self.negotiation.local_fault.next = self.faults[i].local_fault.val();
-            self.negotiation.remote_fault.next = self.faults[i].remote_fault.val();
+            self.local_fault.next = self.faults[i].local_fault.val();
+            self.remote_fault.next = self.faults[i].remote_fault.val();
             self.pins.rx_local_fault.next = self.faults[i].local_fault.val();
             self.pins.rx_remote_fault.next = self.faults[i].remote_fault.val();
             self.pins.link_status.next = self.faults[i].status.val();
             self.pins.stat_link_flaps.next = self.faults[i].flap.val();
         }
+        self.negotiation.local_fault.next = self.local_fault.val();
+        self.negotiation.remote_fault.next = self.remote_fault.val();
+        self.negotiation.refusal.next = self.refusal.val();
 
         // To the MAC.
         self.decoder.fault.next = !self.line.val().good;
@@ -331,12 +376,13 @@ impl Logic for Phy {
         self.decoder.header.next = self.header.val();
         self.decoder.arriving.next = self.arriving.val();
         self.decoder.payload.next = self.payload.val();
-        self.is_negotiation.next =
-            self.negotiation.rx.is_greeting.val() || self.receiver.is_probe.val();
+        self.is_negotiation.next = self.receiver.is_greeting.val() || self.receiver.is_probe.val();
         self.decoder.skip.next = self.receiver.message_valid.val()
             || self.receiver.short_valid.val()
             || self.is_negotiation.val();
-        self.decoder.spoil.next = self.receiver.broken.val() && !self.is_negotiation.val();
+        self.decoder.spoil.next = self.receiver.broken.val()
+            && !self.is_negotiation.val()
+            && !self.receiver.is_withdrawal.val();
         self.decoder.is_memory.next = self.receiver.is_memory.val();
         self.decoder.greeted.next = self.negotiation.progress.val().up;
         self.pins.stat_bad_blocks.next = self.decoder.bad_block.val();
@@ -366,5 +412,18 @@ impl Logic for Phy {
         }
         self.pins.xgmii_rxd.next = self.delivered.val().data;
         self.pins.xgmii_rxc.next = self.delivered.val().flags;
+        for i in 0..self.bridge.len() {
+            self.bridge[i].link_status.next = self.pins.link_status.val();
+            self.bridge[i].low_weight.next = self.pins.cfg_low_weight.val();
+            self.bridge[i].high_weight.next = self.pins.cfg_high_weight.val();
+            self.bridge[i].rxd.next = self.delivered.val().data;
+            self.bridge[i].rxc.next = self.delivered.val().flags;
+            self.bridge[i].rx_valid.next = self.decoder.valid.val();
+            self.bridge[i].tx_ready.next = self.word_ready.val();
+            self.pins.stat_bad_frames.next = self.bridge[i].bad.val();
+            self.pins.stat_rx_drops.next = self.bridge[i].lost.val();
+            self.pins.stat_tx_drops.next =
+                self.pins.stat_tx_drops.val() || self.bridge[i].expired.val();
+        }
     }
 }

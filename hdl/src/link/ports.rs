@@ -97,3 +97,25 @@ bus! {
         rx_short: In = Short,
     }
 }
+
+bus! {
+    /// One port of the bridge, which stands where its PHY's MAC would.
+    #[doc(hidden)]
+    pub struct BridgePort / BridgePins {
+        /// Frames can pass both ways.
+        link_status: In = bool,
+        low_weight: In = Word<4>,
+        high_weight: In = Word<4>,
+        rxd: In = Word<64>,
+        rxc: In = Word<8>,
+        rx_valid: In = bool,
+        txd: Out = Word<64>,
+        txc: Out = Word<8>,
+        tx_ready: In = bool,
+        /// One pulse for each frame that comes in bad or from a group address; that comes in and finds a
+        /// queue full; that is thrown away because this port doesn't drain.
+        bad: Out = bool,
+        lost: Out = bool,
+        expired: Out = bool,
+    }
+}

@@ -21,7 +21,7 @@ enum Verdict {
 /// Inside a message only its data, its /MT/, one-block messages and idles may come. Anything else
 /// ends it as broken. What is left of it then falls among the frame's blocks, behind an error.
 ///
-/// Latency: 1 cycle from `arriving`; each output is a register or one LUT behind. Back-pressure: none.
+/// Latency: 1 cycle from `arriving`; each output is a register or two LUTs behind. Back-pressure: none.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Receiver {
     pub clock: Signal<In, Clock>,
@@ -42,22 +42,31 @@ pub struct Receiver {
     pub short: Signal<Out, Short>,
     /// It is a link probe, whose fields are on `short`. In a message it counts as a damaged block.
     pub is_probe: Signal<Out, bool>,
+    /// It is an /MT/ of zeros, with which a sender takes its message back. No block has been lost.
+    pub is_withdrawal: Signal<Out, bool>,
     /// A message was open before it.
     pub in_message: Signal<Out, bool>,
-    /// It is a control block; it also has the ordered set's type; it also has the memory O code.
+    /// It is a control block; it also has the ordered set's type and the memory O code.
     pub is_control: Signal<Out, bool>,
-    pub is_set: Signal<Out, bool>,
     pub is_memory: Signal<Out, bool>,
+    /// It is a greeting whose check holds; one of this version.
+    pub is_any_greeting: Signal<Out, bool>,
+    pub is_greeting: Signal<Out, bool>,
     checks: Checks,
     control: Reg<bool>,
-    set: Reg<bool>,
+    /// It has a greeting's marks; its check; this version.
+    greeting_marked: Reg<bool>,
+    greeting_good: Reg<bool>,
+    greeting_current: Reg<bool>,
     memory: Reg<bool>,
+    withdrawal: Reg<bool>,
     verdict: Reg<Verdict>,
     short_claimed: Reg<bool>,
-    start_good: Reg<bool>,
-    short_good: Reg<bool>,
+    /// A bit for each group of four bits in a check: they hold.
+    start_good: Reg<Word<2>>,
+    short_good: Reg<Word<4>>,
     probe_claimed: Reg<bool>,
-    probe_good: Reg<bool>,
+    probe_good: Reg<Word<4>>,
     last: Reg<bool>,
     cut_short: Reg<bool>,
     /// A message was open before the registered block, and only a failed check could close it.
@@ -69,6 +78,13 @@ pub struct Receiver {
     held_short: Signal<Local, ShortBlock>,
     next_start: Signal<Local, Start>,
     next_short: Signal<Local, ShortBlock>,
+    greeting: Signal<Local, Greeting>,
+    /// By how much the arriving block's check is wrong, as /MS/, as a one-block message and as a probe.
+    start_error: Signal<Local, Word<8>>,
+    short_error: Signal<Local, Word<16>>,
+    probe_error: Signal<Local, Word<16>>,
+    short_holds: Signal<Local, Word<4>>,
+    probe_holds: Signal<Local, Word<4>>,
     starts: Signal<Local, bool>,
     fails: Signal<Local, bool>,
     /// A message is open as the next block arrives, with `expected` data blocks to come.
@@ -90,37 +106,57 @@ pub struct Receiver {
 impl Logic for Receiver {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, set, memory, verdict, short_claimed, start_good, short_good);
+        dff_setup!(self, clock, memory, verdict, short_claimed, start_good, short_good);
         dff_setup!(self, clock, control, last, cut_short, continues, aged, remaining);
         dff_setup!(self, clock, probe_claimed, probe_good);
+        dff_setup!(self, clock, greeting_marked, greeting_good, greeting_current, withdrawal);
 
         self.held.next = self.payload.val().into();
         self.held_short.next = self.payload.val().into();
-        self.starts.next = self.verdict.q.val() == Verdict::FirstIfGood && self.start_good.q.val();
-        self.fails.next = self.verdict.q.val() == Verdict::BreakIfBad && !self.short_good.q.val();
+        self.starts.next =
+            self.verdict.q.val() == Verdict::FirstIfGood && self.start_good.q.val().all();
+        self.fails.next =
+            self.verdict.q.val() == Verdict::BreakIfBad && !self.short_good.q.val().all();
         self.message_valid.next =
             self.verdict.q.val() == Verdict::Beat || self.starts.val() || self.fails.val();
         self.message.next.data = self.payload.val();
         self.message.next.first = self.verdict.q.val() == Verdict::FirstIfGood;
         self.message.next.last = self.last.q.val();
         self.broken.next = self.cut_short.q.val() || self.fails.val();
-        self.short_valid.next = self.short_claimed.q.val() && self.short_good.q.val();
+        self.short_valid.next = self.short_claimed.q.val() && self.short_good.q.val().all();
         self.short.next = (bits::<36>(self.held_short.val().low)
             | (bits::<36>(self.held_short.val().high) << LOW_FREE_BITS))
             .into();
-        self.is_probe.next = self.probe_claimed.q.val() && self.probe_good.q.val();
+        self.is_probe.next = self.probe_claimed.q.val() && self.probe_good.q.val().all();
+        self.is_withdrawal.next = self.withdrawal.q.val();
         self.in_message.next = self.continues.q.val();
         self.is_control.next = self.control.q.val();
-        self.is_set.next = self.set.q.val();
+        self.is_any_greeting.next = self.greeting_marked.q.val() && self.greeting_good.q.val();
+        self.is_greeting.next = self.is_any_greeting.val() && self.greeting_current.q.val();
         self.is_memory.next = self.memory.q.val();
 
         self.next_start.next = self.arriving.val().into();
         self.next_short.next = self.arriving.val().into();
         self.checks.payload.next = self.arriving.val();
-        self.start_good.d.next = self.checks.start.val() == self.next_start.val().check;
-        self.short_good.d.next = self.checks.short.val() == self.next_short.val().check;
-        self.probe_good.d.next =
-            (self.checks.short.val() ^ PROBE_CHECK_MASK) == self.next_short.val().check;
+        self.start_error.next = self.checks.start.val() ^ self.next_start.val().check;
+        self.short_error.next = self.checks.short.val() ^ self.next_short.val().check;
+        self.probe_error.next = self.short_error.val() ^ PROBE_CHECK_MASK;
+        self.start_good.d.next = bits::<2>(!self.start_error.val().get_bits::<4>(0).any())
+            | (bits::<2>(!self.start_error.val().get_bits::<4>(4).any()) << 1);
+        self.short_holds.next = 0.into();
+        self.probe_holds.next = 0.into();
+        for group in 0..4 {
+            self.short_holds.next = self
+                .short_holds
+                .val()
+                .replace_bit(group, !self.short_error.val().get_bits::<4>(4 * group).any());
+            self.probe_holds.next = self
+                .probe_holds
+                .val()
+                .replace_bit(group, !self.probe_error.val().get_bits::<4>(4 * group).any());
+        }
+        self.short_good.d.next = self.short_holds.val();
+        self.probe_good.d.next = self.probe_holds.val();
         self.a_data.next = self.valid.val() && self.header.val() == SYNC_DATA;
         self.a_control.next = self.valid.val() && self.header.val() == SYNC_CONTROL;
         self.a_set.next =
@@ -134,8 +170,17 @@ impl Logic for Receiver {
         self.a_pause.next = !self.valid.val()
             || (self.a_control.val() && self.next_start.val().block_type == IDLE_BLOCK_TYPE);
         self.control.d.next = self.a_control.val();
-        self.set.d.next = self.a_set.val();
+        self.greeting.next = self.arriving.val().into();
+        self.greeting_marked.d.next = self.a_set.val()
+            && self.greeting.val().o_code == SEQUENCE_O_CODE
+            && self.greeting.val().mark == GREETING_MARK;
+        self.greeting_good.d.next = self.greeting.val().check
+            == (self.arriving.val().get_bits::<4>(8)
+                ^ self.arriving.val().get_bits::<4>(12)
+                ^ self.arriving.val().get_bits::<4>(16));
+        self.greeting_current.d.next = self.greeting.val().version == GREETING_VERSION;
         self.memory.d.next = self.a_memory.val();
+        self.withdrawal.d.next = self.a_control.val() && self.arriving.val() == WITHDRAWAL_PAYLOAD;
         self.short_claimed.d.next = self.a_short.val();
         self.probe_claimed.d.next = self.a_set.val()
             && self.next_start.val().o_code == MEMORY_O_CODE

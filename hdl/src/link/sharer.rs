@@ -42,6 +42,7 @@ pub struct Sharer {
     turn: Reg<bool>,
     least_share: Param<Word<4>>,
     sixteenths: Signal<Local, Word<4>>,
+    change: Signal<Local, Word<12>>,
     resting: Signal<Local, bool>,
     negative: Signal<Local, bool>,
 }
@@ -74,17 +75,18 @@ impl Logic for Sharer {
         // A turn ends a few words late, and `debt` then goes below zero. Words that go because
         // memory blocks are absent would take it down for ever.
         self.negative.next = self.debt.q.val().get_bit(DEBT_SIGN_BIT);
+        self.change.next = bits::<12>(self.sixteenths.val());
+        if self.served.q.val() {
+            self.change.next = bits::<12>(self.sixteenths.val()) | !bits::<12>(SIXTEENTHS - 1);
+        }
         if self.unneeded.q.val() || self.reset.val() {
             self.debt.d.next = 0.into();
-        } else if self.served.q.val() {
-            if !self.negative.val() || self.debt.q.val().get_bits::<5>(DEBT_FLOOR_EXPONENT).all() {
-                self.debt.d.next =
-                    self.debt.q.val() + bits::<12>(self.sixteenths.val()) - SIXTEENTHS;
-            }
-        } else if self.passed_over.q.val()
-            && (self.negative.val() || !self.debt.q.val().get_bit(DEBT_LIMIT_BIT))
+        } else if (self.served.q.val()
+            && (!self.negative.val() || self.debt.q.val().get_bits::<5>(DEBT_FLOOR_EXPONENT).all()))
+            || (self.passed_over.q.val()
+                && (self.negative.val() || !self.debt.q.val().get_bit(DEBT_LIMIT_BIT)))
         {
-            self.debt.d.next = self.debt.q.val() + bits::<12>(self.sixteenths.val());
+            self.debt.d.next = self.debt.q.val() + self.change.val();
         }
         self.turn.d.next = !self.negative.val() && self.debt.q.val() >= SIXTEENTHS;
 

@@ -1,7 +1,9 @@
 //! The sending half of the link.
 
-use super::checks::{Checks, LOW_FREE_BITS, SHORT_CHECK_AT, START_CHECK_AT};
+use super::block_register::{BEAT_BLOCK, BlockRegister, CONTROL_BLOCK, Choice, FRAME_BLOCK};
+use super::checks::LOW_FREE_BITS;
 use super::negotiation::NegotiationTxSide;
+use crate::Config;
 use crate::prelude::*;
 use crate::wire::*;
 
@@ -27,7 +29,7 @@ pub const REST_PERIOD: usize = 1 << REST_EXPONENT;
 /// word. Once the far end has greeted, the MAC is held between two frames for the negotiation's blocks,
 /// and for the idle that is due. A stock peer never costs the MAC a cycle.
 ///
-/// Latency: 1 cycle. The checks are added behind the register, to keep them off the user's paths.
+/// Latency: 1 cycle.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Transmitter {
     pub clock: Signal<In, Clock>,
@@ -53,11 +55,7 @@ pub struct Transmitter {
     pub payload: Signal<Out, Word<64>>,
     pub is_data: Signal<Out, bool>,
     pub preemption: Signal<Out, bool>,
-    checks: Checks,
-    block: Reg<Word<64>>,
-    holds_data: Reg<bool>,
-    holds_start: Reg<bool>,
-    holds_short: Reg<bool>,
+    block: BlockRegister,
     /// The last block stood between two frames, and the MAC has begun none since.
     in_gap: Reg<bool>,
     open: Reg<bool>,
@@ -90,12 +88,20 @@ pub struct Transmitter {
     short_bits: Signal<Local, Word<36>>,
     short_block: Signal<Local, ShortBlock>,
     beat_block: Signal<Local, Start>,
+    choice: Signal<Local, Choice>,
+}
+
+impl Transmitter {
+    pub fn new(config: &Config) -> Self {
+        Self { block: BlockRegister::new(config), ..Self::default() }
+    }
 }
 
 impl Logic for Transmitter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, block, holds_data, holds_start, holds_short, in_gap);
+        dff_setup!(self, clock, in_gap);
+        clock!(self, clock, block);
         dff_setup!(self, clock, open, aged, status_due, deferring, since_idle, cut, preempted);
 
         self.rest_due.next = self.since_idle.q.val().get_bit(REST_EXPONENT);
@@ -112,7 +118,6 @@ impl Logic for Transmitter {
         self.is_filler.next = self.frame_flags.val().all() || !self.frame_flags.val().any();
         self.is_owed.next = self.negotiation.due.val() && !self.failing.val();
         self.holds_mac.next = self.is_owed.val() && self.negotiation.may_hold.val();
-        // `in_frame` comes late, so the blocks that wait for a gap learn of it a cycle later.
         if self.up.val() {
             self.take_word.next = !self.reserved.val()
                 && (self.deferring.q.val()
@@ -159,37 +164,40 @@ impl Logic for Transmitter {
             self.beat_block.next.kind = Kind::End;
         }
 
-        if self.enable.val() {
-            self.holds_data.d.next = false;
-            self.holds_short.d.next = self.send_short.val();
-            self.holds_start.d.next = self.send_beat.val() && self.message.data.val().first;
-            self.in_gap.d.next = self.stays_in_gap.val() && !self.in_frame.val();
-            if self.negotiation.sent.val() {
-                self.block.d.next = self.negotiation.block.val();
-                self.holds_short.d.next = self.negotiation.is_probe.val();
-            } else if self.take_word.val() {
-                self.block.d.next = self.frame_payload.val();
-                self.holds_data.d.next = self.frame_is_data.val();
-            } else if self.send_short.val() {
-                self.block.d.next = self.short_block.val().into();
-            } else if self.send_beat.val() {
-                self.block.d.next = self.beat_block.val().into();
-                self.holds_data.d.next =
-                    !self.message.data.val().first && !self.message.data.val().last;
-            } else {
-                self.block.d.next = IDLE_BLOCK_TYPE.into();
-            }
+        if self.message.data.val().first {
+            self.beat_block.next.check = 0.into();
         }
 
-        self.checks.payload.next = self.block.q.val();
-        self.is_data.next = self.holds_data.q.val();
-        self.payload.next = self.block.q.val();
-        if self.holds_short.q.val() {
-            self.payload.next =
-                self.block.q.val() ^ (bits::<64>(self.checks.short.val()) << SHORT_CHECK_AT);
-        } else if self.holds_start.q.val() {
-            self.payload.next = bits::<64>(self.block.q.val().get_bits::<56>(0))
-                | (bits::<64>(self.checks.start.val()) << START_CHECK_AT);
+        self.choice.next.candidate =
+            (bits::<3>(self.take_word.val() && !self.negotiation.sent.val()) << FRAME_BLOCK)
+                | (bits::<3>(self.send_beat.val()) << BEAT_BLOCK)
+                | (bits::<3>(self.send_short.val() || self.negotiation.sent.val())
+                    << CONTROL_BLOCK);
+        self.choice.next.is_data =
+            (self.take_word.val() && !self.negotiation.sent.val() && self.frame_is_data.val())
+                || (self.send_beat.val()
+                    && !self.message.data.val().first
+                    && !self.message.data.val().last);
+        self.choice.next.is_start = self.send_beat.val() && self.message.data.val().first;
+        self.choice.next.is_short = self.send_short.val()
+            || (self.negotiation.sent.val() && self.negotiation.is_probe.val());
+        self.block.enable.next = self.enable.val();
+        self.block.choice.next = self.choice.val();
+        self.block.candidates[FRAME_BLOCK].next = self.frame_payload.val();
+        self.block.candidates[BEAT_BLOCK].next = self.beat_block.val().into();
+        if self.up.val()
+            && self.short.valid.val()
+            && !self.status_due.q.val()
+            && !self.deferring.q.val()
+        {
+            self.block.candidates[CONTROL_BLOCK].next = self.short_block.val().into();
+        } else {
+            self.block.candidates[CONTROL_BLOCK].next = self.negotiation.block.val();
+        }
+        self.payload.next = self.block.payload.val();
+        self.is_data.next = self.block.is_data.val();
+        if self.enable.val() {
+            self.in_gap.d.next = self.stays_in_gap.val() && !self.in_frame.val();
         }
 
         self.expired.next = self.open.q.val() && self.aged.q.val() && self.tick.val();
@@ -208,8 +216,7 @@ impl Logic for Transmitter {
         if self.enable.val() {
             self.since_idle.d.next = self.since_idle.q.val() + 1;
             if (self.rest_due.val() && (self.up.val() || !self.in_frame.val()))
-                || (!self.holds_data.q.val()
-                    && self.block.q.val().get_bits::<8>(0) == IDLE_BLOCK_TYPE)
+                || self.block.is_idle.val()
             {
                 self.since_idle.d.next = REST_LAG.into();
             }

@@ -32,6 +32,8 @@ pub struct Trimmer {
     pub valid: Signal<In, bool>,
     pub header: Signal<In, Word<2>>,
     pub payload: Signal<In, Word<64>>,
+    /// The block is eight idles.
+    pub idle: Signal<In, bool>,
     pub crowded: Signal<In, bool>,
     pub push: Signal<Out, bool>,
     pub block: Signal<Out, Coded>,
@@ -54,7 +56,6 @@ pub struct Trimmer {
     half: Reg<Word<32>>,
     block_type: Signal<Local, Word<8>>,
     control: Signal<Local, bool>,
-    idle: Signal<Local, bool>,
     filler: Signal<Local, bool>,
     terminate: Signal<Local, bool>,
     start: Signal<Local, bool>,
@@ -73,7 +74,6 @@ impl Logic for Trimmer {
         dff_setup!(self, clock, moving, starting, ending, half, was_memory, was_idle);
         self.block_type.next = self.payload.val().get_bits::<8>(0);
         self.control.next = self.header.val() == SYNC_CONTROL;
-        self.idle.next = self.control.val() && self.payload.val() == IDLE_BLOCK_TYPE;
         self.filler.next = self.control.val()
             && (self.block_type.val() == IDLE_BLOCK_TYPE
                 || self.block_type.val() == TWO_SETS_BLOCK_TYPE

@@ -118,6 +118,8 @@ pub struct Node {
     pub stat_stripe_moves: Signal<Out, bool>,
     pub port: Vec<PortPins>,
     plane: Vec<Plane>,
+    /// Its capabilities are wired over one another, which the export refuses in any other such block.
+    overrides_inputs: Param<bool>,
     ticker: Ticker,
     commands: Commands,
     tags: Tags,

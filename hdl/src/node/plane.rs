@@ -63,6 +63,8 @@ pub struct Plane {
     pub dropped: Signal<Out, bool>,
     pub refused: Signal<Out, bool>,
     pub mandate: Vec<Mandate>,
+    /// Its capabilities are wired over one another, which the export refuses in any other such block.
+    overrides_inputs: Param<bool>,
     phy: Phy,
     sender: Sender,
     shorts: Merge<Short>,
@@ -163,6 +165,7 @@ impl Logic for Plane {
         self.receiver.node_id.next = self.node_id.val();
         self.receiver.beat_valid.next = self.phy.lane.rx_message_valid.val();
         self.receiver.beat.next = self.phy.lane.rx_message.val();
+        self.receiver.withdrawn.next = self.phy.rx_withdrawn[0].val();
         self.receiver.broken.next = self.phy.lane.rx_broken.val();
         self.receiver.short_valid.next = self.phy.lane.rx_short_valid.val();
         self.heard.next = self.phy.lane.rx_short.val();

@@ -15,6 +15,8 @@ pub struct Receiver {
     pub beat_valid: Signal<In, bool>,
     pub beat: Signal<In, Beat>,
     pub broken: Signal<In, bool>,
+    /// The switch takes its message back, which is no damage.
+    pub withdrawn: Signal<In, bool>,
     pub short_valid: Signal<In, bool>,
     pub short: Signal<In, Short>,
     pub arrival: Arrival,
@@ -30,6 +32,7 @@ pub struct Receiver {
     data: Reg<Word<64>>,
     last_short: Reg<Short>,
     tag: Reg<Word<6>>,
+    was_withdrawn: Reg<bool>,
     damaged: Reg<bool>,
     eager: Reg<bool>,
     incoming: Signal<Local, Start>,
@@ -45,7 +48,7 @@ impl Logic for Receiver {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, opened, word_valid, ended, whole, short_held);
-        dff_setup!(self, clock, start, data, last_short, tag, damaged, eager);
+        dff_setup!(self, clock, start, data, last_short, tag, damaged, eager, was_withdrawn);
         clock!(self, clock, crc);
         self.incoming.next = self.beat.val().data.into();
         self.crc.beat.next = self.beat.val();
@@ -85,7 +88,10 @@ impl Logic for Receiver {
         self.arrival.short_valid.next = self.short_held.q.val();
         self.arrival.short.next = self.last_short.q.val();
         self.arrival.tag.next = self.tag.q.val();
-        self.damaged.d.next = self.ended.q.val() && !self.arrival.intact.val();
+        self.arrival.withdrawn.next = self.was_withdrawn.q.val();
+        self.was_withdrawn.d.next = self.withdrawn.val();
+        self.damaged.d.next =
+            self.ended.q.val() && !self.arrival.intact.val() && !self.was_withdrawn.q.val();
         self.crc_error.next = self.damaged.q.val();
 
         if self.reset.val() {

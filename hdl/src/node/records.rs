@@ -125,6 +125,8 @@ bus! {
         /// `data` is its /MT/, and `intact` says whether its CRC holds.
         ended: Out = bool,
         intact: Out = bool,
+        /// It has ended only because the switch took it back, and will come again.
+        withdrawn: Out = bool,
         short_valid: Out = bool,
         short: Out = crate::wire::Short,
         /// The tag of whichever of these it is.

@@ -26,7 +26,7 @@ pub struct Encoder {
     pub error: Signal<Out, bool>,
     /// One pulse for each frame that is cut short by anything but a terminate.
     pub underrun: Signal<Out, bool>,
-    /// The words taken before this cycle leave a frame open.
+    /// The words taken before this cycle leave a frame open, if they are what they claim to be.
     pub in_frame: Signal<Out, bool>,
     order: Order,
     taken: Reg<bool>,
@@ -37,6 +37,7 @@ pub struct Encoder {
     bad_end: Reg<bool>,
     bad_rest: Reg<bool>,
     cut_short: Reg<bool>,
+    open: Reg<bool>,
     character: Signal<Local, Word<8>>,
     /// The control character that a few of its bits point to, and its code.
     meant: Signal<Local, Word<8>>,
@@ -82,7 +83,7 @@ constants! {
 impl Logic for Encoder {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, taken, claimed, bad_codes, bad_end, bad_rest, cut_short);
+        dff_setup!(self, clock, taken, claimed, bad_codes, bad_end, bad_rest, cut_short, open);
         clock!(self, clock, order);
 
         // What each lane holds, if the word is legal.
@@ -258,8 +259,12 @@ impl Logic for Encoder {
                     && self.txc.val() != HEAD_CODES_FLAGS
                     && self.txc.val() != CODES_HEAD_FLAGS);
         }
+        if self.enable.val() && self.take.val() && !self.is_data.val() {
+            self.open.d.next = self.txc.val().get_bit(0) && self.starts.val().any();
+        }
         if self.reset.val() {
             self.taken.d.next = false;
+            self.open.d.next = false;
         }
 
         self.order.reset.next = self.reset.val();
@@ -276,10 +281,6 @@ impl Logic for Encoder {
             && self.taken.q.val()
             && self.order.error.val()
             && self.order.open_before.val();
-        if self.taken.q.val() {
-            self.in_frame.next = self.order.open_after.val();
-        } else {
-            self.in_frame.next = self.order.open_before.val();
-        }
+        self.in_frame.next = self.open.q.val();
     }
 }

@@ -58,6 +58,7 @@ pub struct Inlet {
     present: Signal<Local, bool>,
     scrambled: Signal<Local, Word<64>>,
     frozen: Signal<Local, bool>,
+    unlocks: Signal<Local, bool>,
 }
 
 impl Inlet {
@@ -105,7 +106,7 @@ impl Logic for Inlet {
         self.arriving.next = self.descrambler.arriving.val();
         self.payload.next = self.descrambler.payload.val();
 
-        self.block_lock.reset.next = self.reset.val();
+        self.unlocks.next = self.reset.val();
         self.block_lock.enable.next = self.present.val();
         self.block_lock.header.next = self.block.val().header;
         self.ber_monitor.lock.next = self.block_lock.lock.val();
@@ -128,8 +129,9 @@ impl Logic for Inlet {
             self.checker[i].reset.next = self.reset.val() || !self.prbs31.val();
             self.checker[i].enable.next = self.present.val();
             self.checker[i].block.next = self.block.val();
-            self.block_lock.reset.next = self.reset.val() || self.prbs31.val();
+            self.unlocks.next = self.reset.val() || self.prbs31.val();
             self.status.next.prbs31_error = self.checker[i].error.val();
         }
+        self.block_lock.reset.next = self.unlocks.val();
     }
 }

@@ -33,12 +33,16 @@ pub struct Port {
 /// A port is named by its path, as in `cmd_valid` or `port0_serdes_tx_data`. A bundle in a field
 /// named `pins` adds nothing to the path.
 pub fn ports(block: &dyn Block) -> Vec<Port> {
+    ports_of(&tree::Scope::of(block, 0))
+}
+
+fn ports_of(scope: &tree::Scope) -> Vec<Port> {
     let port = |net: &tree::Net| Port {
         name: names::flatten(&net.path),
         width: net.width,
         is_input: net.role == tree::Role::Input,
     };
-    tree::Scope::of(block, 0).ports().map(port).collect()
+    scope.ports().map(port).collect()
 }
 
 /// The Verilog of `block`, with `top` as its top module and as the prefix of every other one.
@@ -54,6 +58,42 @@ pub fn export_with_attributes(
     top: &str,
     attributes: &dyn Fn(&str) -> Option<String>,
 ) -> Result<String, ExportError> {
+    export_scope(&tree::Scope::of(block, usize::MAX), top, attributes)
+}
+
+/// As [`export`], for one instance inside `block`, whose `path` is as in `ports0.ingress`. It also gives
+/// that instance's ports.
+#[doc(hidden)]
+pub fn export_instance(
+    block: &dyn Block,
+    path: &str,
+    top: &str,
+) -> Result<(String, Vec<Port>), ExportError> {
+    let whole = tree::Scope::of(block, usize::MAX);
+    let mut scope = &whole;
+    for name in path.split('.') {
+        let instances = || {
+            let is_module =
+                |it: &&tree::Scope| it.register().is_none() && it.ports().next().is_some();
+            scope.children.iter().filter(is_module).map(|it| (names::flatten(&it.name), it))
+        };
+        let Some((_, inner)) = instances().find(|(known, _)| known == name) else {
+            let known: Vec<_> = instances().map(|(known, _)| known).collect();
+            return Err(ExportError(format!(
+                "there is no instance {name:?} in {path:?}; at that level there are: {}",
+                known.join(", ")
+            )));
+        };
+        scope = inner;
+    }
+    Ok((export_scope(scope, top, &|_| None)?, ports_of(scope)))
+}
+
+fn export_scope(
+    scope: &tree::Scope,
+    top: &str,
+    attributes: &dyn Fn(&str) -> Option<String>,
+) -> Result<String, ExportError> {
     if !names::is_identifier(top) {
         return Err(ExportError(format!(
             "{top:?} can't name a Verilog module: use up to 64 letters, digits and underscores, \
@@ -61,6 +101,6 @@ pub fn export_with_attributes(
         )));
     }
     let mut library = module::Library::new(top);
-    library.add(&tree::Scope::of(block, usize::MAX), top, attributes).map_err(ExportError)?;
+    library.add(scope, top, attributes).map_err(ExportError)?;
     Ok(library.finish())
 }

@@ -8,6 +8,9 @@ use super::tree::{Role, Scope};
 use rust_hdl::core::prelude::Verilog;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+/// A block with a `Param` of this name may wire an input of a child and then wire it again.
+const OVERRIDE_WAIVER: &str = "overrides_inputs";
+
 type Result<T> = std::result::Result<T, String>;
 /// Gives a port's attributes, by its name.
 type Attributes<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -124,13 +127,23 @@ impl Body {
     fn add_logic(&mut self, scope: &Scope, statements: &[Statement]) -> Result<()> {
         let own = scope.nets.iter().filter(|net| matches!(net.role, Role::Output | Role::Local));
         let mut driven: BTreeMap<_, _> = own.map(|net| (flatten(&net.path), net.width)).collect();
-        let scratch = driven.keys().cloned().collect();
+        let scratch: BTreeSet<_> = driven.keys().cloned().collect();
         for child in scope.children.iter().filter(|child| child.register().is_none()) {
             for net in child.ports().filter(|net| net.role == Role::Input) {
                 driven.insert(flatten(&format!("{}${}", child.name, net.path)), net.width);
             }
         }
         process::check_written(statements, &driven)?;
+        let inputs = driven.keys().filter(|name| !scratch.contains(*name)).cloned().collect();
+        if scope.only_composes()
+            && !scope.nets.iter().any(|net| net.path == OVERRIDE_WAIVER)
+            && let Some(name) = process::overridden(statements, &inputs)
+        {
+            return Err(format!(
+                "drives `{name}` twice. A block with no register of its own only joins its \
+                 children, and gives each input one driver"
+            ));
+        }
         self.code.push('\n');
         for group in process::groups(statements, &driven, &scratch)? {
             let block = process::slice(statements, &|name| group.contains(name));

@@ -117,6 +117,44 @@ impl<'a> Written<'a> {
     }
 }
 
+/// The first of `inputs` that some path assigns twice, so that one value overrides another.
+pub fn overridden<'a>(block: &'a [Statement], inputs: &BTreeSet<String>) -> Option<&'a str> {
+    fn run<'a>(
+        block: &'a [Statement],
+        inputs: &BTreeSet<String>,
+        written: &mut Vec<&'a Bits>,
+    ) -> Option<&'a str> {
+        for statement in block {
+            if let Statement::Assign(target, _) = statement
+                && inputs.contains(&target.name)
+            {
+                if written
+                    .iter()
+                    .any(|earlier| earlier.name == target.name && overlap(earlier, target))
+                {
+                    return Some(&target.name);
+                }
+                written.push(target);
+            }
+            let before = written.len();
+            let mut in_branches = vec![];
+            for branch in statement.branches() {
+                if let Some(name) = run(branch, inputs, written) {
+                    return Some(name);
+                }
+                in_branches.extend(written.drain(before..));
+            }
+            written.extend(in_branches);
+        }
+        None
+    }
+    run(block, inputs, &mut vec![])
+}
+
+fn overlap(a: &Bits, b: &Bits) -> bool {
+    a.low < b.low + b.width && b.low < a.low + a.width
+}
+
 /// The sets of signals that must share a process, in the order of their first assignment.
 ///
 /// A signal stands alone unless another is computed from a value that it later overwrites. Only a
@@ -142,11 +180,7 @@ pub fn groups<'a>(
     }
     for (at, statement) in order.iter().enumerate() {
         for read in statement.reads() {
-            let overwrites = |(when, write): &(usize, &Bits)| {
-                *when >= at
-                    && write.low < read.low + read.width
-                    && read.low < write.low + write.width
-            };
+            let overwrites = |(when, write): &(usize, &Bits)| *when >= at && overlap(write, &read);
             if !writes.get(read.name.as_str()).is_some_and(|all| all.iter().rev().any(overwrites)) {
                 continue;
             }

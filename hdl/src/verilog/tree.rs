@@ -41,6 +41,11 @@ impl Scope {
         self.nets.iter().filter(|net| matches!(net.role, Role::Input | Role::Output))
     }
 
+    /// Whether it has no register of its own, so that all it does is to join its children.
+    pub fn only_composes(&self) -> bool {
+        self.children.iter().all(|child| child.register().is_none())
+    }
+
     /// If this is a `Reg` or a `DFF`: its output, and how many bits it stores.
     pub fn register(&self) -> Option<(&Net, usize)> {
         let net = |path| self.nets.iter().find(|net| net.path == path);

@@ -11,6 +11,8 @@ constants! {
     pub SHORT_POLYNOMIAL = 0x8408;
     /// The CRC-8 of /MS/, reflected: x^8 + x^2 + x + 1.
     pub START_POLYNOMIAL = 0xE0;
+    /// The /MT/ with which a switch takes back a chunk that has stalled: all its fields are zero.
+    pub WITHDRAWAL_PAYLOAD = 0x9_0000_014B;
     /// Bytes in a word, as a power of two.
     pub WORD_EXPONENT = 3;
     /// The length of an atomic, and its alignment.

@@ -4,7 +4,7 @@ use super::go_back_n::{self, Conditions};
 use crate::scenario::Draw;
 use crate::{Op, Report, Row, Scenario, Status, simulate};
 use anyhow::{Result, ensure};
-use edm_hdl::switch::timing::{PROBE_BEATS, QUIET_BEATS, WRITE_OVERHEAD};
+use edm_hdl::timing::{PROBE_BEATS, QUIET_BEATS, WRITE_OVERHEAD};
 
 /// What it took to move some transfers.
 #[derive(Clone, Copy, Debug)]

@@ -1,10 +1,11 @@
 //! The credits for eager writes. With nothing lost, only their timing matters.
 
 use super::link::Block;
+use crate::model::switch::constants::{CALM_CYCLES, PROMPT_CYCLES, eager_batch};
 use edm_hdl::Config;
-use edm_hdl::switch::timing::{
-    CALM_CYCLES, CROWDED_CYCLES, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, PROMPT_CYCLES,
-    REPORT_EXPONENT, SWITCH_REPORT_EXPONENT, eager_batch,
+use edm_hdl::timing::{
+    CROWDED_CYCLES, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT,
+    SWITCH_REPORT_EXPONENT,
 };
 use std::mem::replace;
 

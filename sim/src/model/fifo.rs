@@ -1,6 +1,6 @@
 //! The timing of the cores' queues.
 
-use edm_hdl::switch::timing::{FIFO_BYPASS, FIFO_THROUGH_RAM};
+use edm_hdl::timing::{FIFO_BYPASS, FIFO_THROUGH_RAM};
 use std::collections::VecDeque;
 
 /// Values, each with the first cycle in which it can be the head. In a cycle, pop before you push.

@@ -2,7 +2,7 @@
 
 use crate::sparse;
 use edm_hdl::link::KEEPALIVE_PERIOD;
-use edm_hdl::switch::timing::REST_PERIOD;
+use edm_hdl::timing::REST_PERIOD;
 use edm_hdl::wire::{Opcode, Topic};
 use std::ops::Range;
 

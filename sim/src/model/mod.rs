@@ -14,7 +14,7 @@ mod switch;
 use crate::input::bad;
 use crate::{Command, Event, Fabric, Scenario};
 use anyhow::Result;
-use edm_hdl::switch::timing::{LANE_LATENCY, RECEIVER_LATENCY};
+use edm_hdl::timing::{LANE_LATENCY, RECEIVER_LATENCY};
 use link::Cables;
 use node::Node;
 use std::collections::btree_map::{BTreeMap, Entry};

@@ -1,6 +1,7 @@
 //! Traces, generated traffic, the ideal switch and the measures.
 
 mod ideal;
+mod load;
 mod third_policy;
 mod traces;
 mod traffic;

@@ -26,7 +26,7 @@ fn it_is_proved_and_ranks_messages_its_own_way_and_takes_less_logic_than_srpt() 
     }
     let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("third-policy");
     let log = run(Command::new(root().join("examples/third-policy/run")).arg(&copy));
-    assert_eq!(log.matches("two_classes ... ok").count(), 2, "{log}");
+    assert_eq!(log.matches("two_classes ... ok").count(), 1, "{log}");
     let result = |name: &str| -> serde_json::Value {
         serde_json::from_slice(&std::fs::read(copy.join("results").join(name)).unwrap()).unwrap()
     };

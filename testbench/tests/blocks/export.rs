@@ -1,5 +1,6 @@
 //! The Verilog export: what rust-hdl's own generator gets wrong, and what this one must refuse.
 
+use edm_hdl::common::Stage;
 use edm_hdl::prelude::*;
 use edm_hdl::verilog::export;
 use edm_testbench::{Bench, seeded};
@@ -124,6 +125,34 @@ refused!(
         self.between.next = self.a.val();
     }
 );
+
+/// Joins a child, and then drives its input again.
+#[derive(Default, LogicBlock)]
+struct Overriding {
+    clock: Signal<In, Clock>,
+    a: Signal<In, bool>,
+    b: Signal<In, bool>,
+    y: Signal<Out, bool>,
+    child: Stage<bool>,
+}
+
+impl Logic for Overriding {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, child);
+        self.child.d.next = self.a.val();
+        if self.b.val() {
+            self.child.d.next = false;
+        }
+        self.y.next = self.child.q.val();
+    }
+}
+
+#[test]
+fn a_second_driver_is_refused_in_a_block_that_joins_others() {
+    let error = export(&Overriding::default(), "faulty").unwrap_err().to_string();
+    assert!(error.contains("drives `child_d` twice"), "{error}");
+}
 
 #[test]
 fn a_module_name_must_be_an_identifier() {

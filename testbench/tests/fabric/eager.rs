@@ -8,27 +8,25 @@ use edm_sim::{
 use edm_testbench::seeded;
 
 /// Between two of a node's reports to its switch.
-const REPORT_CYCLES: u64 = 1 << edm_hdl::switch::timing::SWITCH_REPORT_EXPONENT;
+const REPORT_CYCLES: u64 = 1 << edm_hdl::timing::SWITCH_REPORT_EXPONENT;
 
 fn placed(scenario: &Scenario) -> Vec<u64> {
     run(scenario).operations.iter().map(|it| it.latency_to_placed().unwrap()).collect()
 }
 
 #[test]
-fn a_lone_eager_write_is_placed_in_20_cycles_and_two_cables() {
+fn a_lone_eager_write_is_placed_in_23_cycles_and_two_cables() {
     for delay in [0, 25] {
         let mut scenario = Scenario::new(3, vec![remote(Op::Write, 0x100, 8)]);
         scenario.link_delay = delay;
-        assert_eq!(placed(&scenario), [20 + 2 * delay]);
+        assert_eq!(placed(&scenario), [LONE_EAGER_WRITE + 2 * delay]);
     }
 }
 
 #[test]
 fn a_write_that_is_too_long_or_has_no_credit_is_announced() {
-    // On the model, which the twin test holds to the RTL.
     let cables_crossed = |rows: Vec<Row>| {
         let mut scenario = Scenario::new(3, rows);
-        scenario.engine = Engine::Model;
         scenario.config = scenario.config.with(|settings| settings.retry_cycles = 1024).unwrap();
         let [near, far] = [100, 200].map(|delay| {
             scenario.link_delay = delay;
@@ -57,7 +55,7 @@ fn one_that_waits_for_a_full_target_holds_up_no_other_and_is_given_up_in_time() 
     assert_eq!(statuses(&report), [Status::Placed; 4]);
     let latencies: Vec<_> = report.operations.iter().map(|it| it.latency_to_placed()).collect();
     assert!(latencies[1] > Some(140) && latencies[2] < Some(40), "{latencies:?}");
-    assert_eq!(latencies[3], Some(20));
+    assert_eq!(latencies[3], Some(LONE_EAGER_WRITE));
 
     if is_full() {
         let late = &stalled(0..TIMEOUT / 2).operations[1];
@@ -72,7 +70,7 @@ fn one_for_a_node_that_is_not_there_is_unreachable_and_keeps_no_slot() {
     scenario.nodes = 2;
     let report = run(&scenario);
     assert_eq!(statuses(&report)[..8], [Status::Unreachable; 8]);
-    assert_eq!(report.operations[8].latency_to_placed(), Some(20));
+    assert_eq!(report.operations[8].latency_to_placed(), Some(LONE_EAGER_WRITE));
 }
 
 #[test]
@@ -151,7 +149,7 @@ fn after_a_burst_a_light_load_is_soon_eager_again() {
     let burst = (0..8).map(|index| remote(Op::Write, 8 * index, 8));
     let trickle = (1..8).map(|index| remote(Op::Write, 0, 8).at(100 * index));
     let latencies = placed(&Scenario::new(2, burst.chain(trickle).collect()));
-    assert_eq!(latencies[11..], [20; 4], "{latencies:?}");
+    assert_eq!(latencies[11..], [LONE_EAGER_WRITE; 4], "{latencies:?}");
 }
 
 #[test]

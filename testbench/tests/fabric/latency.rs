@@ -1,6 +1,7 @@
 //! Cycles through one switch, with every PCS pass.
 
 use crate::support::*;
+use edm_hdl::Pipeline;
 use edm_sim::{End, Engine, Frames, Op, Record, Row, Scenario};
 
 fn lone(op: Op, length: usize) -> Scenario {
@@ -14,38 +15,46 @@ fn cycles(scenario: &Scenario) -> (Option<u64>, u64) {
 }
 
 #[test]
-fn a_lone_read_completes_in_30_cycles() {
-    assert_eq!([8, 64].map(|length| cycles(&lone(Op::Read, length)).1), [30, 37]);
+fn a_lone_read_completes_in_35_cycles_or_31_when_shallow() {
+    let reads = [8, 64].map(|length| lone(Op::Read, length));
+    assert_eq!(reads.each_ref().map(|read| cycles(read).1), [35, 42]);
+    assert_eq!(reads.map(|read| cycles(&shallow(read)).1), [31, 38]);
 }
 
 #[test]
-fn a_lone_write_is_placed_in_20_cycles_if_it_is_eager_and_else_in_36() {
+fn a_lone_write_is_placed_in_23_cycles_if_it_is_eager_and_else_in_39() {
     let writes = [8, 64].map(|length| lone(Op::Write, length));
-    assert_eq!(writes.each_ref().map(cycles), [(Some(20), 38), (Some(34), 52)]);
-    assert_eq!(writes.map(|write| cycles(&granted(write))), [(Some(36), 54), (Some(50), 68)]);
+    assert_eq!(writes.each_ref().map(cycles), [(Some(23), 43), (Some(37), 57)]);
+    assert_eq!(cycles(&shallow(writes[0].clone())), (Some(21), 40));
+    assert_eq!(writes.map(|write| cycles(&granted(write))), [(Some(39), 59), (Some(53), 73)]);
 }
 
 #[test]
 fn a_lone_write_reflect_and_a_lone_atomic_take_their_cycles() {
-    assert_eq!(cycles(&lone(Op::WriteReflect, 64)), (Some(50), 88));
+    assert_eq!(cycles(&lone(Op::WriteReflect, 64)), (Some(53), 91));
     let atomic = Scenario::new(4, vec![Row::atomic(0, Op::FetchAdd, 1, 0x100, &[1])]);
-    assert_eq!(cycles(&atomic), (Some(48), 68));
+    assert_eq!(cycles(&atomic), (Some(51), 72));
 }
 
 #[test]
 fn a_read_crosses_four_cables() {
     let mut scenario = lone(Op::Read, 8);
     scenario.link_delay = 25;
-    assert_eq!(cycles(&scenario).1, 30 + 4 * 25);
+    assert_eq!(cycles(&scenario).1, LONE_READ + 4 * 25);
 }
 
 /// In 10,000 cycles, clocks that are 100 ppm apart pass through every phase.
 #[test]
-fn with_crossings_at_100_ppm_a_read_takes_under_42_cycles_on_average() {
+fn with_crossings_at_100_ppm_a_read_takes_under_42_cycles_on_average_and_54_when_deep() {
     let (reads, seeds) = if is_full() { (200, 8) } else { (20, 1) };
-    for seed in 0..seeds {
+    let means = [(Pipeline::Shallow, 38.0..42.0), (Pipeline::Deep, 50.0..54.0)];
+    for (seed, (pipeline, expected)) in
+        (0..seeds).flat_map(|seed| means.clone().map(|it| (seed, it)))
+    {
         let rows = (0..reads).map(|index| remote(Op::Read, 0x100, 8).at(101 * index));
-        let mut scenario = with(quick(rows.collect()), |settings| settings.crossing = true);
+        let mut scenario = with(quick(rows.collect()), |settings| {
+            (settings.crossing, settings.pipeline) = (true, pipeline)
+        });
         (scenario.ppm, scenario.seed) = (100.0, seed);
         if !is_full() {
             scenario.engine = Engine::Rtl;
@@ -54,16 +63,16 @@ fn with_crossings_at_100_ppm_a_read_takes_under_42_cycles_on_average() {
         let each: Vec<_> = report.operations.iter().filter_map(Record::latency).collect();
         let mean = each.iter().sum::<u64>() as f64 / reads as f64;
         println!("seed {seed}: {mean} cycles, {:?} to {:?}", each.iter().min(), each.iter().max());
-        assert!((38.0..42.0).contains(&mean), "{mean} cycles with seed {seed}");
+        assert!(expected.contains(&mean), "{mean} cycles with seed {seed}");
     }
 }
 
 #[test]
 fn a_transfer_of_64_kib_carries_over_90_percent() {
-    for (nodes, expected) in [(2, [8_747, 9_054]), (4, [8_746, 9_054])] {
+    for (nodes, expected) in [(2, [8_754, 9_063]), (4, [8_753, 9_063])] {
         let long = |op| {
             let mut scenario = Scenario::new(nodes, vec![remote(op, 0, 65_536)]);
-            scenario.engine = if nodes == 2 || is_full() { quickest() } else { Engine::Model };
+            scenario.engine = quickest();
             cycles(&scenario).1
         };
         assert_eq!([Op::Read, Op::Write].map(long), expected, "{nodes} nodes");

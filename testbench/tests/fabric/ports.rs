@@ -38,13 +38,15 @@ fn saturating_transfers_and_frames_lose_nothing_at_100_ppm_either_way() {
 }
 
 #[test]
-fn four_crossings_add_8_to_12_cycles_to_a_read() {
-    let read = || Scenario::new(2, vec![remote(Op::Read, 0, 8)]);
+fn four_crossings_add_8_to_12_cycles_to_a_read_and_8_more_when_deep() {
+    let read = Scenario::new(2, vec![remote(Op::Read, 0, 8)]);
     let latency = |scenario: &Scenario| run(scenario).operations[0].latency().unwrap();
-    let alone = latency(&read());
-    for seed in 0..3 {
-        let added = latency(&drifting(read(), Config::default(), seed)) - alone;
-        assert!((8..=12).contains(&added), "{added} cycles with seed {seed}");
+    for (read, expected) in [(shallow(read.clone()), 8..=12), (read, 16..=20)] {
+        for seed in 0..3 {
+            let added =
+                latency(&drifting(read.clone(), read.config.clone(), seed)) - latency(&read);
+            assert!(expected.contains(&added), "{added} cycles with seed {seed}");
+        }
     }
 }
 

@@ -367,9 +367,20 @@ fn a_command_calls_a_peer_that_was_away_while_its_session_was_unproven() {
     });
     let lose = |node, cycle| Fault::Drop { from: End::Node(node), cycle };
     scenario.faults.push(Fault::Reset { core: Core::Node(0), cycle: 10, loses_power: false });
-    scenario.faults.extend([118, 569].map(|cycle| lose(0, cycle)));
+    scenario.faults.extend([120, 573].map(|cycle| lose(0, cycle)));
     scenario.faults.extend((960..1000).map(|cycle| lose(1, cycle)));
     let report = run_on_both_engines(&scenario);
     assert_eq!(statuses(&report), [Status::Placed; 3]);
     assert!(report.operations[0].latency() > report.operations[1].latency(), "it had to ask");
+}
+
+/// The reset meets a match, a grant and a request at each stage of their way.
+#[test]
+fn a_switch_that_is_reset_for_one_cycle_under_load_keeps_nothing() {
+    let both = |index: u64| [Op::Write, Op::Read].map(|op| remote(op, 0x1000 * index, 200));
+    for cycle in 0..if is_full() { 120 } else { 24 } {
+        let mut scenario = recovering((0..4).flat_map(both).collect());
+        scenario.faults.push(Fault::Reset { core: Core::Switch, cycle, loses_power: false });
+        run_and_check_health(scenario, 4000);
+    }
 }

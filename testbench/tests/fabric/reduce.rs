@@ -289,7 +289,7 @@ fn reads_between_other_nodes_keep_their_latency() {
     let (alone, beside) =
         (latencies(Scenario::new(4, reads.clone())), latencies(reducing(4, beside)));
     assert_eq!(beside, alone);
-    assert_eq!(beside.iter().min(), Some(&30));
+    assert_eq!(beside.iter().min(), Some(&LONE_READ));
 }
 
 #[test]

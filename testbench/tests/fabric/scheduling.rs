@@ -1,8 +1,9 @@
 //! What the scheduler does for whole transfers: their pace, and their order.
 
+mod grant_order;
 mod incast;
-mod lineup;
 mod srpt;
+mod stalls;
 
 use crate::support::*;
 use edm_sim::{Op, Row, Scenario};
@@ -26,7 +27,8 @@ fn messages_follow_one_another_with_no_gap() {
             let records = run(&scenario).operations;
             let mut done: Vec<_> = records.iter().map(|it| it.completed.unwrap()).collect();
             done.sort();
-            done[23] - done[13]
+            // These ten come before the switch's next periodic credit, which takes a block.
+            done[22] - done[12]
         });
         assert_eq!(unprobed, 10 * blocks, "{op:?} of {length} B");
         assert!(probed <= unprobed + unprobed / 25, "{op:?} of {length} B: {probed}");

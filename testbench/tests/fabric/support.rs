@@ -1,6 +1,6 @@
 //! Scenarios and shorthands that the tests share.
 
-use edm_hdl::Settings;
+use edm_hdl::{Pipeline, Settings};
 use edm_sim::{End, Engine, Op, Report, Row, Scenario, Status};
 use edm_testbench::have_tool;
 use rand::Rng;
@@ -9,6 +9,11 @@ pub use edm_testbench::is_full;
 
 /// The timeout of [`impatient`], the least that a configuration may have.
 pub const TIMEOUT: u64 = 2048;
+
+/// The cycles of 8 B alone: a read until it completes, and an eager and a granted write until it is placed.
+pub const LONE_READ: u64 = 35;
+pub const LONE_EAGER_WRITE: u64 = 23;
+pub const LONE_GRANTED_WRITE: u64 = 39;
 
 /// Both ends of both cables of two nodes.
 pub const ENDS: [End; 4] = [End::Node(0), End::Switch(0), End::Node(1), End::Switch(1)];
@@ -97,4 +102,9 @@ pub fn random_rows(
 /// The scenario, with every write announced and granted.
 pub fn granted(scenario: Scenario) -> Scenario {
     with(scenario, |settings| settings.eager = false)
+}
+
+/// The scenario, on cores without their optional pipeline registers.
+pub fn shallow(scenario: Scenario) -> Scenario {
+    with(scenario, |settings| settings.pipeline = Pipeline::Shallow)
 }

@@ -1,76 +1,118 @@
 use crate::configs;
 use edm_hdl::Config;
 use edm_hdl::switch::Switch;
+use edm_hdl::wire::EAGER_BLOCKS;
 use edm_testbench::{Proof, is_full};
 
 /// /MS/, a write's header and /MT/.
 const CHUNK_OVERHEAD: usize = 3;
-const QUEUE_PORTS: [&str; 5] = ["push", "push_data", "out_valid", "out_ready", "out_data"];
 
-fn longest(config: &Config) -> usize {
-    config.chunk_bytes / 8 + CHUNK_OVERHEAD
-}
+/// The blocks whose outputs may take any value.
+const UNRELATED: [&str; 16] = [
+    "scheduler",
+    "demands",
+    "egress",
+    "credits",
+    "replies",
+    "gaps",
+    "grant_order*",
+    "expiry",
+    "turns",
+    "blocks",
+    "*coder",
+    "transmitter",
+    "*let",
+    "negotiation",
+    "checks",
+    "muter*",
+];
 
-/// A harness around one port's ingress, with the `signals` of its buffer.
-fn watching(harness: &str, config: &Config, port: usize, signals: &[&str]) -> Proof {
-    let proof = Proof::new(harness, &Switch::new(config), "edm_switch");
-    let mut proof = proof.define("WINDOW", config.window).define("LONGEST", longest(config));
-    let unrelated = [
-        "scheduler",
-        "announcements*",
-        "demands*",
-        "egress*",
-        "reply_*",
-        "room*",
-        "player*",
-        "express*",
-        "lender",
-        "moderator",
-        "ram",
-    ];
-    proof = unrelated.into_iter().fold(proof, Proof::omit);
-    for name in QUEUE_PORTS.iter().chain(signals) {
-        proof = proof.connect(name, &format!("dut.ingress{port}.blocks.{name}"));
+/// The signals of an ingress that both harnesses read.
+const WATCHED: [&str; 12] = [
+    "buffer.pushes",
+    "buffer.open",
+    "buffer.written",
+    "reader.busy",
+    "reader.reading",
+    "reader.ends",
+    "reader.withdrawing",
+    "reader.crossbar_starts",
+    "reader.is_requesting",
+    "reader.slot",
+    "reader.following",
+    "grants.accepted",
+];
+
+/// A harness around one port's ingress, which reads `signals` of it and lets `loose` ones take any value.
+fn watching(
+    harness: &str,
+    config: &Config,
+    port: usize,
+    signals: &[&str],
+    loose: &[&str],
+) -> Proof {
+    let ingress = format!("dut.ports{port}.ingress");
+    let mut proof = Proof::new(harness, &Switch::new(config), "edm_switch");
+    proof = UNRELATED.into_iter().fold(proof, Proof::omit);
+    for other in (0..config.ports).filter(|other| *other != port) {
+        proof = proof.omit(&format!("ports{other}"));
     }
-    proof.cut("dut.cfg_srpt").by_induction()
+    for name in WATCHED.iter().chain(signals) {
+        proof = proof.connect(&name.replace('.', "_"), &format!("{ingress}.{name}"));
+    }
+    let eager = [
+        "eager0.next_slot",
+        "eager0.offer_ready",
+        "eager0.offer_index",
+        "eager0.offer_destination",
+    ];
+    for name in eager.iter().chain(loose) {
+        proof = proof.cut(&format!("{ingress}.{name}"));
+    }
+    proof
+        .define("WINDOW", config.window)
+        .connect("reset", &format!("{ingress}.reset"))
+        .cut("dut.cfg_srpt")
+        .cut(&format!("dut.ports{port}.phy.receiver.tick"))
+        .cut(&format!("{ingress}.links_up"))
 }
 
 fn room(config: &Config, port: usize) -> Proof {
-    let mut proof = watching("room", config, port, &[]);
-    let below_the_receiver =
-        ["*coder", "transmitter", "*let", "negotiation", "checks", "faults*", "muter*"];
-    proof = below_the_receiver.into_iter().chain(["to_match", "to_sweep"]).fold(proof, Proof::omit);
-    for name in
-        ["awaited", "issued", "swept", "ticket", "buffered", "window", "just_accepted", "left"]
-    {
-        proof = proof.connect(&format!("ledger_{name}"), &format!("dut.ledger{port}.{name}"));
-    }
-    if config.eager {
-        proof = proof.connect("stash_receiving", &format!("dut.eager0.stash{port}.receiving"));
-    }
-    proof
-        .define("EAGER", config.eager.into())
-        .connect("receiver_remaining", &format!("dut.phy{port}.receiver.remaining"))
-        .connect("receiver_continues", &format!("dut.phy{port}.receiver.continues"))
-        .connect("ingress_receiving", &format!("dut.ingress{port}.receiving"))
-        .connect("waiting", &format!("dut.scheduler_port{port}_waiting"))
-        .connect("grant", &format!("dut.scheduler_port{port}_grant"))
-        .cut(&format!("dut.ingress{port}.blocks.out_valid"))
-        .cut(&format!("dut.ingress{port}.blocks.out_data"))
-        .cut(&format!("dut.ingress{port}.is_taken"))
-        .cut(&format!("dut.ledger{port}.may_refund"))
-        .cut(&format!("dut.phy{port}.receiver.tick"))
+    let loose = [
+        "reader.buffer_latest",
+        "reader.offset",
+        "reader.next_offset",
+        "room_may_refund",
+        "grants.named",
+    ];
+    let signals = [
+        "grants.issued",
+        "grants.oldest",
+        "grants.awaited",
+        "grants.in_use",
+        "grants.window",
+        "grants.left",
+        "grants.named",
+        "grants.to_match_read_address",
+        "tracker.started",
+        "tracker.withdrawn",
+        "reader.available",
+        "reader.at_last",
+    ];
+    watching("room", config, port, &signals, &loose)
+        .by_induction()
+        .cut(&format!("dut.ports{port}.phy.receiver.remaining"))
+        .connect("waiting", &format!("dut.allocator.scheduler_port{port}_waiting"))
+        .connect("grant", &format!("dut.allocator.scheduler_port{port}_grant"))
 }
 
 fn buffer(config: &Config, port: usize) -> Proof {
-    let inside = ["stored", "occupied", "fetched", "ram_write", "ram_read"];
-    let ram = ["ram_write_address", "ram_write_data", "ram_read_address", "ram_read_data"];
-    let mut proof = watching("buffer", config, port, &[&inside[..], &ram].concat()).omit("phy*");
-    for name in ["push", "push_data", "out_ready"] {
-        proof = proof.cut(&format!("dut.ingress{port}.blocks.{name}"));
-    }
-    let cells = (config.window * longest(config)).next_power_of_two();
-    proof.define("ADDRESS_BITS", cells.ilog2() as usize)
+    let signals =
+        ["buffer.reader_push_last", "buffer.offset", "reader.offset", "reader.crossbar_moves"];
+    let loose = ["grants.awaited", "grants.named", "grants.horizon", "grants.fits"];
+    watching("buffer", config, port, &signals, &loose)
+        .define("LONGEST", config.chunk_bytes / 8 + CHUNK_OVERHEAD)
+        .define("LONGEST_EAGER", EAGER_BLOCKS)
 }
 
 #[test]
@@ -93,18 +135,20 @@ fn those_chunks_never_overflow_its_buffer() {
 
 #[test]
 fn each_claim_about_the_ingress_catches_a_planted_bug() {
-    // So small that an overflow is soon reached.
+    // So small that an overflow is soon reached. Its window leaves a slot spare.
     let small = configs()[0].with(|settings| {
-        (settings.ports, settings.window, settings.chunk_bytes) = (2, 2, 64);
+        (settings.ports, settings.window, settings.chunk_bytes) = (2, 3, 64);
         settings.max_length = 16_384;
     });
     let small = small.unwrap();
     room(&small, 1).catches_each(&[
-        ("chunks_fit", "has_room <= in_use < ", "has_room <= in_use <= "),
-        ("chunk_ends", "6'h9 /* most_blocks */", "6'ha"),
+        ("chunks_fit", "fits <= in_use < window", "fits <= in_use <= window"),
+        ("no_overwrite", "accepted = starts && ", "accepted = starts || "),
+        ("reads_a_chunk", "is_due && is_present", "is_due"),
     ]);
     buffer(&small, 1).catches_each(&[
-        ("ends_keep_their_place", "fetched || (push && !occupied)", "fetched || push"),
-        ("no_overflow", "stored <= stored + 6'h1", "stored <= stored + 6'h2"),
+        ("chunk_ends", "6'h9 /* most_blocks */", "6'ha"),
+        ("blocks_keep_their_order", "offset <= offset + ", "offset <= offset - "),
+        ("ends_keep_their_place", "caught_up && pushed_last", "pushed_last"),
     ]);
 }

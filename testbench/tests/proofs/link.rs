@@ -4,8 +4,8 @@ use edm_testbench::Proof;
 
 /// The signals that the harness reads, by block.
 const INSIDE: [(&str, &[&str]); 7] = [
-    ("encoder", &["error", "in_frame"]),
-    ("encoder.order", &["framed", "started", "errored"]),
+    ("encoder", &["error", "in_frame", "taken"]),
+    ("encoder.order", &["framed", "started", "errored", "open_after", "open_before"]),
     ("sharer", &["idles"]),
     (
         "transmitter",

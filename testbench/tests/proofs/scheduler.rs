@@ -13,12 +13,12 @@ fn orders(config: &Config) -> impl Iterator<Item = String> {
 
 fn order(config: &Config, instance: &str) -> Proof {
     let proof = Proof::new("order", &Scheduler::new(config), "edm_scheduler");
-    let inputs = ["waiting", "served", "over*", "candidates0"].into_iter();
+    let inputs = ["waiting", "served", "over*", "candidates"].into_iter();
     let proof = inputs.fold(proof, |proof, input| proof.cut(&format!("dut.{instance}.{input}")));
     proof
         .define("PORTS", config.ports)
-        .connect("candidates", &format!("dut.{instance}.candidates0"))
-        .connect("winners", &format!("dut.{instance}.winners0"))
+        .connect("candidates", &format!("dut.{instance}.candidates"))
+        .connect("winners", &format!("dut.{instance}.winner"))
 }
 
 fn scheduler(config: &Config) -> Proof {
@@ -35,9 +35,9 @@ fn scheduler(config: &Config) -> Proof {
     }
     for (index, instance) in orders(config).enumerate() {
         proof = proof.omit(&instance);
-        for set in ["candidates", "winners"] {
-            let slice = format!("{set}[{}:{}]", 64 * index + 63, 64 * index);
-            proof = proof.connect(&slice, &format!("dut.{instance}_{set}0"));
+        for (sets, signal) in [("candidates", "candidates"), ("winners", "winner")] {
+            let slice = format!("{sets}[{}:{}]", 32 * index + 31, 32 * index);
+            proof = proof.connect(&slice, &format!("dut.{instance}_{signal}"));
         }
     }
     for p in 0..config.ports {
@@ -71,7 +71,7 @@ fn each_claim_about_the_scheduler_catches_a_planted_bug() {
     scheduler(&configs()[0]).catches_each(&[
         ("matching", "offers_columns1 & ~held", "offers_columns1"),
         ("matches_keep_their_ports", "offers_columns1 & ~held", "offers_columns1"),
-        ("demand", "(waiting_columns2 & eligible2)", "eligible2"),
+        ("demand", "waiting_columns2 & eligible2", "eligible2"),
         ("progress", "offers_columns2 & ~held", "offers_columns2 & held"),
     ]);
     // The order gets a cycle, so that three contenders can all be beaten.

@@ -131,9 +131,11 @@ impl Logic for Fabric {
         self.switch.cfg_srpt.next = false;
         self.switch.cfg_ageing.next = 0.into();
         // A dark port sees a header that is never valid.
-        for i in 0..self.switch.port.len() {
+        for i in self.stations.len()..self.switch.port.len() {
             self.switch.port[i].serdes_rx_data.next = 0.into();
             self.switch.port[i].serdes_rx_hdr.next = 0.into();
+        }
+        for i in 0..self.switch.port.len() {
             self.switch.port[i].xgmii_txd.next = TEST_IDLE_WORD.into();
             self.switch.port[i].xgmii_txc.next = TEST_ALL_CONTROL.into();
             self.switch.port[i].rx_clk.next = self.clock.val();

@@ -13,7 +13,7 @@ use crate::wire::{FRAME_LANES, HIGH_LANE, LaneCredit, Short, XgmiiWord};
 bus! {
     /// The one-block messages of a link, on their way from its user to its transmitter, and those that
     /// it receives.
-    pub struct Shorts {
+    pub struct Shorts / ShortsSide {
         /// The memory lane is up, and the far end keeps credits for frames.
         link_up: In = bool,
         user_valid: In = bool,

@@ -12,7 +12,7 @@ mod sizes;
 mod tracer;
 
 pub use endpoint::Endpoint;
-pub(crate) use flow::{FlowControl, Shorts};
+pub(crate) use flow::{FlowControl, Shorts, ShortsSide};
 pub(crate) use parser::{Filing, Parser};
 pub(crate) use queues::Queues;
 pub use sizes::LaneSizes;

@@ -28,15 +28,15 @@ bus! {
     /// What the receiver tells the negotiation of each block, and what it hears back, from the negotiation's side.
     pub struct NegotiationRx {
         payload: In = Word<64>,
-        /// It is a control block; it also has the ordered set's type.
+        /// It is a control block; a greeting whose check holds; one of this version.
         is_control: In = bool,
-        is_set: In = bool,
+        is_any_greeting: In = bool,
+        is_greeting: In = bool,
         /// It is a link probe whose check holds, with these fields.
         is_probe: In = bool,
         probe: In = Short,
         /// It belongs to a memory message, or one is open.
         is_traffic: In = bool,
-        is_greeting: Out = bool,
         /// That greeting says that the far end has heard this one.
         says_heard: Out = bool,
     }

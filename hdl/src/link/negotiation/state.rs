@@ -45,8 +45,6 @@ pub struct NegotiationState {
     greeting: Signal<Local, Greeting>,
     fields: Signal<Local, Word<36>>,
     status: Signal<Local, StatusProbe>,
-    is_any_greeting: Signal<Local, bool>,
-    is_greeting: Signal<Local, bool>,
     is_status: Signal<Local, bool>,
     forgets: Signal<Local, bool>,
     restarts: Signal<Local, bool>,
@@ -67,26 +65,16 @@ impl Logic for NegotiationState {
 
         // Greetings.
         self.greeting.next = self.rx.payload.val().into();
-        self.is_any_greeting.next = self.rx.is_set.val()
-            && self.greeting.val().o_code == SEQUENCE_O_CODE
-            && self.greeting.val().mark == GREETING_MARK
-            && self.greeting.val().check
-                == (self.rx.payload.val().get_bits::<4>(8)
-                    ^ self.rx.payload.val().get_bits::<4>(12)
-                    ^ self.rx.payload.val().get_bits::<4>(16));
-        self.is_greeting.next =
-            self.is_any_greeting.val() && self.greeting.val().version == GREETING_VERSION;
-        self.rx.is_greeting.next = self.is_greeting.val();
         self.rx.says_heard.next = self.greeting.val().heard;
         self.forgets.next = self.reset.val() || !self.lock.val() || self.expired.val();
         if self.forgets.val() || self.local_fault.val() {
             self.heard.d.next = false;
             self.other_version.d.next = false;
         }
-        if self.is_any_greeting.val() && !self.forgets.val() {
-            self.other_version.d.next = !self.is_greeting.val();
+        if self.rx.is_any_greeting.val() && !self.forgets.val() {
+            self.other_version.d.next = !self.rx.is_greeting.val();
         }
-        if self.is_greeting.val() && !self.forgets.val() {
+        if self.rx.is_greeting.val() && !self.forgets.val() {
             self.heard.d.next = true;
         }
 
@@ -117,7 +105,7 @@ impl Logic for NegotiationState {
             || !self.heard.q.val()
             || self.local_fault.val()
             || self.remote_fault.val()
-            || (self.is_greeting.val() && !self.greeting.val().heard);
+            || (self.rx.is_greeting.val() && !self.greeting.val().heard);
         if self.restarts.val() {
             self.has_settings.d.next = false;
             self.received.d.next = 0.into();
@@ -127,10 +115,10 @@ impl Logic for NegotiationState {
 
         self.was_asked.d.next = self.heard.q.val()
             && ((self.is_status.val() && self.status.val().asks)
-                || (self.is_greeting.val() && (!self.greeting.val().heard || self.up.q.val())));
+                || (self.rx.is_greeting.val() && (!self.greeting.val().heard || self.up.q.val())));
         self.is_alive.next = self.rx.is_probe.val()
             || self.rx.is_traffic.val()
-            || (self.is_any_greeting.val() && !self.up.q.val());
+            || (self.rx.is_any_greeting.val() && !self.up.q.val());
 
         if self.up.q.val() {
             self.cause.d.next = LaneDownReason::Up;

@@ -12,6 +12,6 @@ pub(crate) use cursor::Cursor;
 pub(crate) use gatherer::Gatherer;
 pub(crate) use packer::{Job, Supply, SupplySide};
 pub(crate) use share::Share;
-pub use terminal::Tap;
 pub(crate) use terminal::Terminal;
+pub use terminal::{Tap, TapSide};
 pub(crate) use unpacker::Incoming;

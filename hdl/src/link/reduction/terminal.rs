@@ -12,7 +12,7 @@ use crate::wire::{
 
 bus! {
     /// Where reductions stand between a [`Lane`](crate::link::Lane) and its other, *native* user.
-    pub struct Tap {
+    pub struct Tap / TapSide {
         link_up: In = bool,
         /// The node on this link.
         member: In = Word<10>,

@@ -1,4 +1,4 @@
-//! The transport's part of [`crate::switch::timing`].
+//! The transport's part of [`crate::timing`].
 
 use crate::Config;
 use crate::prelude::*;

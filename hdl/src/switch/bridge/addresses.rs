@@ -2,8 +2,8 @@
 
 use crate::Config;
 use crate::common::Ram;
+use crate::common::many;
 use crate::prelude::*;
-use crate::switch::matrix::many;
 
 constants! {
     /// The exponent of the ageing period that 0 stands for, 220 s at 10G; the least, and the most.

@@ -4,35 +4,14 @@ mod addresses;
 mod finder;
 mod watchdog;
 
-use super::matrix::many;
 use crate::Config;
-use crate::link::{Filing, FlowControl, LaneSizes, Parser, Queues, Shorts};
+use crate::common::many;
+use crate::link::{BridgePort, Filing, FlowControl, LaneSizes, Parser, Queues, Shorts};
 use crate::prelude::*;
 use crate::wire::{FRAME_LANES, XgmiiWord};
 use addresses::Addresses;
 use finder::Finder;
 use watchdog::Watchdog;
-
-bus! {
-    /// One port of the bridge, which stands where its PHY's MAC would.
-    pub struct BridgePort {
-        /// Frames can pass both ways.
-        link_status: In = bool,
-        low_weight: In = Word<4>,
-        high_weight: In = Word<4>,
-        rxd: In = Word<64>,
-        rxc: In = Word<8>,
-        rx_valid: In = bool,
-        txd: Out = Word<64>,
-        txc: Out = Word<8>,
-        tx_ready: In = bool,
-        /// One pulse for each frame that comes in bad or from a group address; that comes in and finds a
-        /// queue full; that is thrown away because this port doesn't drain.
-        bad: Out = bool,
-        lost: Out = bool,
-        expired: Out = bool,
-    }
-}
 
 /// Stores and forwards frames by their learned addresses, with a queue for each source, destination and
 /// lane. Peers that keep credits lose nothing; for others, what finds its queue full is dropped.

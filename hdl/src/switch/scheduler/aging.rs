@@ -1,16 +1,32 @@
 //! The end of starvation.
 
+use super::is_contended;
+use crate::Config;
 use crate::common::Ticker;
 use crate::prelude::*;
+
+/// Cycles between one contender's turn and the next one's, in a switch of any number of ports.
+pub fn patience(config: &Config, ports: usize) -> usize {
+    config.patience().min(config.tick() / 2 / ports.next_power_of_two()).max(1)
+}
+
+/// The same for a pair under FCFS. A busy port serves each of its partners in turn, and a round of
+/// turns must outlast that several times, or every pair is overdue and keeps its ports idle.
+pub fn fcfs_patience(config: &Config, ports: usize) -> usize {
+    let partners = ports.min(config.tags).next_power_of_two();
+    let scaled = 4 * config.chunk_words() * partners / ports.next_power_of_two();
+    let wanted = if is_contended(ports) { scaled.min(patience(config, ports)) } else { 0 };
+    wanted.max(config.chunk_words())
+}
 
 /// Gives each contender a turn in rotation: one bit of `turn` is high for one cycle in each period.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Turns {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
-    pub turn: Signal<Out, Word<64>>,
+    pub turn: Signal<Out, Word<32>>,
     ticker: Ticker,
-    token: Reg<Word<64>>,
+    token: Reg<Word<32>>,
 }
 
 impl Turns {
@@ -42,13 +58,13 @@ impl Logic for Turns {
 #[derive(Default, LogicBlock, Settle)]
 pub struct Aging {
     pub clock: Signal<In, Clock>,
-    pub turn: Signal<In, Word<64>>,
-    pub waiting: Signal<In, Word<64>>,
-    pub served: Signal<In, Word<64>>,
-    pub overdue: Signal<Out, Word<64>>,
-    once: Reg<Word<64>>,
-    twice: Reg<Word<64>>,
-    unserved: Signal<Local, Word<64>>,
+    pub turn: Signal<In, Word<32>>,
+    pub waiting: Signal<In, Word<32>>,
+    pub served: Signal<In, Word<32>>,
+    pub overdue: Signal<Out, Word<32>>,
+    once: Reg<Word<32>>,
+    twice: Reg<Word<32>>,
+    unserved: Signal<Local, Word<32>>,
 }
 
 impl Aging {

@@ -1,18 +1,25 @@
 //! The scheduler: parallel iterative matching, by priority.
 
+mod age_matrix;
 mod aging;
 mod pacer;
 mod priority;
+mod ranked_turns;
 
-pub(super) use aging::{Aging, Turns};
+pub use aging::{Aging, Turns, fcfs_patience, patience};
 pub use pacer::{DEBT_BITS, IDLE_COUNT, LEAST_COUNT, RELEASE_COUNT, WRITE_OVERHEAD};
-pub(super) use priority::{Priority, SIZE_BOUNDS};
+pub use priority::{Priority, SIZE_BOUNDS};
 
-use super::matrix::{Crossbar, Transpose, many};
-use super::timing::{fcfs_patience, is_contended};
 use crate::Config;
+use crate::common::{Crossbar, Transpose, many};
 use crate::prelude::*;
 use pacer::Pacer;
+
+/// Whether different sources can want one destination. A switch for which they can't is built without
+/// what keeps a crossbar busy under contention.
+pub fn is_contended(ports: usize) -> bool {
+    ports > 2
+}
 
 constants! {
     /// Where `long` rides beside a booking's cost.
@@ -71,6 +78,8 @@ pub struct Scheduler {
     /// For each destination, the source that holds it; for each source, its booking.
     partner: Vec<Reg<Word<32>>>,
     booking: Vec<Reg<Word<7>>>,
+    /// The same, at its destination.
+    partner_booking: Vec<Reg<Word<7>>>,
     /// Sources whose booking takes effect now, and those whose booking waits for an earlier chunk.
     booked: Reg<Word<32>>,
     deferred: Reg<Word<32>>,
@@ -88,9 +97,10 @@ pub struct Scheduler {
     overdue: Transpose,
     offers: Transpose,
     accepts: Transpose,
-    bookings: Crossbar,
+    bookings: Crossbar<7>,
     /// For each source and bound, the destinations over it; an overdue pair counts as the shortest.
     sizes: Vec<Signal<Local, Word<32>>>,
+    reports: Vec<Signal<Local, Word<7>>>,
     late: Vec<Signal<Local, Word<32>>>,
     free_pairs: Vec<Signal<Local, Word<32>>>,
     eligible: Vec<Signal<Local, Word<32>>>,
@@ -112,7 +122,7 @@ impl Scheduler {
     pub fn new(config: &Config) -> Self {
         let ports = config.ports;
         let masks = || (0..ports).map(|_| Reg::narrow(ports)).collect();
-        let priorities = || (0..ports).map(|_| Priority::new(ports, 1)).collect();
+        let priorities = || (0..ports).map(|_| Priority::new(ports)).collect();
         let pacers = || (0..ports).map(|_| Pacer::new(config)).collect();
         Self {
             port: many(ports),
@@ -121,6 +131,8 @@ impl Scheduler {
             grant: masks(),
             partner: masks(),
             booking: many(ports),
+            partner_booking: many(ports),
+            reports: many(ports),
             booked: Reg::narrow(ports),
             deferred: Reg::narrow(ports),
             is_contended: Param::new(is_contended(ports)),
@@ -163,6 +175,7 @@ impl Logic for Scheduler {
         self.behind.next = 0.into();
         for p in 0..self.port.len() {
             dff_setup!(self, clk, offer[p], accept[p], grant[p], partner[p], booking[p]);
+            dff_setup!(self, clk, partner_booking[p]);
             clock!(self, clk, picker[p], accepter[p], source[p], destination[p], aging[p]);
             self.free.next = self.free.val().replace_bit(p, self.source[p].free.val());
             self.yielding.next = self.yielding.val().replace_bit(p, self.source[p].yielding.val());
@@ -179,13 +192,13 @@ impl Logic for Scheduler {
         // What each source waits for, and how badly.
         for s in 0..self.port.len() {
             self.waiting.rows[s].next = self.port[s].waiting.val();
-            self.aging[s].waiting.next = self.port[s].waiting.val().get_bits::<64>(0);
-            self.aging[s].served.next = self.accept[s].q.val().get_bits::<64>(0);
+            self.aging[s].waiting.next = self.port[s].waiting.val();
+            self.aging[s].served.next = self.accept[s].q.val();
             self.aging[s].turn.next = self.quick_turns.turn.val();
             if self.cfg_srpt.val() {
                 self.aging[s].turn.next = self.slow_turns.turn.val();
             }
-            self.late[s].next = self.aging[s].overdue.val().get_bits::<32>(0);
+            self.late[s].next = self.aging[s].overdue.val();
             self.overdue.rows[s].next = self.late[s].val();
             self.sizes[s * SIZE_BOUNDS].next = self.port[s].over_64.val() & !self.late[s].val();
             self.sizes[s * SIZE_BOUNDS + 1].next =
@@ -196,8 +209,7 @@ impl Logic for Scheduler {
                 self.port[s].over_16k.val() & !self.late[s].val();
             for bound in 0..SIZE_BOUNDS {
                 self.over[bound].rows[s].next = self.sizes[s * SIZE_BOUNDS + bound].val();
-                self.accepter[s].over[bound].next =
-                    self.sizes[s * SIZE_BOUNDS + bound].val().get_bits::<64>(0);
+                self.accepter[s].over[bound].next = self.sizes[s * SIZE_BOUNDS + bound].val();
             }
         }
 
@@ -220,15 +232,13 @@ impl Logic for Scheduler {
                     self.eligible[d].val() | (self.open.val() & self.overdue.columns[d].val());
             }
             self.picker[d].srpt.next = self.cfg_srpt.val();
-            self.picker[d].waiting.next = self.waiting.columns[d].val().get_bits::<64>(0);
-            self.picker[d].served.next = self.accepts.columns[d].val().get_bits::<64>(0);
+            self.picker[d].waiting.next = self.waiting.columns[d].val();
+            self.picker[d].served.next = self.accepts.columns[d].val();
             for bound in 0..SIZE_BOUNDS {
-                self.picker[d].over[bound].next =
-                    self.over[bound].columns[d].val().get_bits::<64>(0);
+                self.picker[d].over[bound].next = self.over[bound].columns[d].val();
             }
-            self.picker[d].candidates[0].next =
-                (self.waiting.columns[d].val() & self.eligible[d].val()).get_bits::<64>(0);
-            self.offer[d].d.next = self.picker[d].winners[0].val().get_bits::<32>(0);
+            self.picker[d].candidates.next = self.waiting.columns[d].val() & self.eligible[d].val();
+            self.offer[d].d.next = self.picker[d].winner.val();
             self.offers.rows[d].next = self.offer[d].q.val();
             self.port[d].offer.next = self.offer[d].q.val();
         }
@@ -241,12 +251,11 @@ impl Logic for Scheduler {
                 self.valid_offers[s].next = self.offers.columns[s].val() & !self.held.val();
             }
             self.accepter[s].srpt.next = self.cfg_srpt.val();
-            self.accepter[s].waiting.next = self.port[s].waiting.val().get_bits::<64>(0);
-            self.accepter[s].served.next = self.accept[s].q.val().get_bits::<64>(0);
-            self.accepter[s].candidates[0].next = self.valid_offers[s].val().get_bits::<64>(0);
-            self.accept[s].d.next = self.accepter[s].winners[0].val().get_bits::<32>(0);
-            self.taken.next =
-                self.taken.val() | self.accepter[s].winners[0].val().get_bits::<32>(0);
+            self.accepter[s].waiting.next = self.port[s].waiting.val();
+            self.accepter[s].served.next = self.accept[s].q.val();
+            self.accepter[s].candidates.next = self.valid_offers[s].val();
+            self.accept[s].d.next = self.accepter[s].winner.val();
+            self.taken.next = self.taken.val() | self.accepter[s].winner.val();
         }
 
         // Cycle 3: the grant leaves. Both ports are held until it is booked, and paced after that.
@@ -267,14 +276,19 @@ impl Logic for Scheduler {
             self.accepts.rows[p].next = self.accept[p].q.val();
             self.partner[p].d.next =
                 (self.partner[p].q.val() & !self.booked.q.val()) | self.accepts.columns[p].val();
+            self.reports[p].next = self.port[p]
+                .blocks
+                .val()
+                .get_bits::<7>(0)
+                .replace_bit(LONG_BIT, self.port[p].long.val());
             if !(self.is_contended.val() && self.deferred.q.val().get_bit(p)) {
-                self.booking[p].d.next = self.port[p]
-                    .blocks
-                    .val()
-                    .get_bits::<7>(0)
-                    .replace_bit(LONG_BIT, self.port[p].long.val());
+                self.booking[p].d.next = self.reports[p].val();
             }
-            self.bookings.inputs[p].next = self.booking[p].q.val().get_bits::<64>(0);
+            if !(self.is_contended.val() && (self.deferred.q.val() & self.partner[p].q.val()).any())
+            {
+                self.partner_booking[p].d.next = self.bookings.outputs[p].val();
+            }
+            self.bookings.inputs[p].next = self.reports[p].val();
             self.bookings.routes[p].next = self.partner[p].q.val();
 
             self.source[p].reset.next = self.rst.val();
@@ -289,8 +303,8 @@ impl Logic for Scheduler {
             self.destination[p].favours_short.next = self.cfg_srpt.val();
             self.destination[p].matched.next = self.taken.val().get_bit(p);
             self.destination[p].booked.next = (self.partner[p].q.val() & self.booked.q.val()).any();
-            self.destination[p].cost.next = self.bookings.outputs[p].val().get_bits::<6>(0);
-            self.destination[p].long.next = self.bookings.outputs[p].val().get_bit(LONG_BIT);
+            self.destination[p].cost.next = self.partner_booking[p].q.val().get_bits::<6>(0);
+            self.destination[p].long.next = self.partner_booking[p].q.val().get_bit(LONG_BIT);
             self.destination[p].stalled.next = self.port[p].destination_stalled.val();
             self.destination[p].reserved.next = self.overdue.columns[p].val().any();
 

@@ -1,8 +1,8 @@
 //! When a port may be matched again.
 
+use super::is_contended;
 use crate::Config;
 use crate::prelude::*;
-use crate::switch::timing::is_contended;
 
 constants! {
     /// The count of an idle port. It counts on below this while the port is held, so that a chunk's
@@ -62,6 +62,7 @@ pub struct Pacer {
     is_idle: Signal<Local, bool>,
     borrows: Signal<Local, bool>,
     unmatched: Signal<Local, bool>,
+    added: Signal<Local, Word<7>>,
     counts: Signal<Local, bool>,
     nearly_done: Signal<Local, bool>,
     within_chunk: Signal<Local, bool>,
@@ -127,12 +128,17 @@ impl Logic for Pacer {
         }
         self.counts.next =
             (!self.stalled.val() || self.borrows.val()) && self.backlog.q.val() > LEAST_COUNT;
-        self.backlog.d.next = self.backlog.q.val() - self.counts.val();
-        if self.booked.val() && self.holding.q.val() {
-            self.backlog.d.next =
-                self.backlog.q.val() + bits::<7>(self.cost.val()) - self.counts.val();
+        self.added.next = 0.into();
+        if self.booked.val() {
+            self.added.next = bits::<7>(self.cost.val());
             self.was_long.d.next = self.long.val();
-        } else if self.is_idle.val() {
+        }
+        // `stalled` comes late, so it picks between two sums.
+        self.backlog.d.next = self.backlog.q.val() + self.added.val();
+        if self.counts.val() {
+            self.backlog.d.next = (self.backlog.q.val() - 1) + self.added.val();
+        }
+        if self.is_idle.val() {
             self.backlog.d.next = IDLE_COUNT.into();
         }
         if self.reset.val() {

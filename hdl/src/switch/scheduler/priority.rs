@@ -1,54 +1,49 @@
 //! Who goes first. This block alone holds the policies.
 
+use super::age_matrix::AgeMatrix;
+use super::ranked_turns::RankedTurns;
+use crate::common::{many, optional};
 use crate::prelude::*;
-use crate::switch::matrix::many;
 
 constants! {
     /// Bounds between the size classes that SRPT tells apart: 64 B, 256 B, 1 KiB, 4 KiB and 16 KiB.
     pub SIZE_BOUNDS = 5;
+    pub RANK_BITS = 3;
 }
+
+/// The most contenders whose exact ages are kept. That takes a bit for each pair of them.
+const MOST_AGED: usize = 8;
 
 /// Keeps contenders in order of precedence, and picks the best of any set of them.
 ///
 /// FCFS orders by the time since a contender began to wait or was last served. SRPT orders by size
-/// class first. The order is kept as one bit for each pair, so that a pick is two levels of gates
-/// whatever the policy.
+/// class first. More than eight contenders take turns within their class, in place of their ages.
 ///
-/// Latency: none from `candidates` to `winners`; the order follows its inputs by up to 2 cycles.
+/// Latency: none from `candidates` to `winner`; the order follows its inputs by up to 2 cycles.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Priority {
     pub clock: Signal<In, Clock>,
     pub srpt: Signal<In, bool>,
-    pub waiting: Signal<In, Word<64>>,
-    pub served: Signal<In, Word<64>>,
+    pub waiting: Signal<In, Word<32>>,
+    pub served: Signal<In, Word<32>>,
     /// For each bound, the contenders with more than that left.
-    pub over: Vec<Signal<In, Word<64>>>,
-    pub candidates: Vec<Signal<In, Word<64>>>,
-    /// The best of each set, one-hot.
-    pub winners: Vec<Signal<Out, Word<64>>>,
-    /// For each contender, the lower-numbered ones that are older, and those that go before it.
-    older: Vec<Reg<Word<64>>>,
-    ahead: Vec<Reg<Word<64>>>,
-    /// The three bits of each contender's rank; the lowest rank is the best.
-    rank: Vec<Signal<Local, Word<64>>>,
-    young: Signal<Local, Word<64>>,
-    row: Vec<Signal<Local, Word<64>>>,
-    beaten: Vec<Signal<Local, Word<64>>>,
+    pub over: Vec<Signal<In, Word<32>>>,
+    pub candidates: Signal<In, Word<32>>,
+    /// The best of them, one-hot.
+    pub winner: Signal<Out, Word<32>>,
+    by_age: Vec<AgeMatrix>,
+    by_turn: Vec<RankedTurns>,
+    /// Each bit of the contenders' ranks; the lowest rank is the best.
+    rank: Vec<Signal<Local, Word<32>>>,
 }
 
 impl Priority {
-    /// An order among `contenders`, with `picks` sets to choose from at once.
-    pub fn new(contenders: usize, picks: usize) -> Self {
-        let triangle = || (0..contenders).map(Reg::narrow).collect();
+    pub fn new(contenders: usize) -> Self {
         Self {
             over: many(SIZE_BOUNDS),
-            candidates: many(picks),
-            winners: many(picks),
-            older: triangle(),
-            ahead: triangle(),
-            rank: many(3),
-            row: many(contenders),
-            beaten: many(picks),
+            by_age: optional(contenders <= MOST_AGED, || AgeMatrix::new(contenders)),
+            by_turn: optional(contenders > MOST_AGED, || RankedTurns::new(contenders)),
+            rank: many(RANK_BITS),
             ..Self::default()
         }
     }
@@ -57,7 +52,7 @@ impl Priority {
 impl Logic for Priority {
     #[hdl_gen]
     fn update(&mut self) {
-        for bit in 0..3 {
+        for bit in 0..RANK_BITS {
             self.rank[bit].next = 0.into();
         }
         if self.srpt.val() {
@@ -68,38 +63,23 @@ impl Logic for Priority {
             self.rank[2].next = self.over[3].val();
         }
 
-        self.young.next = !self.waiting.val() | self.served.val();
-        for i in 0..self.older.len() {
-            dff_setup!(self, clock, older[i], ahead[i]);
-            if self.young.val().get_bit(i) {
-                self.older[i].d.next = self.older[i].q.val() | !self.young.val();
-            } else {
-                self.older[i].d.next = self.older[i].q.val() & !self.young.val();
+        for i in 0..self.by_age.len() {
+            clock!(self, clock, by_age[i]);
+            self.by_age[i].young.next = !self.waiting.val() | self.served.val();
+            self.by_age[i].candidates.next = self.candidates.val();
+            for bit in 0..RANK_BITS {
+                self.by_age[i].rank[bit].next = self.rank[bit].val();
             }
-            // Compare with all others at once, from the least significant key to the most.
-            self.row[i].next = self.older[i].q.val();
-            for bit in 0..3 {
-                if self.rank[bit].val().get_bit(i) {
-                    self.row[i].next = self.row[i].val() | !self.rank[bit].val();
-                } else {
-                    self.row[i].next = self.row[i].val() & !self.rank[bit].val();
-                }
-            }
-            self.ahead[i].d.next = self.row[i].val();
+            self.winner.next = self.by_age[i].winner.val();
         }
-
-        for pick in 0..self.winners.len() {
-            self.beaten[pick].next = 0.into();
-            for i in 0..self.ahead.len() {
-                self.beaten[pick].next = self.beaten[pick]
-                    .val()
-                    .replace_bit(i, (self.candidates[pick].val() & self.ahead[i].q.val()).any());
-                if self.candidates[pick].val().get_bit(i) {
-                    self.beaten[pick].next =
-                        self.beaten[pick].val() | (!self.ahead[i].q.val() & ((1_usize << i) - 1));
-                }
+        for i in 0..self.by_turn.len() {
+            clock!(self, clock, by_turn[i]);
+            self.by_turn[i].served.next = self.served.val();
+            self.by_turn[i].candidates.next = self.candidates.val();
+            for bit in 0..RANK_BITS {
+                self.by_turn[i].rank[bit].next = self.rank[bit].val();
             }
-            self.winners[pick].next = self.candidates[pick].val() & !self.beaten[pick].val();
+            self.winner.next = self.by_turn[i].winner.val();
         }
     }
 }

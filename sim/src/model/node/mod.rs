@@ -9,7 +9,7 @@ use super::link::{Block, Extent, Label, Transmitter};
 use crate::sparse::{Sparse, mask, word_of};
 use crate::{Command, Event, Op, Status};
 use edm_hdl::Config;
-use edm_hdl::switch::timing::COMPLETION_LATENCY;
+use edm_hdl::timing::COMPLETION_LATENCY;
 use edm_hdl::wire::{EAGER_BYTES, Opcode};
 use placer::{Credits, Placer};
 use sender::{Message, Sender};

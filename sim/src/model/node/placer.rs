@@ -4,7 +4,7 @@ use super::sender::Message;
 use crate::model::fifo::Fifo;
 use crate::model::link::{Block, Label};
 use edm_hdl::Config;
-use edm_hdl::switch::timing::{ACK_LATENCY, CREDIT_ANSWER_LATENCY, credit_batch};
+use edm_hdl::timing::{ACK_LATENCY, CREDIT_ANSWER_LATENCY, credit_batch};
 use std::collections::VecDeque;
 use std::ops::Range;
 

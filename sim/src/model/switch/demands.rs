@@ -4,8 +4,9 @@ use super::matrix::{Matrix, ones};
 use super::priority::{Priority, turn};
 use super::scheduler::Pair;
 use crate::model::link::{Extent, Label};
+use crate::model::switch::constants::{LARGEST_CLASS, size_class};
 use edm_hdl::Config;
-use edm_hdl::switch::timing::{LARGEST_CLASS, patience, size_class};
+use edm_hdl::timing::patience;
 use edm_hdl::wire::Opcode;
 use std::mem::take;
 

@@ -3,7 +3,8 @@
 use super::matrix::RoundRobin;
 use crate::model::fifo::Fifo;
 use crate::model::link::{Block, Transmitter};
-use edm_hdl::switch::timing::{CREDIT_PERIOD, GREETING_PERIOD, OUTBOX_EXPONENT};
+use crate::model::switch::constants::OUTBOX_EXPONENT;
+use edm_hdl::timing::{CREDIT_PERIOD, GREETING_PERIOD};
 use std::collections::VecDeque;
 
 /// What the egress is shown in a cycle: by the owner, the replier and the eager owner, and its own port's

@@ -3,7 +3,7 @@
 use crate::model::fifo::Fifo;
 use crate::model::link::Block;
 use edm_hdl::Config;
-use edm_hdl::switch::timing::{REPLY_THRESHOLD, reply_depth};
+use edm_hdl::timing::{REPLY_THRESHOLD, reply_depth};
 use edm_hdl::wire::Opcode;
 use std::mem::{replace, take};
 

@@ -1,8 +1,9 @@
 //! The order in which chunks cross the crossbar.
 
 use super::scheduler::Pair;
+use crate::model::switch::constants::SKIP_EXPONENT;
 use edm_hdl::Config;
-use edm_hdl::switch::timing::{PLACE_BITS, SKIP_EXPONENT, lineup_patience};
+use edm_hdl::timing::{PLACE_BITS, order_patience};
 use std::collections::VecDeque;
 use std::mem::take;
 
@@ -32,7 +33,7 @@ pub struct Lineup {
 
 impl Lineup {
     pub fn new(config: &Config, nodes: usize) -> Self {
-        Self { patience: lineup_patience(config), ports: vec![Port::default(); nodes] }
+        Self { patience: order_patience(config), ports: vec![Port::default(); nodes] }
     }
 
     pub fn grant(&mut self, Pair { source, destination }: Pair) {

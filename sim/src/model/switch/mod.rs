@@ -1,5 +1,6 @@
 //! The switch, for any number of ports.
 
+pub(super) mod constants;
 mod demands;
 mod egress;
 mod ingress;
@@ -10,9 +11,10 @@ mod scheduler;
 mod stash;
 
 use super::link::{Block, Cables, Label, Notice, Transmitter};
+use crate::model::switch::constants::SHORT_SPAN;
 use demands::Demands;
 use edm_hdl::Config;
-use edm_hdl::switch::timing::{SHORT_SPAN, WRITE_OVERHEAD, is_contended};
+use edm_hdl::timing::{WRITE_OVERHEAD, is_contended};
 use edm_hdl::wire::{Opcode, Topic};
 use egress::{Egress, Offers};
 use ingress::{Ingress, Replies, Room};

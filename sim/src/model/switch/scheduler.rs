@@ -2,10 +2,11 @@
 
 use super::matrix::{Matrix, ones};
 use super::priority::{Priority, turn};
+use crate::model::switch::constants::LARGEST_CLASS;
 use edm_hdl::Config;
-use edm_hdl::switch::timing::{
-    DEBT_BITS, IDLE_COUNT, LARGEST_CLASS, LEAST_COUNT, RELEASE_COUNT, WRITE_OVERHEAD,
-    fcfs_patience, is_contended, patience,
+use edm_hdl::timing::{
+    DEBT_BITS, IDLE_COUNT, LEAST_COUNT, RELEASE_COUNT, WRITE_OVERHEAD, fcfs_patience, is_contended,
+    patience,
 };
 use std::mem::take;
 

@@ -3,7 +3,7 @@
 use crate::model::credit::Advertiser;
 use crate::model::link::{Block, Label};
 use edm_hdl::Config;
-use edm_hdl::switch::timing::WRITE_OVERHEAD;
+use edm_hdl::timing::WRITE_OVERHEAD;
 use std::mem::take;
 
 struct Slot {

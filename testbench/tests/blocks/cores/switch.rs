@@ -16,7 +16,8 @@ impl Rig {
     fn new(room: u64) -> Self {
         let config =
             Config::default().with(|settings| (settings.ports, settings.tags) = (3, 4)).unwrap();
-        let mut switch = Bench::new(Switch::new(&config), |switch, level| switch.clk.next = level);
+        let mut switch = Bench::new(Switch::new(&config), |switch, level| switch.clk.next = level)
+            .checking_streams();
         switch.rst.next = true;
         switch.tick();
         switch.rst.next = false;

@@ -48,7 +48,8 @@ impl Pair {
                 end.tick();
                 let block = ShortBlock::from(payload);
                 (end.rx.payload.next, end.rx.is_probe.next) = (payload, arrives && is_probe);
-                end.rx.is_set.next = arrives && block.block_type == 0x4B;
+                let is_greeting = arrives && !is_probe && block.block_type == 0x4B;
+                (end.rx.is_any_greeting.next, end.rx.is_greeting.next) = (is_greeting, is_greeting);
                 end.rx.probe.next = Pack::unpack(block.low.pack() | block.high.pack() << 24);
             }
         }

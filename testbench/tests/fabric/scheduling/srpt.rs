@@ -1,7 +1,7 @@
 //! A short read among long transfers, under SRPT.
 
 use crate::support::*;
-use edm_sim::{Engine, Op, Row, Scenario, Status};
+use edm_sim::{Op, Row, Scenario, Status};
 
 /// The blocks of a full write chunk.
 const CHUNK: u64 = 35;
@@ -23,7 +23,7 @@ fn slowest_reads(link_delay: u64, op: Op, hops: u32, transfers: u64) -> [u64; 2]
     });
     let probes = (1..32 * transfers).map(|index| remote(Op::Read, 0, 64).at(271 * index));
     let mut scenario = Scenario::new(4, long.chain(probes).collect());
-    scenario.engine = if is_full() { Engine::Verilator } else { Engine::Model };
+    scenario.engine = quickest();
     (scenario.link_delay, scenario.srpt) = (link_delay, true);
 
     let records = run(&scenario).operations;

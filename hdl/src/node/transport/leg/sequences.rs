@@ -127,6 +127,7 @@ impl Logic for Sequences {
         self.numbering.next = self.trailer.val().sequence.into();
         self.expected.read_address.next = bits::<16>(self.arrival.start.val().node);
         self.expected.write.next = self.arrival.ended.val()
+            && !self.arrival.withdrawn.val()
             && !self.arrival.is_eager.val()
             && self.arrival.start.val().opcode != Opcode::Read
             && self.arrival.start.val().node < self.peers.val();

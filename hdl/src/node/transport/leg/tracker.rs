@@ -395,6 +395,7 @@ impl Logic for Tracker {
         self.over.d.next = self.at_end.val()
             && (self.is_receipt.val()
                 || (self.arrival.ended.val()
+                    && !self.arrival.withdrawn.val()
                     && self.is_response.val()
                     && self.is_due.val()
                     && (self.is_current.val() || !self.arrival.intact.val())));

@@ -31,6 +31,8 @@ pub struct Chooser {
     since: Reg<Word<4>>,
     paths: Signal<Local, Word<4>>,
     trusted: Signal<Local, Word<4>>,
+    /// The planes that could have the stripe, and those of them that could now.
+    eligible: Signal<Local, Word<4>>,
     pool: Signal<Local, Word<4>>,
     trials: Signal<Local, Word<4>>,
     candidates: Signal<Local, Word<4>>,
@@ -57,23 +59,26 @@ impl Logic for Chooser {
                 self.trusted.val().replace_bit(i, self.good[i].val().get_bit(self.node.val()));
         }
         self.has_path.next = self.paths.val().any();
-        self.pool.next = self.paths.val() & !self.blocked.val();
+        self.eligible.next = self.paths.val();
         self.trials.next = 0.into();
         if self.trusted.val().any() {
-            self.pool.next = self.trusted.val() & !self.blocked.val();
+            self.eligible.next = self.trusted.val();
             if self.since.q.val().all() {
                 self.trials.next = self.paths.val()
                     & !(self.trusted.val() | self.blocked.val() | self.crowded.val());
             }
         }
+        self.pool.next = self.eligible.val() & !self.blocked.val();
         self.candidates.next = self.pool.val() & !self.crowded.val();
         if self.trials.val().any() {
             self.candidates.next = self.trials.val();
         } else if self.insists.val() && !self.candidates.val().any() {
+            // A plane is blocked only briefly, which is no reason to take a more crowded one.
             for i in 0..self.lighter.len() {
                 self.candidates.next = self.candidates.val().replace_bit(
                     i,
-                    self.pool.val().get_bit(i) && !(self.lighter[i].val() & self.pool.val()).any(),
+                    self.pool.val().get_bit(i)
+                        && !(self.lighter[i].val() & self.eligible.val()).any(),
                 );
             }
         }

@@ -3,7 +3,7 @@
 use crate::model::fifo::Fifo;
 use crate::model::link::{Block, Label, Notice};
 use edm_hdl::Config;
-use edm_hdl::switch::timing::{HANDSHAKE_CYCLES, SERIALS, inbox_depth};
+use edm_hdl::timing::{HANDSHAKE_CYCLES, SERIALS, inbox_depth};
 use edm_hdl::wire::Topic;
 
 /// What has been through a queue, as `Vigil` counts it.
