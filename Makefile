@@ -20,21 +20,21 @@ ifeq ($(filter cargo-tests,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
-# Simulates the fabric, exports every core and builds the Cu's bitstream.
+# Simulates the fabric, exports every core and builds a bitstream for the Cu.
 demo:
 	@scripts/install-tools $(BUILD_TOOLS)
 	cargo build --locked --bin edm
 	@mkdir -p $(OUT)
 	$(EDM) sim --vcd $(OUT)/demo.vcd > $(OUT)/summary.txt || { cat $(OUT)/summary.txt; exit 1; }
 	for core in $(CORES); do $(EDM) verilog $$core --out $(OUT)/verilog > /dev/null || exit; done
-	$(EDM) build cu --out $(OUT)/cu
+	$(EDM) build cu-scheduler --out $(OUT)/cu
 	@echo
 	@cat $(OUT)/summary.txt
 	@echo
 	@echo "Summary    $(OUT)/summary.txt"
 	@echo "Waveform   $(OUT)/demo.vcd (gtkwave $(OUT)/demo.vcd $(OUT)/demo.gtkw)"
 	@echo "Verilog    $(CORES:%=$(OUT)/verilog/edm_%.v)"
-	@echo "Bitstream  $(OUT)/cu/edm_cu.bin (Alchitry Cu V1; docs/boards.md has the V2)"
+	@echo "Bitstream  $(OUT)/cu/edm_cu_scheduler.bin (Alchitry Cu V1; docs/boards.md has the V2)"
 
 lint:
 	@scripts/install-tools c++ rustfmt clippy python-tools
@@ -55,7 +55,7 @@ cargo-tests:
 	EDM_REQUIRE_TOOLS=1 cargo test --locked
 	EDM_REQUIRE_TOOLS=1 cargo test --locked $(SLOW_SUITES)
 
-# The Cu's fabric image takes a quarter of an hour to build, so it is left to `verify` and `demo`.
+# The Cu's fabric image takes a quarter of an hour to build, so it is left to `verify`.
 images:
 	$(EDM) build cu-scheduler --out $(OUT)/cu
 	$(BITSTREAM_TEST) the_smallest

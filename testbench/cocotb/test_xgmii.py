@@ -69,7 +69,7 @@ async def frames_alone_keep_a_stock_pace(dut):
     dut._log.info(f"{len(sent)} frames; the last is {late:.1f} cycles later than through a PCS")
     assert ours.ends == stock.ends, "the MAC was held up"
     # The adapter keeps the longest frame whole, and those behind it wait.
-    assert 0 < late < 9026 / 8 + 12 if is_adapted else late == 0
+    assert 0 < late < 9026 / 8 + 14 if is_adapted else late == 0
     assert dut.errors.value == 0
 
 

@@ -121,9 +121,8 @@ fn a_grant_needs_room_twice_and_a_lost_one_gives_both_back() {
     rig.credit(1, 4, None);
     assert_eq!(rig.grants(), [(3, 2, 2)], "the source has room for three");
     rig.nodes[0].send(&chunk(1));
-    assert_eq!(rig.grants(), [(3, 3, 3)], "ticket 1 shows that ticket 0 is lost");
-    rig.run(128);
-    assert_eq!(rig.grants(), [(3, 4, 4)], "its chunk leaves once the egress gives ticket 0 up");
+    assert_eq!(rig.grants(), [(3, 3, 3), (3, 4, 4)], "ticket 1 leaves, and shows that 0 is lost");
+    assert_eq!(rig.grants(), [], "the source has room for three");
     rig.credit(0, 2, Some(5));
     assert_eq!(
         rig.grants(),

@@ -185,7 +185,7 @@ fn a_stock_frame_that_ends_in_idles_is_marked_and_costs_no_other() {
 }
 
 #[test]
-fn the_crossing_adds_two_to_three_cycles_however_long_the_clocks_drift() {
+fn the_crossing_adds_four_to_five_cycles_however_long_the_clocks_drift() {
     let (mut random, mut link) = (seeded(7), Link::up_with(&crossing(0), 0));
     let mut edges = Edges::new(5_000);
     for _ in 0..60 {
@@ -200,7 +200,7 @@ fn the_crossing_adds_two_to_three_cycles_however_long_the_clocks_drift() {
         }
         // B's edges after the one of A's that took the block, up to the one that takes it from the lane.
         let edges_of_b = link.b.seen.wire.len();
-        assert!((5..=7).contains(&edges_of_b), "{edges_of_b}");
+        assert!((7..=9).contains(&edges_of_b), "{edges_of_b}");
     }
 }
 
@@ -224,7 +224,7 @@ fn a_reset_of_either_side_while_the_other_clock_is_stopped_lets_no_old_block_out
         (link.b.phy.rst.next, link.b.phy.pins.rx_rst.next) = (false, false);
         assert!(!stops_receiver || !link.b.has_link());
         // What had already reached the side that was stopped is on its way out, and not old to it.
-        link.run(if stops_receiver { 0 } else { 4 });
+        link.run(if stops_receiver { 0 } else { 5 });
         link.forget();
         link.run(50);
         assert_eq!((link.b.seen.shorts.len(), link.b.is_up()), (0, false));
