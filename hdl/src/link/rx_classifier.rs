@@ -36,15 +36,15 @@ pub struct RxClassifier {
     /// The client of the last message to start.
     open: Reg<RxClass>,
     has_eager: Param<bool>,
-    has_reductions: Param<bool>,
+    reduces: Param<bool>,
     start: Signal<Local, Start>,
     owner: Signal<Local, RxClass>,
 }
 
 impl RxClassifier {
     pub fn new(config: &Config) -> Self {
-        let [has_eager, has_reductions] = [config.eager, config.groups > 0].map(Param::new);
-        Self { has_eager, has_reductions, ..Self::default() }
+        let [has_eager, reduces] = [config.eager, config.groups > 0].map(Param::new);
+        Self { has_eager, reduces, ..Self::default() }
     }
 }
 
@@ -58,10 +58,10 @@ impl Logic for RxClassifier {
             self.owner.next.request = self.open.q.val().request;
             self.owner.next.chunk = self.open.q.val().chunk;
             self.owner.next.eager = self.has_eager.val() && self.open.q.val().eager;
-            self.owner.next.reduction = self.has_reductions.val() && self.open.q.val().reduction;
+            self.owner.next.reduction = self.reduces.val() && self.open.q.val().reduction;
         } else if self.start.val().opcode == Opcode::Read {
             self.owner.next.request = true;
-        } else if self.has_reductions.val() && self.start.val().opcode == Opcode::Reduce {
+        } else if self.reduces.val() && self.start.val().opcode == Opcode::Reduce {
             self.owner.next.reduction = true;
         } else if self.has_eager.val()
             && self.start.val().opcode == Opcode::Write

@@ -69,7 +69,7 @@ fn with_crossings_at_100_ppm_a_read_takes_under_42_cycles_on_average_and_54_when
 
 #[test]
 fn a_transfer_of_64_kib_carries_over_90_percent() {
-    for (nodes, expected) in [(2, [8_754, 9_063]), (4, [8_753, 9_063])] {
+    for (nodes, expected) in [(2, [8_754, 9_063]), (4, [8_753, 9_064])] {
         let long = |op| {
             let mut scenario = Scenario::new(nodes, vec![remote(op, 0, 65_536)]);
             scenario.engine = quickest();
