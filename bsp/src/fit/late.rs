@@ -46,8 +46,9 @@ impl Delays {
         let entry = Regex::new(
             r"^\((INTERCONNECT|IOPATH|SETUPHOLD) (?:\(posedge )?([^ )]+)\)? (?:\(\w+ \S+\)|(\S+)) \(\d+:\d+:(\d+)\)",
         )?;
+        let escape = Regex::new(r"\\(.)")?;
         let (mut delays, mut cell) = (Self::default(), String::new());
-        for line in sdf.lines().map(|line| line.trim().replace('\\', "")) {
+        for line in sdf.lines().map(|line| escape.replace_all(line.trim(), "$1")) {
             if let Some(name) = line.strip_prefix("(INSTANCE ") {
                 cell = name.strip_suffix(')').unwrap_or(name).into();
             }
@@ -149,7 +150,7 @@ mod tests {
         (INTERCONNECT \$a/Q one/A (1:1:1300) (1:1:1300))
         (INTERCONNECT one/F \$b0/DI (1:1:1000) (1:1:1000))
         (INTERCONNECT one/F two/B (1:1:2000) (1:1:2000))
-        (INTERCONNECT two/F \$b1/DI (1:1:2800) (1:1:2800))
+        (INTERCONNECT two/F \$flatten\\b1/DI (1:1:2800) (1:1:2800))
         (INTERCONNECT two/F c.0.1/DI (1:1:2300) (1:1:2300))
         (INSTANCE \$a)
         (IOPATH CLK Q (1:1:400) (1:1:400))
@@ -159,14 +160,15 @@ mod tests {
         (IOPATH B F (1:1:200) (1:1:200))
         (INSTANCE \$b0)
         (SETUPHOLD (posedge DI) (posedge CLK) (1:1:100) (0:0:0))
-        (INSTANCE \$b1)
+        (INSTANCE \$flatten\\b1)
         (SETUPHOLD (posedge DI) (posedge CLK) (1:1:100) (0:0:0))
         (INSTANCE c.0.1)
         (SETUPHOLD (posedge DI) (posedge CLK) (1:1:100) (0:0:0))";
 
     #[test]
     fn late_registers_are_grouped_by_their_start_with_their_slowest_bit() {
-        let names = HashMap::from([("$a", "core.a"), ("$b0", "core.b[0]"), ("$b1", "core.b[1]")]);
+        let names =
+            HashMap::from([("$a", "core.a"), ("$b0", "core.b[0]"), (r"$flatten\b1", "core.b[1]")]);
         let late = |mhz| late_paths(SDF, &names, mhz).unwrap();
         let register = |name: &str, delay_ns| LateRegister { name: name.into(), delay_ns, luts: 2 };
         let registers = vec![register("b", 7.0), register("c", 6.5)];
