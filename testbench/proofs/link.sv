@@ -130,7 +130,7 @@ module proof (
     wire [7:0] receiver_checks_start, decoder_control;
     wire [5:0] receiver_expected;
     wire [1:0] sharer_idles;
-    wire transmitter_negotiation_sent, transmitter_is_data, transmitter_open, transmitter_status_due, receiver_open;
+    wire transmitter_send_negotiation, transmitter_is_data, transmitter_open, transmitter_status_due, receiver_open;
     wire transmitter_in_gap;
     wire encoder_error, encoder_in_frame, encoder_order_framed, encoder_order_started, encoder_order_errored;
     wire encoder_taken, encoder_order_open_after, encoder_order_open_before;
@@ -145,7 +145,7 @@ module proof (
     wire [70:0] taken = takes[2] ? {mac_kind, mac_lane, mac_data}
         : takes[1] ? offered_beat
         : takes[0] ? {4'(SHORT), 31'd0, short}
-        : {transmitter_negotiation_sent ? 4'(PROBE) : 4'(IDLE), 3'd0, transmitter_negotiation_block};
+        : {transmitter_send_negotiation ? 4'(PROBE) : 4'(IDLE), 3'd0, transmitter_negotiation_block};
     always @(posedge clk) begin
         moved <= moves;
         if (moves) {chosen, sent, received, decoded} <= {after(chosen, taken), chosen, sent, received};

@@ -7,28 +7,79 @@ const LONGEST_LOOP: usize = 1024;
 
 /// The contents of a memory, in the simulator and as Verilog.
 #[derive(Default)]
-struct Cells<T>(Vec<T>);
+struct Cells<T> {
+    values: Vec<T>,
+    kept: Option<Kept<T>>,
+}
+
+/// The bits that a memory stores, and how to clear the others of a value.
+struct Kept<T>(u128, fn(T, u128) -> T);
+
+/// The stored bits as Verilog: how many they are, those of `write_data`, and the value that `fetched` stands for.
+struct Packing {
+    width: usize,
+    stored: String,
+    restored: String,
+}
+
+impl<T: Synth + Pack> Cells<T> {
+    fn keeping(depth: usize, kept: T) -> Self {
+        const { assert!(T::BITS <= 128, "a mask has 128 bits") };
+        // Verilog has no array of no bits.
+        let kept = Kept(kept.pack().max(1), |value: T, mask| T::unpack(value.pack() & mask));
+        Self { kept: Some(kept), ..Self::new(depth) }
+    }
+}
 
 impl<T: Synth> Cells<T> {
     fn new(depth: usize) -> Self {
-        Self(vec![T::default(); depth.next_power_of_two()])
+        Self { values: vec![T::default(); depth.next_power_of_two()], kept: None }
     }
 
     fn at(&mut self, address: Word<16>) -> &mut T {
-        let last = self.0.len() - 1;
-        &mut self.0[address.index() & last]
+        let last = self.values.len() - 1;
+        &mut self.values[address.index() & last]
+    }
+
+    fn store(&mut self, address: Word<16>, data: T) {
+        *self.at(address) = self.kept.as_ref().map_or(data, |Kept(mask, keep)| keep(data, *mask));
     }
 
     fn cell(&self, address: &str) -> String {
-        match clog2(self.0.len()) {
+        match clog2(self.values.len()) {
             0 => "cells[0]".into(),
             bits => format!("cells[{address}[{}:0]]", bits - 1),
         }
     }
 
+    fn packing(&self) -> Packing {
+        let is_kept = |bit: &usize| self.kept.as_ref().is_none_or(|kept| kept.0 >> bit & 1 == 1);
+        let bits: Vec<_> = (0..T::BITS).collect();
+        if bits.iter().all(is_kept) {
+            return Packing {
+                width: T::BITS,
+                stored: "write_data".into(),
+                restored: "fetched".into(),
+            };
+        }
+        let (mut stored, mut restored, mut width) = (vec![], vec![], 0);
+        for run in bits.chunk_by(|a, b| is_kept(a) == is_kept(b)) {
+            if is_kept(&run[0]) {
+                stored.insert(0, format!("write_data[{} +: {}]", run[0], run.len()));
+                restored.insert(0, format!("fetched[{width} +: {}]", run.len()));
+                width += run.len();
+            } else {
+                restored.insert(0, format!("{}'d0", run.len()));
+            }
+        }
+        let [stored, restored] =
+            [stored, restored].map(|parts| format!("{{{}}}", parts.join(", ")));
+        Packing { width, stored, restored }
+    }
+
     /// The array, zero at power-up, and its write port.
-    fn verilog(&self, attribute: &str, width: usize, data: &str) -> String {
-        let depth = self.0.len();
+    fn verilog(&self, Packing { width, stored, .. }: &Packing) -> String {
+        let depth = self.values.len();
         let zero = match depth / LONGEST_LOOP {
             0 | 1 => format!("integer i;\ninitial for (i = 0; i < {depth}; i = i + 1) cells[i]"),
             rows => format!(
@@ -37,9 +88,9 @@ impl<T: Synth> Cells<T> {
             ),
         };
         format!(
-            "{attribute}reg [{}:0] cells [0:{}];\n\
+            "reg [{}:0] cells [0:{}];\n\
              {zero} = {width}'d0;\n\
-             always @(posedge clock) if (write) {} <= {data};\n",
+             always @(posedge clock) if (write) {} <= {stored};\n",
             width - 1,
             depth - 1,
             self.cell("write_address"),
@@ -49,8 +100,8 @@ impl<T: Synth> Cells<T> {
 
 /// Block RAM with one write port and one read port.
 ///
-/// Latency: `read_data` follows `read` by one cycle and then holds. Don't use what is read from a cell
-/// in the cycle in which it is written: hardware may return either value, or neither.
+/// Latency: `read_data` follows `read` by one cycle, or two with an output register, and then holds. Don't
+/// use what is read from a cell in the cycle in which it is written: hardware may return either value, or neither.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Ram<T: Synth> {
     pub clock: Signal<In, Clock>,
@@ -61,19 +112,15 @@ pub struct Ram<T: Synth> {
     pub read_address: Signal<In, Word<16>>,
     pub read_data: Signal<Out, T>,
     _cells: Cells<T>,
-    _kept: Option<Kept<T>>,
+    /// What stands before the output register, if there is one.
+    _fetched: Option<T>,
 }
-
-/// The bits that a RAM stores, and how to clear the others of a value.
-struct Kept<T>(u128, fn(T, u128) -> T);
 
 impl<T: Synth + Pack> Ram<T> {
     /// A RAM that stores only the bits that are set in `kept`; the rest read as zero. Synthesis tools
     /// don't reliably find the bits of a RAM that a configuration leaves constant.
     pub fn keeping(depth: usize, kept: T) -> Self {
-        const { assert!(T::BITS <= 128, "a mask has 128 bits") };
-        let kept = Kept(kept.pack(), |value: T, mask| T::unpack(value.pack() & mask));
-        Self { _kept: Some(kept), ..Self::new(depth) }
+        Self { _cells: Cells::keeping(depth, kept), ..Self::default() }
     }
 }
 
@@ -82,18 +129,24 @@ impl<T: Synth> Ram<T> {
     pub fn new(depth: usize) -> Self {
         Self { _cells: Cells::new(depth), ..Self::default() }
     }
+
+    /// The same, with an output register if `is_built`. That hides the slow output of block RAM, so
+    /// synthesis is then told to use a block however shallow the RAM is.
+    pub fn with_output_register(self, is_built: bool) -> Self {
+        Self { _fetched: is_built.then(T::default), ..self }
+    }
 }
 
 impl<T: Synth> Logic for Ram<T> {
     fn update(&mut self) {
         if self.clock.pos_edge() {
+            self.read_data.next = self._fetched.unwrap_or(self.read_data.next);
             if self.read.val() {
-                self.read_data.next = *self._cells.at(self.read_address.val());
+                let fetched = self._fetched.as_mut().unwrap_or(&mut self.read_data.next);
+                *fetched = *self._cells.at(self.read_address.val());
             }
             if self.write.val() {
-                let data = self.write_data.val();
-                *self._cells.at(self.write_address.val()) =
-                    self._kept.as_ref().map_or(data, |Kept(mask, keep)| keep(data, *mask));
+                self._cells.store(self.write_address.val(), self.write_data.val());
             }
         }
     }
@@ -103,30 +156,28 @@ impl<T: Synth> Logic for Ram<T> {
     }
 
     fn hdl(&self) -> Verilog {
-        let is_kept = |bit: &usize| self._kept.as_ref().is_none_or(|kept| kept.0 >> bit & 1 == 1);
-        let bits: Vec<_> = (0..T::BITS).collect();
-        let (mut stored, mut restored, mut width) = (vec![], vec![], 0);
-        for run in bits.chunk_by(|a, b| is_kept(a) == is_kept(b)) {
-            if T::BITS == 1 {
-                (stored, restored, width) = (vec!["write_data".into()], vec!["fetched".into()], 1);
-            } else if is_kept(&run[0]) {
-                stored.insert(0, format!("write_data[{} +: {}]", run[0], run.len()));
-                restored.insert(0, format!("fetched[{width} +: {}]", run.len()));
-                width += run.len();
-            } else {
-                restored.insert(0, format!("{}'d0", run.len()));
-            }
-        }
-        // An initial value for the output would cost a multiplexer a bit in synthesis.
+        let packing = self._cells.packing();
+        let Packing { width, restored, .. } = &packing;
+        let (style, output) = match self._fetched {
+            None => ("", format!("assign read_data = {restored};")),
+            Some(_) => (
+                ", ram_style = \"block\"",
+                format!(
+                    "reg [{}:0] held;\ninitial held = 0;\n\
+                     always @(posedge clock) held <= {restored};\nassign read_data = held;",
+                    T::BITS - 1
+                ),
+            ),
+        };
+        // An initial value for `fetched` would cost a multiplexer a bit in synthesis.
         let code = format!(
-            "{}reg [{}:0] fetched;\n\
+            "(* no_rw_check{style} *) {}reg [{}:0] fetched;\n\
              always @(posedge clock) if (read) fetched <= {};\n\
-             assign read_data = {{{}}};\n\
+             {output}\n\
              `ifndef SYNTHESIS\ninitial fetched = {width}'d0;\n`endif",
-            self._cells.verilog("(* no_rw_check *) ", width, &format!("{{{}}}", stored.join(", "))),
+            self._cells.verilog(&packing),
             width - 1,
             self._cells.cell("read_address"),
-            restored.join(", "),
         );
         Verilog::Wrapper(Wrapper { code, cores: String::new() })
     }
@@ -146,6 +197,13 @@ pub struct Table<T: Synth> {
     _cells: Cells<T>,
 }
 
+impl<T: Synth + Pack> Table<T> {
+    /// A table that stores only the bits that are set in `kept`, as [`Ram::keeping`].
+    pub fn keeping(depth: usize, kept: T) -> Self {
+        Self { _cells: Cells::keeping(depth, kept), ..Self::default() }
+    }
+}
+
 impl<T: Synth> Table<T> {
     /// A table of `depth` cells, rounded up to a power of two.
     pub fn new(depth: usize) -> Self {
@@ -156,7 +214,7 @@ impl<T: Synth> Table<T> {
 impl<T: Synth> Logic for Table<T> {
     fn update(&mut self) {
         if self.clock.pos_edge() && self.write.val() {
-            *self._cells.at(self.write_address.val()) = self.write_data.val();
+            self._cells.store(self.write_address.val(), self.write_data.val());
         }
         self.read_data.next = *self._cells.at(self.read_address.val());
     }
@@ -166,8 +224,14 @@ impl<T: Synth> Logic for Table<T> {
     }
 
     fn hdl(&self) -> Verilog {
-        let array = self._cells.verilog("", T::BITS, "write_data");
-        let code = format!("{array}assign read_data = {};", self._cells.cell("read_address"));
+        let packing = self._cells.packing();
+        let code = format!(
+            "{}wire [{}:0] fetched = {};\nassign read_data = {};",
+            self._cells.verilog(&packing),
+            packing.width - 1,
+            self._cells.cell("read_address"),
+            packing.restored,
+        );
         Verilog::Wrapper(Wrapper { code, cores: String::new() })
     }
 }

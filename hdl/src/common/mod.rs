@@ -17,7 +17,7 @@ mod pins;
 mod pulses;
 mod reg;
 mod reg_slice;
-mod ring;
+mod replica;
 #[doc(hidden)]
 pub mod settle;
 mod stage;
@@ -54,7 +54,7 @@ pub use reg::Reg;
 #[doc(hidden)]
 pub use reg_slice::RegSlice;
 #[doc(hidden)]
-pub use ring::Ring;
+pub use replica::Replica;
 #[doc(hidden)]
 pub use stage::Stage;
 pub(crate) use synchroniser::Synchroniser;

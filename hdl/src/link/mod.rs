@@ -22,7 +22,7 @@ mod tx_arbiter;
 
 pub(crate) use credit::Lender;
 #[doc(hidden)]
-pub use credit::{Advertiser, Allowance};
+pub use credit::{Advertiser, Allowance, CreditRx, CreditTx};
 #[doc(hidden)]
 pub use lanes::{Endpoint, LaneSizes};
 pub(crate) use lanes::{Filing, FlowControl, Parser, Queues, Shorts, ShortsSide};

@@ -80,6 +80,7 @@ pub struct Transmitter {
     holds_mac: Signal<Local, bool>,
     stays_in_gap: Signal<Local, bool>,
     send_status: Signal<Local, bool>,
+    send_negotiation: Signal<Local, bool>,
     send_short: Signal<Local, bool>,
     send_beat: Signal<Local, bool>,
     take_word: Signal<Local, bool>,
@@ -126,16 +127,17 @@ impl Logic for Transmitter {
                         || (self.message.valid.val() && self.message.data.val().first)));
             self.send_status.next =
                 self.enable.val() && self.status_due.q.val() && !self.rest_due.val();
-            self.negotiation.sent.next = self.send_status.val()
-                || (self.take_word.val()
-                    && self.negotiation.wants_idle.val()
-                    && self.in_gap.q.val()
-                    && self.is_filler.val());
+            self.negotiation.sent.next = self.send_status.val();
+            self.negotiation.took_idle.next = self.take_word.val()
+                && self.negotiation.wants_idle.val()
+                && self.in_gap.q.val()
+                && self.is_filler.val();
             self.stays_in_gap.next = self.take_word.val() && self.is_filler.val();
         } else {
             self.take_word.next = self.enable.val()
                 && (self.in_frame.val() || !(self.rest_due.val() || self.holds_mac.val()));
             self.send_status.next = false;
+            self.negotiation.took_idle.next = false;
             self.negotiation.sent.next = self.enable.val()
                 && ((self.holds_mac.val() && self.in_gap.q.val())
                     || (self.is_owed.val()
@@ -144,6 +146,8 @@ impl Logic for Transmitter {
                         && !self.in_frame.val()));
             self.stays_in_gap.next = self.is_filler.val() || self.holds_mac.val();
         }
+        self.send_negotiation.next =
+            self.negotiation.sent.val() || self.negotiation.took_idle.val();
         self.negotiation.memory_sent.next = self.cut.q.val();
         self.frame_ready.next = self.take_word.val();
 
@@ -169,18 +173,18 @@ impl Logic for Transmitter {
         }
 
         self.choice.next.candidate =
-            (bits::<3>(self.take_word.val() && !self.negotiation.sent.val()) << FRAME_BLOCK)
+            (bits::<3>(self.take_word.val() && !self.send_negotiation.val()) << FRAME_BLOCK)
                 | (bits::<3>(self.send_beat.val()) << BEAT_BLOCK)
-                | (bits::<3>(self.send_short.val() || self.negotiation.sent.val())
+                | (bits::<3>(self.send_short.val() || self.send_negotiation.val())
                     << CONTROL_BLOCK);
         self.choice.next.is_data =
-            (self.take_word.val() && !self.negotiation.sent.val() && self.frame_is_data.val())
+            (self.take_word.val() && !self.send_negotiation.val() && self.frame_is_data.val())
                 || (self.send_beat.val()
                     && !self.message.data.val().first
                     && !self.message.data.val().last);
         self.choice.next.is_start = self.send_beat.val() && self.message.data.val().first;
         self.choice.next.is_short = self.send_short.val()
-            || (self.negotiation.sent.val() && self.negotiation.is_probe.val());
+            || (self.send_negotiation.val() && self.negotiation.is_probe.val());
         self.block.enable.next = self.enable.val();
         self.block.choice.next = self.choice.val();
         self.block.candidates[FRAME_BLOCK].next = self.frame_payload.val();

@@ -1,6 +1,7 @@
 //! The node's half of flow control.
 
 use crate::Config;
+use crate::link::CreditRx;
 use crate::prelude::*;
 use crate::wire::{CreditArgument, Kind, Short};
 
@@ -30,7 +31,7 @@ pub struct Credits {
     /// The switch has been told of our room, so commands may leave.
     pub ready: Signal<Out, bool>,
     pub out: Source<Short>,
-    seen: Reg<Word<5>>,
+    counter: CreditRx<5>,
     /// Chunks that have room, and how much of it the switch doesn't know of.
     held: Reg<Word<4>>,
     unreported: Reg<Word<4>>,
@@ -68,30 +69,20 @@ impl Credits {
 impl Logic for Credits {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            seen,
-            held,
-            unreported,
-            ticket,
-            heard,
-            asked,
-            due,
-            was_drained,
-            answered
-        );
+        dff_setup!(self, clock, held, unreported, ticket, heard, asked, due, was_drained, answered);
+        clock!(self, clock, counter);
         self.chunk_fits.next = self.held.q.val() != self.room.val();
         self.vacant.next = self.room.val() - self.held.q.val();
         self.ready.next = self.answered.q.val();
         self.held.d.next = self.held.q.val() + (self.chunk_seen.val() && self.chunk_fits.val())
             - self.chunk_freed.val();
-        self.seen.d.next = self.seen.q.val() + self.chunk_seen.val();
+        self.counter.received.next = bits::<5>(self.chunk_seen.val());
+        self.counter.room.next = bits::<5>(self.vacant.val());
         self.was_drained.d.next = self.drained.val();
 
         self.argument.next = 0.into();
         self.argument.next.ticket = self.ticket.q.val();
-        self.argument.next.chunks = self.seen.q.val() + bits::<5>(self.vacant.val());
+        self.argument.next.chunks = self.counter.limit.val();
         self.argument.next.window = self.window.val();
         self.argument.next.drained = self.asked.q.val() && self.was_drained.q.val();
         self.message.next.kind = Kind::Credit;
@@ -121,8 +112,9 @@ impl Logic for Credits {
         if self.heard.q.val().get_bit(1) {
             self.asked.d.next = true;
         }
+        self.counter.report_valid.next = self.is_credit.val();
+        self.counter.report.next = self.from_switch.val().chunks;
         if self.is_credit.val() {
-            self.seen.d.next = self.from_switch.val().chunks;
             self.ticket.d.next = self.from_switch.val().ticket;
         }
 

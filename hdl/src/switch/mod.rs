@@ -35,7 +35,7 @@ pub mod inner {
 }
 
 use crate::Config;
-use crate::common::{Stage, many, optional};
+use crate::common::{Replica, many, optional};
 use crate::link::reduction::Tap;
 use crate::link::{BridgePort, PortPins, Shorts};
 use crate::prelude::*;
@@ -46,10 +46,10 @@ use port::{Forwarded, SourceRoom, SwitchPort, TargetRoom};
 use reply_crossbar::{Reply, ReplyCrossbar};
 use request_crossbar::{Forwarding, RequestCrossbar};
 use scheduler::SIZE_BOUNDS;
-use timers::{Timers, Timing};
+use timers::{Timers, Timing, timing_replica};
 use voq::VoqPort;
 
-/// The `switch` core. `docs/switch.md` describes it. Each status output has a bit for each port.
+/// The `switch` core. `docs/switch.md` has its pins. Each status output has a bit for each port.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Switch {
     pub clk: Signal<In, Clock>,
@@ -68,7 +68,7 @@ pub struct Switch {
     pub group: Vec<GroupPins>,
     pub reducer: Vec<ReducerPins>,
     timers: Timers,
-    near: Stage<Timing>,
+    near: Replica<Timing>,
     ports: Vec<SwitchPort>,
     allocator: Allocator,
     chunks: DataCrossbar,
@@ -91,7 +91,7 @@ impl Switch {
             group: many(config.groups),
             reducer: many(reduces.into()),
             timers: Timers::new(config),
-            near: Stage::new(config.is_deep()),
+            near: timing_replica(config),
             ports: (0..config.ports).map(|_| SwitchPort::new(config)).collect(),
             allocator: Allocator::new(config),
             chunks: DataCrossbar::new(config),

@@ -1,7 +1,7 @@
 //! What all ports of a switch share.
 
 use crate::Config;
-use crate::common::Ticker;
+use crate::common::{Replica, Ticker};
 use crate::prelude::*;
 
 /// Cycles between credits to a node that has not answered yet, and to one that has.
@@ -14,13 +14,20 @@ layout! {
         /// It lasts two cycles or more, so that it also empties a pipeline register that has no reset.
         reset: bool,
         srpt: bool,
-        links_up: Word<32>,
         /// The fabric's tick; the times for a credit; the end of a tag's turn to grow overdue.
         tick: bool,
         often: bool,
         seldom: bool,
         turn: bool,
+        /// It stays last, as a replica leaves out the bits of absent ports.
+        links_up: Word<32>,
     }
+}
+
+/// The register in which one part of a deep switch has its own copy of the timing.
+pub fn timing_replica(config: &Config) -> Replica<Timing> {
+    let unused_links = Word::<32>::BITS - config.ports;
+    Replica::new(config.is_deep(), Timing::BITS - unused_links)
 }
 
 /// The switch's timers. Latency: none.

@@ -61,7 +61,7 @@ pub fn export_with_attributes(
     export_scope(&tree::Scope::of(block, usize::MAX), top, attributes)
 }
 
-/// As [`export`], for one instance inside `block`, whose `path` is as in `ports0.ingress`. It also gives
+/// As [`export`], for one instance inside `block`, whose `path` is as in `native.ports0.ingress`. It also gives
 /// that instance's ports.
 #[doc(hidden)]
 pub fn export_instance(

@@ -79,8 +79,9 @@ fn the_headers_and_the_manuals_example_compile_and_no_two_registers_share_an_add
     assert!(
         source.contains("case LEAF_LANE_GRANTS(31):") && source.contains("case EDM_NODE_CORE_ID:")
     );
-    let example =
-        include_str!("../../../docs/axi.md").split("```").find_map(|part| part.strip_prefix("c\n"));
+    let example = include_str!("../../../docs/axi.md")
+        .split("```")
+        .find_map(|part| part.strip_prefix("c\n"));
     source += &format!(
         "#include <stdint.h>\nvoid example(uintptr_t EDM_BASE) {{\n{}}}\n",
         example.unwrap()

@@ -155,3 +155,28 @@ fn a_ram_stores_only_the_bits_that_it_keeps() {
         assert_eq!(ram.read_data.val(), value & 0x9F2);
     }
 }
+
+#[test]
+fn a_table_stores_only_the_bits_that_it_keeps() {
+    let table = Table::keeping(4, Word::<12>::new(0x9F2));
+    let mut table = Bench::new(table, |table, level| table.clock.next = level);
+    for value in [0xFFF, 0x8A6] {
+        (table.write.next, table.write_data.next) = (true, value.into());
+        table.tick();
+        assert_eq!(table.read_data.val(), value & 0x9F2);
+    }
+}
+
+#[test]
+fn a_ram_with_an_output_register_answers_in_two_cycles_and_then_holds() {
+    let ram = Ram::<Word<12>>::new(4).with_output_register(true);
+    let mut ram = Bench::new(ram, |ram, level| ram.clock.next = level);
+    (ram.write.next, ram.write_address.next, ram.write_data.next) = (true, 1.into(), 0xABC.into());
+    ram.tick();
+    (ram.write.next, ram.read.next, ram.read_address.next) = (false, true, 1.into());
+    for expected in [0, 0xABC, 0xABC, 0xABC] {
+        ram.tick();
+        assert_eq!(ram.read_data.val(), expected);
+        (ram.read.next, ram.read_address.next) = (false, 0.into());
+    }
+}

@@ -59,13 +59,17 @@ fn lane() -> Proof {
     let (allowance, advertiser) = (Allowance::new(1, NEED), Advertiser::new(1, BASE, 1));
     let mut proof =
         Proof::new("credits", &Lane { allowance, advertiser, ..Lane::default() }, "edm_lane");
-    for (half, names) in [
-        ("allowance", &["sent", "last", "queues", "heard"][..]),
-        ("advertiser", &["count", "reported", "known", "adopting"]),
+    for (name, path) in [
+        ("sent", "allowance.counter.spent"),
+        ("last", "allowance.counter.limit"),
+        ("heard", "allowance.counter.known"),
+        ("queues", "allowance.queues"),
+        ("count", "advertiser.counter.count"),
+        ("reported", "advertiser.reported"),
+        ("known", "advertiser.known"),
+        ("adopting", "advertiser.adopting"),
     ] {
-        for name in names {
-            proof = proof.connect(name, &format!("dut.{half}.{name}"));
-        }
+        proof = proof.connect(name, &format!("dut.{path}"));
     }
     proof.define("SIZE", SIZE).define("BASE", BASE).define("NEED", NEED).by_induction()
 }
@@ -80,7 +84,7 @@ fn each_claim_about_the_credits_catches_a_planted_bug() {
     lane().catches_each(&[
         ("never_exceeds", "13'h3 /* need */", "13'h2"),
         ("counts_no_more_than_came", "13'h4 /* base */", "13'h5"),
-        ("promises_only_room", "limit <= count + room", "limit <= count + room + 13'h1"),
-        ("spends_only_promises", "sent <= sent + ", "sent <= sent - "),
+        ("promises_only_room", "limit = count + room", "limit = count + room + 13'h1"),
+        ("spends_only_promises", "spent <= spent + ", "spent <= spent - "),
     ]);
 }

@@ -11,7 +11,7 @@ const INSIDE: [(&str, &[&str]); 7] = [
         "transmitter",
         &[
             "negotiation_block",
-            "negotiation_sent",
+            "send_negotiation",
             "payload",
             "is_data",
             "open",

@@ -4,9 +4,10 @@ use crate::support::*;
 use edm_hdl::Config;
 use edm_hdl::prelude::*;
 use edm_hdl::switch::inner::*;
-use edm_hdl::wire::{GrantArgument, Kind, Notice, Opcode, Short, Start, Status, Topic};
+use edm_hdl::wire::{Beat, GrantArgument, Kind, Notice, Opcode, Short, Start, Status, Topic};
 use edm_testbench::{Bench, seeded};
 use rand::Rng;
+use std::collections::VecDeque;
 
 #[test]
 fn a_requests_body_follows_each_of_its_grants() {
@@ -54,7 +55,8 @@ fn a_granted_request_crosses_to_its_target_with_its_initiators_number() {
 #[test]
 fn grants_and_requests_leave_in_order_and_are_numbered_as_they_do() {
     let mut queue = reset_bench!(GrantQueue::new(&Config::default()));
-    let grant = |is_void| ChunkGrant { tag: 4.into(), chunk: 2.into(), is_void, ..0.into() };
+    let chunk = |is_void| if is_void { 0x7FF.into() } else { 2.into() };
+    let grant = |is_void| ChunkGrant { tag: 4.into(), chunk: chunk(is_void), is_void, ..0.into() };
     (queue.write_valid.next, queue.write.next) = (true, grant(false));
     queue.tick();
     queue.write_valid.next = false;
@@ -152,4 +154,22 @@ fn every_reply_crosses_once_and_in_its_sources_order() {
     let mut expected: Vec<_> = all.collect();
     expected.sort();
     assert_eq!(received, expected);
+}
+
+#[test]
+fn a_beat_queue_holds_its_whole_depth_and_shows_its_oldest_beat_from_the_cycle_after_it_came() {
+    let (mut random, mut held, mut fullest) = (seeded(103), VecDeque::new(), 0);
+    let mut queue = reset_bench!(BeatQueue::new(8));
+    for cycle in 0..600 {
+        let push = held.len() < 8 && random.gen_bool([0.2, 0.5, 0.9][cycle / 200]);
+        let beat = Beat { data: Word::new(random.r#gen()), first: random.r#gen(), last: false };
+        (queue.push.next, queue.push_data.next) = (push, beat);
+        queue.out.ready.next = random.gen_bool(0.5);
+        held.drain(..usize::from(queue.out.ready.next && !held.is_empty()));
+        held.extend(push.then_some(beat));
+        fullest = fullest.max(held.len());
+        queue.tick();
+        assert_eq!(queue.out.valid.val().then(|| queue.out.data.val()), held.front().copied());
+    }
+    assert_eq!(fullest, 8);
 }

@@ -1,7 +1,7 @@
 //! The library's parts that the switch is made of, and the check of the stream contract.
 
 use crate::support::*;
-use edm_hdl::common::{Crossbar, LowestSet, LutFifo, RegSlice, Ring, Stage, Transpose};
+use edm_hdl::common::{Crossbar, LowestSet, LutFifo, RegSlice, Replica, Stage, Transpose};
 use edm_hdl::prelude::*;
 use edm_testbench::{Bench, seeded};
 use rand::Rng;
@@ -20,13 +20,23 @@ fn a_stage_takes_a_cycle_only_if_it_is_built() {
 }
 
 #[test]
-fn a_lut_fifo_keeps_order_holds_its_whole_depth_and_gives_its_level_a_cycle_late() {
-    [false, true].into_iter().for_each(check_lut_fifo);
+fn a_replica_that_is_built_takes_a_cycle_and_stores_only_its_width() {
+    for (is_built, width, before, after) in
+        [(false, 5, 0xA7, 0xA7), (true, 5, 0, 0x07), (true, 8, 0, 0xA7)]
+    {
+        let mut replica = bench!(Replica::<Word<8>>::new(is_built, width));
+        replica.d.next = 0xA7.into();
+        replica.settle();
+        assert_eq!(replica.q.val(), before);
+        replica.tick();
+        assert_eq!(replica.q.val(), after);
+    }
 }
 
-fn check_lut_fifo(falls_through: bool) {
+#[test]
+fn a_lut_fifo_keeps_order_holds_its_whole_depth_and_gives_its_level_a_cycle_late() {
     let (mut random, mut held, mut fullest) = (seeded(101), VecDeque::new(), 0);
-    let mut fifo = reset_bench!(LutFifo::<Word<20>>::new(8, falls_through));
+    let mut fifo = reset_bench!(LutFifo::<Word<20>>::new(8));
     for cycle in 0..600 {
         let push = held.len() < 8 && random.gen_bool([0.2, 0.5, 0.9][cycle / 200]);
         let (value, level) = (Word::new(random.r#gen()), held.len());
@@ -34,9 +44,9 @@ fn check_lut_fifo(falls_through: bool) {
         fifo.out.ready.next = random.gen_bool(0.5);
         fifo.settle();
         held.extend(push.then_some(value));
-        let shown = held.front().copied().filter(|_| falls_through || level > 0);
-        assert_eq!(fifo.out.valid.val().then(|| fifo.out.data.val()), shown);
+        assert_eq!(fifo.out.valid.val().then(|| fifo.out.data.val()), held.front().copied());
         held.drain(..usize::from(fifo.out.valid.val() && fifo.out.ready.next));
+        assert_eq!(fifo.will_hold.val(), !held.is_empty());
         fullest = fullest.max(held.len());
         fifo.tick();
         assert_eq!(fifo.level.val(), level);
@@ -109,20 +119,5 @@ fn the_lowest_set_bit_is_found_at_every_position() {
         find.settle();
         assert_eq!(find.lowest.val(), bit::<32>(position));
         assert_eq!(find.above.val(), !Word::<32>::ones(position + 1));
-    }
-}
-
-#[test]
-fn a_ring_shows_its_oldest_value_from_the_cycle_after_it_came() {
-    let (mut random, mut held) = (seeded(103), VecDeque::new());
-    let mut ring = reset_bench!(Ring::<Word<20>>::new(8));
-    for _ in 0..300 {
-        let (push, value) = (held.len() < 8 && random.gen_bool(0.6), Word::new(random.r#gen()));
-        (ring.push.next, ring.push_data.next) = (push, value);
-        ring.pop.next = !held.is_empty() && random.gen_bool(0.5);
-        held.drain(..usize::from(ring.pop.next));
-        held.extend(push.then_some(value));
-        ring.tick();
-        assert!(held.front().is_none_or(|oldest| ring.head.val() == *oldest));
     }
 }

@@ -1,7 +1,7 @@
-//! The receive classifier and the transmit arbiter.
+//! The receive classifier, the transmit arbiter and the credit counters.
 
 use crate::support::*;
-use edm_hdl::link::{RxClass, RxClassifier, TxArbiter};
+use edm_hdl::link::{CreditRx, CreditTx, RxClass, RxClassifier, TxArbiter};
 use edm_hdl::prelude::*;
 use edm_hdl::wire::{Kind, Opcode, Short, Start};
 use edm_testbench::Bench;
@@ -99,4 +99,36 @@ fn the_first_clients_one_block_message_goes_first() {
         arbiter.tick();
     }
     assert!(!arbiter.short.valid.val());
+}
+
+#[test]
+fn a_sender_has_the_spare_credit_of_its_last_limit_across_a_wrap_and_none_after_the_link_falls() {
+    let mut sender = reset_bench!(CreditTx::<5>::default());
+    sender.link_up.next = true;
+    // A credit, what is spent, and what is then spare. 31 is one less than none.
+    for (credit, spend, spare) in
+        [(Some(12), 0, 12), (None, 13, 31), (None, 31, 0), (Some(27), 15, 0), (Some(9), 2, 12)]
+    {
+        sender.credit_valid.next = credit.is_some();
+        (sender.credit.next, sender.spend.next) = (credit.unwrap_or(0).into(), spend.into());
+        sender.tick();
+        assert_eq!((sender.is_known.val(), sender.spare.val().index()), (true, spare));
+    }
+    (sender.link_up.next, sender.spend.next) = (false, 0.into());
+    sender.tick();
+    assert_eq!((sender.is_known.val(), sender.count.val().index()), (false, 29));
+}
+
+#[test]
+fn a_receivers_limit_is_its_count_plus_its_room_and_a_report_replaces_that_count() {
+    let mut receiver = bench!(CreditRx::<5>::default());
+    for (report, received, room, limit) in
+        [(Some(28), 1, 3, 31), (None, 2, 3, 1), (None, 0, 7, 5), (Some(4), 0, 0, 4)]
+    {
+        receiver.report_valid.next = report.is_some();
+        receiver.report.next = report.unwrap_or(0).into();
+        (receiver.received.next, receiver.room.next) = (received.into(), room.into());
+        receiver.tick();
+        assert_eq!(receiver.limit.val().index(), limit);
+    }
 }

@@ -73,8 +73,11 @@ fn the_egress_holds_all_that_is_on_its_way_when_it_says_that_it_is_full() {
     let mut egress = reset_bench!(Egress::new(&Config::default()));
     // The crossbar stops 3 cycles after `is_full`, if a new chunk starts just then.
     let (mut pushed, mut since_full) = (0, 0);
+    egress.crossbar.upcoming.next = true;
+    egress.tick();
     while since_full < 3 {
         since_full += usize::from(egress.crossbar.is_full.val());
+        egress.crossbar.upcoming.next = since_full < 3;
         egress.crossbar.valid.next = true;
         egress.crossbar.flit.next = Flit {
             data: pushed.into(),
@@ -82,6 +85,8 @@ fn the_egress_holds_all_that_is_on_its_way_when_it_says_that_it_is_full() {
             is_write: pushed < 8,
             is_eager: false,
         };
+        egress.settle();
+        assert!(egress.out.valid.val() && egress.out.data.val().data == 0);
         egress.tick();
         pushed += 1;
     }

@@ -81,7 +81,9 @@ fn a_grant_names_its_chunk_and_its_cost_2_cycles_after_the_selection_or_3_when_d
         };
         assert_eq!(rig.grant(2), (expected(0, 35), 2 + stage));
         assert_eq!(rig.grant(2), (expected(1, 7), 2 + stage));
-        assert!(rig.voq.allocator.waiting.val() == 0 && rig.grant(2).0.is_void);
+        assert_eq!(rig.voq.allocator.waiting.val(), 0);
+        let (void, _) = rig.grant(2);
+        assert!(void.is_void && void.chunk == 0x7FF);
     }
 }
 

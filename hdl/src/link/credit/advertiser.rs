@@ -1,5 +1,6 @@
 //! The receiver's half of a lane's flow control.
 
+use super::CreditRx;
 use crate::prelude::*;
 use crate::wire::{Kind, LANE_COUNT_BITS, LANE_QUEUES, LaneCredit, Short};
 
@@ -32,11 +33,11 @@ pub struct Advertiser {
     pub open: Signal<In, Word<16>>,
     pub room: Signal<In, Word<13>>,
     pub credit: Source<Short>,
-    /// The units so far, plus `base`.
-    count: Reg<Word<13>>,
+    /// Its count is the units so far, plus `base`.
+    counter: CreditRx<13>,
     reported: Reg<Word<13>>,
     adopting: Reg<bool>,
-    /// `count` is the sender's, and has been for a cycle.
+    /// That count is the sender's, and has been for a cycle.
     known: Reg<bool>,
     limit_known: Reg<bool>,
     answering: Reg<bool>,
@@ -72,12 +73,15 @@ impl Advertiser {
 impl Logic for Advertiser {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, count, reported, adopting, known, limit_known, answering);
+        dff_setup!(self, clock, reported, adopting, known, limit_known, answering);
         dff_setup!(self, clock, limit, queues, next_limit, told_queues, since_credit, due);
-        self.count.d.next = self.count.q.val() + self.received.val();
+        clock!(self, clock, counter);
+        self.counter.received.next = self.received.val();
+        self.counter.report_valid.next = self.adopting.q.val() && self.settled.val();
+        self.counter.report.next = self.reported.q.val();
+        self.counter.room.next = self.room.val();
         self.answering.d.next = self.adopting.q.val() && self.settled.val();
         if self.adopting.q.val() && self.settled.val() {
-            self.count.d.next = self.reported.q.val();
             self.adopting.d.next = false;
             self.known.d.next = true;
         }
@@ -91,7 +95,7 @@ impl Logic for Advertiser {
             self.reported.d.next = self.report.val().count + self.base.val();
             self.adopting.d.next = true;
         }
-        self.limit.d.next = self.count.q.val() + self.room.val();
+        self.limit.d.next = self.counter.limit.val();
         self.limit_known.d.next = self.known.q.val();
         self.queues.d.next = self.open.val();
 

@@ -1,5 +1,6 @@
 //! The sender's half of a lane's flow control.
 
+use super::CreditTx;
 use crate::prelude::*;
 use crate::wire::{Kind, LANE_COUNT_BITS, LANE_QUEUES, LaneCredit, Short};
 
@@ -35,11 +36,9 @@ pub struct Allowance {
     pub report: Source<Short>,
     /// A report left in the cycle before.
     pub reported: Signal<Out, bool>,
-    sent: Reg<Word<13>>,
-    /// From the last credit: the highest count at which `need` units still fit, and in which queues.
-    last: Reg<Word<13>>,
+    /// Its limit is the highest count at which `need` units still fit, in `queues`.
+    counter: CreditTx<13>,
     queues: Reg<Word<16>>,
-    heard: Reg<bool>,
     opened: Reg<Word<16>>,
     short_of_credit: Reg<bool>,
     since_report: Reg<Word<11>>,
@@ -50,7 +49,8 @@ pub struct Allowance {
     need: Param<Word<13>>,
     credit: Signal<Local, LaneCredit>,
     ours: Signal<Local, LaneCredit>,
-    spare: Signal<Local, Word<13>>,
+    is_credit: Signal<Local, bool>,
+    fits: Signal<Local, bool>,
     is_silent: Signal<Local, bool>,
 }
 
@@ -64,39 +64,42 @@ impl Allowance {
 impl Logic for Allowance {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, sent, last, queues, heard, opened, short_of_credit);
+        dff_setup!(self, clock, queues, opened, short_of_credit);
         dff_setup!(self, clock, since_report, due, has_reported, silence);
-        self.sent.d.next = self.sent.q.val() + bits::<13>(self.spend.val());
+        clock!(self, clock, counter);
         self.credit.next = bits::<36>(self.short.val()).into();
-        if self.short_valid.val()
+        self.is_credit.next = self.short_valid.val()
             && self.credit.val().kind == Kind::Credit
             && self.credit.val().is_lane
             && !self.credit.val().is_report
-            && self.credit.val().lane == self.lane.val()
-        {
-            self.last.d.next = self.credit.val().count - self.need.val();
+            && self.credit.val().lane == self.lane.val();
+        self.counter.reset.next = self.reset.val();
+        self.counter.link_up.next = self.link_up.val();
+        self.counter.credit_valid.next = self.is_credit.val();
+        self.counter.credit.next = self.credit.val().count - self.need.val();
+        self.counter.spend.next = bits::<13>(self.spend.val());
+        if self.is_credit.val() {
             self.queues.d.next = bits::<16>(self.credit.val().open_low)
                 | (bits::<16>(self.credit.val().open_high) << (LANE_QUEUES - 1));
-            self.heard.d.next = true;
         }
-        self.spare.next = self.last.q.val() - self.sent.q.val();
-        self.short_of_credit.d.next =
-            !self.heard.q.val() || self.spare.val().get_bit(LANE_COUNT_BITS - 1);
+        self.fits.next =
+            self.counter.is_known.val() && !self.counter.spare.val().get_bit(LANE_COUNT_BITS - 1);
+        self.short_of_credit.d.next = !self.fits.val();
         self.opened.d.next = 0.into();
-        if self.heard.q.val() && !self.spare.val().get_bit(LANE_COUNT_BITS - 1) {
+        if self.fits.val() {
             self.opened.d.next = self.queues.q.val();
         }
         self.open.next = self.opened.q.val();
 
         self.is_silent.next = self.silence.q.val().get_bit(NO_CREDIT_EXPONENT);
         self.silence.d.next = self.silence.q.val() + !self.is_silent.val();
-        self.is_heard.next = self.heard.q.val();
+        self.is_heard.next = self.counter.is_known.val();
         self.unlimited.next = self.is_silent.val();
 
         self.ours.next = 0.into();
         self.ours.next.kind = Kind::Credit;
         self.ours.next.is_lane = true;
-        self.ours.next.count = self.sent.q.val();
+        self.ours.next.count = self.counter.count.val();
         self.ours.next.is_report = true;
         self.ours.next.lane = self.lane.val();
         self.report_due.next = self.due.q.val();
@@ -119,17 +122,13 @@ impl Logic for Allowance {
         }
 
         if self.reset.val() || !self.link_up.val() {
-            self.heard.d.next = false;
             self.opened.d.next = 0.into();
             self.due.d.next = false;
             self.has_reported.d.next = false;
             self.since_report.d.next = bits::<11>(true) << REPORT_EXPONENT;
         }
-        if self.reset.val() || !self.link_up.val() || self.heard.q.val() {
+        if self.reset.val() || !self.link_up.val() || self.counter.is_known.val() {
             self.silence.d.next = 0.into();
-        }
-        if self.reset.val() {
-            self.sent.d.next = 0.into();
         }
     }
 }

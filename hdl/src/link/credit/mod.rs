@@ -1,15 +1,21 @@
-//! Flow control for one virtual lane of one cable, by absolute counts.
+//! Flow control across one cable, by absolute counts. `docs/lanes.md` describes it.
 //!
 //! The sender counts the units that it has sent, and the receiver advertises the count up to which it
 //! has room. Now and then the sender reports its count, and the receiver adopts it. So the next credit
 //! repairs a lost one, and the next report returns the room of data that was lost.
+//!
+//! [`CreditTx`] and [`CreditRx`] keep those counts for every user. A virtual lane has them in an
+//! [`Allowance`] and an [`Advertiser`]. A node's room for granted chunks has them in its switch port and
+//! in the node, whose messages also carry the grants' tickets.
 
 mod advertiser;
 mod allowance;
+mod counters;
 mod interjector;
 mod lender;
 
 pub use advertiser::Advertiser;
 pub use allowance::{Allowance, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT};
+pub use counters::{CreditRx, CreditTx};
 pub(crate) use interjector::Interjector;
 pub(crate) use lender::Lender;

@@ -54,7 +54,10 @@ bus! {
         may_hold: Out = bool,
         /// It may take the place of an idle that nothing needs.
         wants_idle: Out = bool,
+        /// It is sent because it was due.
         sent: In = bool,
+        /// It is sent in the place of such an idle, which settles only the keepalive.
+        took_idle: In = bool,
         /// A block of a memory message has left.
         memory_sent: In = bool,
     }

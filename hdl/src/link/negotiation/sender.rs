@@ -55,7 +55,8 @@ pub struct NegotiationSender {
     repeats: Reg<Word<4>>,
     /// The status that is owed asks for an answer.
     asking: Reg<bool>,
-    had_lock: Reg<bool>,
+    /// `lock` in each of the last two cycles. It is registered first, as its wire from the receiver is long.
+    had_lock: Reg<Word<2>>,
     last_progress: Reg<Progress>,
     /// The port knows of faults, and so of when a new peer may have come.
     knows_faults: Param<bool>,
@@ -132,8 +133,10 @@ impl Logic for NegotiationSender {
         self.tx.wants_idle.next = self.keepalive_owed.q.val();
 
         // Their order.
-        if self.tx.sent.val() {
+        if self.tx.sent.val() || self.tx.took_idle.val() {
             self.keepalive_owed.d.next = false;
+        }
+        if self.tx.sent.val() {
             self.asking.d.next = false;
             match self.step.q.val() {
                 Step::Greeting => {
@@ -155,9 +158,9 @@ impl Logic for NegotiationSender {
         // Their times.
         self.timer.d.next = self.timer.q.val() + 1;
         self.tick.next = self.timer.q.val().all();
-        self.had_lock.d.next = self.lock.val();
+        self.had_lock.d.next = (self.had_lock.q.val() << 1) | bits::<2>(self.lock.val());
         self.last_progress.d.next = self.progress.val();
-        self.has_moved.next = self.lock.val() != self.had_lock.q.val()
+        self.has_moved.next = self.had_lock.q.val().xor()
             || self.progress.val().heard != self.last_progress.q.val().heard
             || self.progress.val().accepted != self.last_progress.q.val().accepted
             || self.is_up.val() != self.last_progress.q.val().up;

@@ -65,6 +65,8 @@ bus! {
     pub struct CrossbarOutput / CrossbarOutputSide {
         valid: In = bool,
         flit: In = Flit,
+        /// The `valid` of the next cycle.
+        upcoming: In = bool,
         /// It can take only the blocks that are on their way; it can't take this one.
         is_full: Out = bool,
         holds: Out = bool,
@@ -261,6 +263,7 @@ impl Logic for DataCrossbar {
             self.flit.next.is_eager = self.kind.val().is_eager;
             self.outputs[d].flit.next = self.flit.val();
             self.outputs[d].valid.next = self.arbiter[d].valid.val();
+            self.outputs[d].upcoming.next = self.arbiter[d].upcoming.val();
             self.outputs[d].is_late.next = self.late.val().get_bit(d);
         }
         self.stopped.d.next = self.stopping.val();

@@ -30,9 +30,11 @@ pub struct OutputArbiter {
     pub route: Signal<Out, Word<32>>,
     pub valid: Signal<Out, bool>,
     pub last: Signal<Out, bool>,
-    /// Its `is_stale` is high in the last block alone.
+    /// The `valid` of the next cycle.
+    pub upcoming: Signal<Out, bool>,
+    /// The routed block's. Its `is_stale` is high in the last block alone.
     pub routed_kind: Signal<Out, ChunkKind>,
-    /// That block is not taken.
+    /// The routed block is not taken.
     pub holds: Signal<In, bool>,
     pub status: CrossbarStatusSide,
     turns: RoundRobin,
@@ -103,9 +105,10 @@ impl Logic for OutputArbiter {
             self.parked.d.next = 0.into();
         }
 
+        self.upcoming.next = self.has_block.q.val();
         if !self.holds.val() {
             self.routed.d.next = self.active.q.val() & !self.withdrawing.val();
-            self.has_block.d.next = (self.active.q.val() & self.moving.val()).any();
+            self.upcoming.next = (self.active.q.val() & self.moving.val()).any();
             self.has_last.d.next = self.ends.val();
             self.block_kind.d.next = self.kind.val();
             self.block_kind.d.next.is_stale =
@@ -130,7 +133,8 @@ impl Logic for OutputArbiter {
             self.parked.d.next = 0.into();
             self.picked.d.next = 0.into();
             self.active.d.next = 0.into();
-            self.has_block.d.next = false;
+            self.upcoming.next = false;
         }
+        self.has_block.d.next = self.upcoming.val();
     }
 }

@@ -1,7 +1,7 @@
 //! The slots that one port's eager writes wait in.
 
 use crate::Config;
-use crate::common::OneHotIndex;
+use crate::common::{LowestSet, OneHotIndex};
 use crate::prelude::*;
 use crate::switch::port::EagerOffer;
 use crate::switch::voq::Demand;
@@ -45,6 +45,7 @@ pub struct EagerSlots {
     /// The one in slot `emptied` has wholly crossed.
     pub left: Signal<In, bool>,
     pub emptied: Signal<In, Word<4>>,
+    first_vacant: LowestSet,
     vacant_index: OneHotIndex,
     oldest_index: OneHotIndex,
     /// Masks of slots: those that hold anything; wait to cross; could cross; are still arriving; is next.
@@ -67,8 +68,6 @@ pub struct EagerSlots {
     admitted: Signal<Local, Word<8>>,
     dark: Signal<Local, Word<8>>,
     oldest: Signal<Local, Word<8>>,
-    first_vacant: Signal<Local, Word<8>>,
-    is_found: Signal<Local, bool>,
     destinations: Signal<Local, Word<32>>,
     withheld: Signal<Local, Word<8>>,
     abandoned: Signal<Local, Word<8>>,
@@ -118,8 +117,6 @@ impl Logic for EagerSlots {
         self.admitted.next = 0.into();
         self.dark.next = 0.into();
         self.oldest.next = 0.into();
-        self.first_vacant.next = 0.into();
-        self.is_found.next = false;
         self.destinations.next = 0.into();
         self.offer.destination.next = 0.into();
         self.vacant.next = 0.into();
@@ -154,14 +151,11 @@ impl Logic for EagerSlots {
                 self.tag[slot].d.next = self.demand.val().tag;
                 self.older[slot].d.next = self.occupied.q.val();
             }
-            self.first_vacant.next = self
-                .first_vacant
-                .val()
-                .replace_bit(slot, !self.occupied.q.val().get_bit(slot) && !self.is_found.val());
-            self.is_found.next = self.is_found.val() || !self.occupied.q.val().get_bit(slot);
             self.vacant.next = self.vacant.val() + !self.occupied.q.val().get_bit(slot);
         }
-        self.next_slot.d.next = self.first_vacant.val();
+        // A slot past the last looks vacant, but `next_slot` has no bit for it.
+        self.first_vacant.mask.next = bits::<32>(!self.occupied.q.val());
+        self.next_slot.d.next = bits::<8>(self.first_vacant.lowest.val());
         self.wanted.d.next = self.destinations.val();
         self.waiting.next = self.wanted.q.val();
         self.is_queued.next = (self.same_tag.val() & self.occupied.q.val()).any();

@@ -17,8 +17,7 @@ constants! {
 /// so that those don't hold up a chunk's source, and with it that source's other destinations. It tells
 /// the scheduler of each cycle that the link loses to granted chunks.
 ///
-/// Latency: 1 cycle when deep, and else none while it is empty.
-/// Back-pressure: `is_full`, or in the smallest switch, which has no
+/// Latency: none while it is empty. Back-pressure: `is_full`, or in the smallest switch, which has no
 /// queue here, `holds`.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Egress {
@@ -32,6 +31,8 @@ pub struct Egress {
     pub is_preempted: Signal<In, bool>,
     pub lost_cycle: Signal<Out, bool>,
     queue: Vec<LutFifo<Flit>>,
+    /// The queue's `valid`, as a register, since the link's whole choice of a block waits for it.
+    has_flit: Reg<bool>,
     is_full: Reg<bool>,
     /// A chunk is open on the link; it started in the cycle before; and is a write's.
     in_chunk: Reg<bool>,
@@ -48,9 +49,7 @@ pub struct Egress {
 impl Egress {
     pub fn new(config: &Config) -> Self {
         Self {
-            queue: optional(has_egress_queue(config), || {
-                LutFifo::new(EGRESS_DEPTH, !config.is_deep())
-            }),
+            queue: optional(has_egress_queue(config), || LutFifo::new(EGRESS_DEPTH)),
             is_contended: Param::new(is_contended(config.ports)),
             ..Self::default()
         }
@@ -60,7 +59,17 @@ impl Egress {
 impl Logic for Egress {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, is_full, in_chunk, just_started, is_write, lost, was_eager);
+        dff_setup!(
+            self,
+            clock,
+            has_flit,
+            is_full,
+            in_chunk,
+            just_started,
+            is_write,
+            lost,
+            was_eager
+        );
         self.flit.next = self.crossbar.flit.val();
         self.out.valid.next = self.crossbar.valid.val();
         self.crossbar.holds.next = self.crossbar.valid.val() && !self.out.ready.val();
@@ -72,7 +81,8 @@ impl Logic for Egress {
             self.queue[i].push_data.next = self.crossbar.flit.val();
             self.queue[i].out.ready.next = self.out.ready.val();
             self.flit.next = self.queue[i].out.data.val();
-            self.out.valid.next = self.queue[i].out.valid.val();
+            self.has_flit.d.next = self.queue[i].will_hold.val() || self.crossbar.upcoming.val();
+            self.out.valid.next = self.has_flit.q.val();
             self.is_full.d.next = self.queue[i].level.val() >= EGRESS_FULL;
             self.crossbar.holds.next = false;
             self.crossbar.is_full.next = self.is_full.q.val();

@@ -1,7 +1,8 @@
 //! Grants and read requests, on their way to the source that they set going.
 
+use super::beat_queue::BeatQueue;
 use crate::Config;
-use crate::common::{Fifo, Ring, optional};
+use crate::common::{Fifo, optional};
 use crate::prelude::*;
 use crate::switch::voq::ChunkGrant;
 use crate::wire::{Beat, GrantArgument, Kind, Opcode, Short, Start};
@@ -9,8 +10,6 @@ use crate::wire::{Beat, GrantArgument, Kind, Opcode, Short, Start};
 constants! {
     /// A read request's /MS/, header and /MT/.
     REQUEST_BLOCKS = 3;
-    /// A chunk that no transfer has. A node skips a grant for it.
-    pub NO_CHUNK = 0x7FF;
 }
 
 bus! {
@@ -42,10 +41,10 @@ pub struct GrantQueue {
     pub requests: Source<Beat>,
     /// The ticket of the first entry that has not wholly left.
     pub next_ticket: Signal<Out, Word<5>>,
-    /// A grant has the layout of /MS/ here, and is marked in `first`.
-    queue: Fifo<Beat>,
-    /// When deep, the blocks are here and `queue` has only their marks, so the link's `ready` moves no data.
-    blocks: Vec<Ring<Word<64>>>,
+    /// The queue of a deep switch, or that of a shallow one, which suits a part with no LUT RAM. A grant has
+    /// the layout of /MS/ in it, and is marked in `first`.
+    in_luts: Vec<BeatQueue>,
+    in_block: Vec<Fifo<Beat>>,
     ticket: Reg<Word<5>>,
     /// The head of the queue is a request's body, and the last block of that.
     in_body: Reg<bool>,
@@ -54,7 +53,10 @@ pub struct GrantQueue {
     granted: Signal<Local, ChunkGrant>,
     start: Signal<Local, Start>,
     entry: Signal<Local, Beat>,
-    head_block: Signal<Local, Word<64>>,
+    push: Signal<Local, bool>,
+    has_head: Signal<Local, bool>,
+    oldest: Signal<Local, Beat>,
+    is_taken: Signal<Local, bool>,
     head: Signal<Local, Start>,
     argument: Signal<Local, GrantArgument>,
     is_grant: Signal<Local, bool>,
@@ -64,11 +66,11 @@ pub struct GrantQueue {
 impl GrantQueue {
     pub fn new(config: &Config) -> Self {
         let depth = config.window * REQUEST_BLOCKS;
-        let queue = match config.is_deep() {
-            true => Fifo::narrowed(depth, |kept: &mut Beat| kept.data = 0.into()),
-            false => Fifo::new(depth),
-        };
-        Self { queue, blocks: optional(config.is_deep(), || Ring::new(depth)), ..Self::default() }
+        Self {
+            in_luts: optional(config.is_deep(), || BeatQueue::new(depth)),
+            in_block: optional(!config.is_deep(), || Fifo::new(depth)),
+            ..Self::default()
+        }
     }
 }
 
@@ -76,7 +78,6 @@ impl Logic for GrantQueue {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, ticket, in_body, at_end);
-        clock!(self, clock, queue);
         self.written.next = 0.into();
         if self.write_valid.val() {
             self.written.next = self.write.val();
@@ -88,34 +89,42 @@ impl Logic for GrantQueue {
             self.read.initiator.val() | bits::<10>(self.written.val().generation);
         self.start.next.tag = self.granted.val().tag;
         self.start.next.chunk = self.granted.val().chunk;
-        if self.granted.val().is_void {
-            self.start.next.chunk = NO_CHUNK.into();
-        }
         self.entry.next.data = bits::<64>(self.start.val()) | self.read.body.val();
         self.entry.next.first = self.write_valid.val() || self.granted.val().is_void;
         self.entry.next.last = false;
-        self.queue.reset.next = self.reset.val();
-        self.queue.push.next =
+        self.push.next =
             self.write_valid.val() || self.read.valid.val() || self.read.body_valid.val();
-        self.queue.push_data.next = self.entry.val();
 
-        self.is_grant.next = self.queue.out.data.val().first;
+        for i in 0..self.in_luts.len() {
+            self.has_head.next = self.in_luts[i].out.valid.val();
+            self.oldest.next = self.in_luts[i].out.data.val();
+        }
+        for i in 0..self.in_block.len() {
+            self.has_head.next = self.in_block[i].out.valid.val();
+            self.oldest.next = self.in_block[i].out.data.val();
+        }
+        self.is_grant.next = self.oldest.val().first;
+        self.is_taken.next = self.requests.ready.val();
         if self.is_grant.val() {
-            self.queue.out.ready.next = self.grants.ready.val();
-        } else {
-            self.queue.out.ready.next = self.requests.ready.val();
+            self.is_taken.next = self.grants.ready.val();
         }
-        self.leaves.next = self.queue.out.valid.val() && self.queue.out.ready.val();
-        self.head_block.next = self.queue.out.data.val().data;
-        for i in 0..self.blocks.len() {
-            clock!(self, clock, blocks[i]);
-            self.blocks[i].reset.next = self.reset.val();
-            self.blocks[i].push.next = self.queue.push.val();
-            self.blocks[i].push_data.next = self.entry.val().data;
-            self.blocks[i].pop.next = self.leaves.val();
-            self.head_block.next = self.blocks[i].head.val();
+        self.leaves.next = self.has_head.val() && self.is_taken.val();
+        for i in 0..self.in_luts.len() {
+            clock!(self, clock, in_luts[i]);
+            self.in_luts[i].reset.next = self.reset.val();
+            self.in_luts[i].push.next = self.push.val();
+            self.in_luts[i].push_data.next = self.entry.val();
+            self.in_luts[i].out.ready.next = self.is_taken.val();
         }
-        self.head.next = self.head_block.val().into();
+        for i in 0..self.in_block.len() {
+            clock!(self, clock, in_block[i]);
+            self.in_block[i].reset.next = self.reset.val();
+            self.in_block[i].push.next = self.push.val();
+            self.in_block[i].push_data.next = self.entry.val();
+            self.in_block[i].out.ready.next = self.is_taken.val();
+        }
+
+        self.head.next = self.oldest.val().data.into();
         if !self.in_body.q.val() {
             self.head.next.ticket = self.ticket.q.val();
             self.head.next.opcode = Opcode::Read;
@@ -124,12 +133,12 @@ impl Logic for GrantQueue {
         self.argument.next.ticket = self.ticket.q.val();
         self.argument.next.chunk = self.head.val().chunk;
         self.argument.next.reserved = false;
-        self.grants.valid.next = self.queue.out.valid.val() && self.is_grant.val();
+        self.grants.valid.next = self.has_head.val() && self.is_grant.val();
         self.grants.data.next.kind = Kind::Grant;
         self.grants.data.next.node = self.head.val().node;
         self.grants.data.next.tag = self.head.val().tag;
         self.grants.data.next.argument = self.argument.val().into();
-        self.requests.valid.next = self.queue.out.valid.val() && !self.is_grant.val();
+        self.requests.valid.next = self.has_head.val() && !self.is_grant.val();
         self.requests.data.next.data = self.head.val().into();
         self.requests.data.next.first = !self.in_body.q.val();
         self.requests.data.next.last = self.at_end.q.val();

@@ -1,5 +1,6 @@
 //! One port of the switch.
 
+mod beat_queue;
 mod demands;
 mod egress;
 mod gap_monitor;
@@ -15,6 +16,7 @@ mod reply_queue;
 mod request_store;
 mod target_credits;
 
+pub use beat_queue::BeatQueue;
 pub use egress::Egress;
 pub use gap_monitor::{GapMonitor, STALL_EXPONENT};
 pub use grant_queue::{ForwardedSide, GrantQueue};
@@ -37,10 +39,10 @@ use super::eager::EagerCredits;
 use super::reply_crossbar::Reply;
 use super::request_crossbar::Forwarding;
 use super::scheduler::SIZE_BOUNDS;
-use super::timers::Timing;
+use super::timers::{Timing, timing_replica};
 use super::voq::VoqPort;
 use crate::Config;
-use crate::common::{Stage, many, optional};
+use crate::common::{Replica, Stage, many, optional};
 use crate::link::reduction::TapSide;
 use crate::link::{BridgePins, Phy, PortPins, ShortsSide, TxArbiter};
 use crate::prelude::*;
@@ -95,7 +97,9 @@ pub struct SwitchPort {
     pub reducer: Vec<TapSide>,
     pub frames: Vec<BridgePins>,
     pub frame_credits: Vec<ShortsSide>,
-    near: Stage<Timing>,
+    near: Replica<Timing>,
+    /// The PHY has its own copy of the reset, which takes part in its choice of a block.
+    phy_reset: Replica<bool>,
     up: Stage<bool>,
     drops: Stage<Word<3>>,
     phy: Phy,
@@ -127,7 +131,8 @@ impl SwitchPort {
             reducer: many(reduces),
             frames: many(config.bridge.into()),
             frame_credits: many(config.bridge.into()),
-            near: Stage::new(config.is_deep()),
+            near: timing_replica(config),
+            phy_reset: Replica::new(config.is_deep(), 1),
             up: Stage::new(config.is_deep()),
             drops: Stage::new(config.is_deep()),
             phy: phy(config, LinkRole::Switch),
@@ -148,13 +153,14 @@ impl Logic for SwitchPort {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clk, near, up, drops, parser, gaps, demands, ingress, credits, replies);
-        clock!(self, clk, egress, arbiter);
+        clock!(self, clk, phy_reset, egress, arbiter);
         self.near.d.next = self.timing.val();
         self.reset.next = self.near.q.val().reset;
 
         // The link.
         self.phy.clk.next = self.clk.val();
-        self.phy.rst.next = self.reset.val();
+        self.phy_reset.d.next = self.timing.val().reset;
+        self.phy.rst.next = self.phy_reset.q.val();
         PortPins::link(&mut self.pins, &mut self.phy.pins);
         self.phy.lane.port_number.next = self.port_number.val();
         self.phy.lane.tick.next = self.near.q.val().tick;

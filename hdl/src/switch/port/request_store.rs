@@ -2,7 +2,7 @@
 
 use super::parser::Parsed;
 use crate::Config;
-use crate::common::{Ram, Stage};
+use crate::common::Ram;
 use crate::prelude::*;
 use crate::wire::Beat;
 
@@ -28,7 +28,6 @@ pub struct RequestStore {
     pub target: Signal<Out, Word<32>>,
     pub body: Signal<Out, Word<64>>,
     bodies: Ram<Word<64>>,
-    body_stage: Stage<Word<64>>,
     storing: Reg<bool>,
     stored_tag: Reg<Word<6>>,
     /// One-hot: the target of a header; of a header or an /MT/.
@@ -43,8 +42,7 @@ impl RequestStore {
     pub fn new(config: &Config) -> Self {
         let [header_for, body_for] = [config.ports; 2].map(Reg::narrow);
         Self {
-            bodies: Ram::new(2 * config.tags),
-            body_stage: Stage::new(config.is_deep()),
+            bodies: Ram::new(2 * config.tags).with_output_register(config.is_deep()),
             stored_tag: Reg::narrow(config.tag_bits()),
             header_for,
             body_for,
@@ -58,7 +56,7 @@ impl Logic for RequestStore {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, storing, stored_tag, header_for, body_for);
-        clock!(self, clock, bodies, body_stage);
+        clock!(self, clock, bodies);
         if !self.storing.q.val() {
             self.storing.d.next = self.parsed.val().read;
             self.stored_tag.d.next = self.tag.val();
@@ -90,8 +88,7 @@ impl Logic for RequestStore {
         } else {
             self.bodies.read_address.next = bits::<16>(self.next_tag.val()) << 1;
         }
-        self.body_stage.d.next = self.bodies.read_data.val();
-        self.body.next = self.body_stage.q.val();
+        self.body.next = self.bodies.read_data.val();
         self.target.next = self.body_for.q.val();
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::Config;
 use crate::common::optional;
+use crate::link::CreditTx;
 use crate::prelude::*;
 use crate::switch::eager::EagerAdmission;
 use crate::wire::{CreditArgument, Kind, Short};
@@ -61,12 +62,10 @@ pub struct TargetCredits {
     pub pause: Signal<Out, bool>,
     pub out: Source<Short>,
     admission: Vec<EagerAdmission>,
-    /// The change in `promised`, from -1 to 2.
+    promised: CreditTx<5>,
+    /// The change in its count, from -1 to 2.
     change: Reg<Word<3>>,
-    promised: Reg<Word<5>>,
-    limit: Reg<Word<5>>,
     was_up: Reg<bool>,
-    known: Reg<bool>,
     /// The node has room for one more write; for plenty; not for all that it has been promised.
     has_any: Reg<bool>,
     has_plenty: Reg<bool>,
@@ -77,7 +76,7 @@ pub struct TargetCredits {
     due: Reg<bool>,
     is_ready: Reg<bool>,
     exponent: Param<Word<6>>,
-    spare: Signal<Local, Word<5>>,
+    is_covered: Signal<Local, bool>,
     is_grantable: Signal<Local, bool>,
     argument: Signal<Local, CreditArgument>,
 }
@@ -95,31 +94,31 @@ impl TargetCredits {
 impl Logic for TargetCredits {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, change, promised, limit, known, has_any, has_plenty, is_overdrawn);
+        dff_setup!(self, clock, change, has_any, has_plenty, is_overdrawn);
         dff_setup!(self, clock, sent, ticket, due, is_ready, was_up);
+        clock!(self, clock, promised);
         self.credit_valid.next =
             self.short_valid.val() && self.short.val().tag == self.exponent.val();
         self.credit.next = self.short.val().argument.into();
-        if self.credit_valid.val() {
-            self.limit.d.next = self.credit.val().chunks;
-            self.known.d.next = true;
-        }
+        self.promised.reset.next = self.reset.val();
+        self.promised.link_up.next = self.link_up.val();
+        self.promised.credit_valid.next = self.credit_valid.val();
+        self.promised.credit.next = self.credit.val().chunks;
 
         // One chunk crosses at a time, so none starts as another is withdrawn.
         self.change.d.next = bits::<3>(self.room.promise.val())
             + (self.eager_started.val() || self.write_withdrawn.val())
             - self.room.refund.val();
-        self.promised.d.next = self.promised.q.val() + bits::<5>(self.change.q.val());
+        self.promised.spend.next = bits::<5>(self.change.q.val());
         if self.change.q.val().get_bit(2) {
-            self.promised.d.next = self.promised.q.val() - 1;
+            self.promised.spend.next = !bits::<5>(false);
         }
-        // A node advertises 15 at most, so a difference with its top bit set is negative.
-        self.spare.next = self.limit.q.val() - self.promised.q.val();
-        self.is_overdrawn.d.next = self.known.q.val() && self.spare.val().get_bit(4);
-        self.has_any.d.next =
-            self.known.q.val() && !self.spare.val().get_bit(4) && self.spare.val().any();
-        self.has_plenty.d.next =
-            self.known.q.val() && !self.spare.val().get_bit(4) && self.spare.val() >= PLENTY;
+        self.is_overdrawn.d.next =
+            self.promised.is_known.val() && self.promised.spare.val().get_bit(4);
+        self.is_covered.next =
+            self.promised.is_known.val() && !self.promised.spare.val().get_bit(4);
+        self.has_any.d.next = self.is_covered.val() && self.promised.spare.val().any();
+        self.has_plenty.d.next = self.is_covered.val() && self.promised.spare.val() >= PLENTY;
         self.is_grantable.next = self.has_any.q.val();
         self.room.eager_open.next = false;
         for i in 0..self.admission.len() {
@@ -161,17 +160,13 @@ impl Logic for TargetCredits {
         } else if self.link_up.val()
             && (self.seldom.val()
                 || !self.was_up.q.val()
-                || (self.often.val() && !self.known.q.val()))
+                || (self.often.val() && !self.promised.is_known.val()))
         {
             self.due.d.next = true;
         }
         self.was_up.d.next = self.link_up.val();
 
-        if self.reset.val() || !self.link_up.val() {
-            self.known.d.next = false;
-        }
         if self.reset.val() {
-            self.promised.d.next = 0.into();
             self.sent.d.next = 0.into();
         }
     }

@@ -42,7 +42,7 @@ pub struct Group {
     /// The steps that near the end of the chain, and that leave it.
     pub landing: Signal<In, Step>,
     pub leaving: Signal<In, Step>,
-    round: GroupRound,
+    rounds: GroupRound,
     chunking: Chunking,
     members: Reg<Word<32>>,
     sources: Reg<Word<32>>,
@@ -85,7 +85,7 @@ impl Group {
         let [members, sources, audience] = [config.ports; 3].map(Reg::narrow);
         Self {
             seats: many(config.ports),
-            round: GroupRound::new(config.ports),
+            rounds: GroupRound::new(config.ports),
             chunking: Chunking::new(config),
             members,
             sources,
@@ -101,7 +101,7 @@ impl Logic for Group {
     fn update(&mut self) {
         dff_setup!(self, clock, members, sources, audience, active, ones, zeros, chunk, offered);
         dff_setup!(self, clock, in_chain, patience, waited, expired, ended, cause, finished);
-        clock!(self, clock, round);
+        clock!(self, clock, rounds);
         self.members.d.next = self.pins.cfg_members.val();
         self.patience.d.next = self.pins.cfg_patience.val();
         if !self.pins.cfg_patience.val().any() {
@@ -122,7 +122,7 @@ impl Logic for Group {
             self.deserting.next = self.deserting.val().replace_bit(p, self.seats[p].deserts.val());
             self.returning.next = self.returning.val().replace_bit(p, self.seats[p].returns.val());
             self.barriers.next = self.barriers.val().replace_bit(p, self.seats[p].is_barrier.val());
-            self.round.ports[p].next = self.seats[p].count.val();
+            self.rounds.ports[p].next = self.seats[p].count.val();
             if self.members.q.val().get_bit(p) {
                 self.all_ones.next = self.all_ones.val() | self.seats[p].terms.val();
                 self.all_zeros.next = self.all_zeros.val() | !self.seats[p].terms.val();
@@ -131,12 +131,12 @@ impl Logic for Group {
         self.pins.waiting.next = self.come.val() & self.members.q.val();
         self.pins.running.next = self.active.q.val();
         self.pins.stat_reductions.next = self.finished.q.val();
-        self.pins.stat_failed_reductions.next = self.ended.q.val() || self.round.gives_up.val();
-        self.round.members.next = self.members.q.val();
-        self.round.waiting.next = self.pins.waiting.val();
-        self.round.returning.next = self.returning.val();
-        self.round.barriers.next = self.barriers.val();
-        self.aside.next = self.come.val() & !self.round.entered.val();
+        self.pins.stat_failed_reductions.next = self.ended.q.val() || self.rounds.gives_up.val();
+        self.rounds.members.next = self.members.q.val();
+        self.rounds.waiting.next = self.pins.waiting.val();
+        self.rounds.returning.next = self.returning.val();
+        self.rounds.barriers.next = self.barriers.val();
+        self.aside.next = self.come.val() & !self.rounds.entered.val();
 
         // The terms are judged while the first chunk is in the chain, which is then dropped.
         self.terms.next = self.ones.q.val().into();
@@ -185,12 +185,12 @@ impl Logic for Group {
             self.verdict.val() != Standing::Busy && !self.ended.q.val() && !self.finishes.val();
         self.cause.d.next = self.verdict.val();
 
-        self.begins.next = self.round.may_begin.val()
+        self.begins.next = self.rounds.may_begin.val()
             && !self.active.q.val()
             && !self.in_chain.q.val().any()
             && !self.expired.q.val()
             && !self.ended.q.val();
-        self.round.begins.next = self.begins.val();
+        self.rounds.begins.next = self.begins.val();
         if !self.active.q.val() {
             self.ones.d.next = self.all_ones.val();
             self.zeros.d.next = self.all_zeros.val();
@@ -214,7 +214,7 @@ impl Logic for Group {
             || self.begins.val()
             || self.lands.val()
             || (!self.active.q.val()
-                && (self.round.advances.val() || !self.round.entered.val().any()))
+                && (self.rounds.advances.val() || !self.rounds.entered.val().any()))
         {
             self.waited.d.next = 0.into();
             self.expired.d.next = false;
@@ -226,14 +226,14 @@ impl Logic for Group {
             self.seats[p].chunk.next = self.chunk.q.val();
             self.seats[p].lands.next = self.lands.val();
             self.seats[p].finishes.next = self.finishes.val();
-            self.seats[p].group_count.next = self.round.count.val();
+            self.seats[p].group_count.next = self.rounds.count.val();
             self.seats[p].ends.next = true;
             self.seats[p].cause.next = self.cause.q.val();
-            if self.round.late.val().get_bit(p) {
+            if self.rounds.late.val().get_bit(p) {
                 self.seats[p].cause.next = Standing::Absent;
-            } else if self.round.refused.val().get_bit(p) {
+            } else if self.rounds.refused.val().get_bit(p) {
                 self.seats[p].cause.next = Standing::Mismatch;
-            } else if self.round.renumbered.val().get_bit(p) {
+            } else if self.rounds.renumbered.val().get_bit(p) {
                 self.seats[p].cause.next = Standing::Renumber;
             } else {
                 self.seats[p].ends.next = self.ended.q.val() && !self.aside.val().get_bit(p);

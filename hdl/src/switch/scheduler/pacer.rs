@@ -62,7 +62,8 @@ pub struct Pacer {
     is_idle: Signal<Local, bool>,
     borrows: Signal<Local, bool>,
     unmatched: Signal<Local, bool>,
-    added: Signal<Local, Word<7>>,
+    /// The count after this cycle, but for a booking.
+    counted: Signal<Local, Word<7>>,
     counts: Signal<Local, bool>,
     nearly_done: Signal<Local, bool>,
     within_chunk: Signal<Local, bool>,
@@ -128,15 +129,17 @@ impl Logic for Pacer {
         }
         self.counts.next =
             (!self.stalled.val() || self.borrows.val()) && self.backlog.q.val() > LEAST_COUNT;
-        self.added.next = 0.into();
-        if self.booked.val() {
-            self.added.next = bits::<7>(self.cost.val());
-            self.was_long.d.next = self.long.val();
-        }
-        // `stalled` comes late, so it picks between two sums.
-        self.backlog.d.next = self.backlog.q.val() + self.added.val();
+        // `booked` and `stalled` come late, so they pick among finished sums.
+        self.counted.next = self.backlog.q.val();
+        self.backlog.d.next = self.backlog.q.val() + bits::<7>(self.cost.val());
         if self.counts.val() {
-            self.backlog.d.next = (self.backlog.q.val() - 1) + self.added.val();
+            self.counted.next = self.backlog.q.val() - 1;
+            self.backlog.d.next = (self.backlog.q.val() - 1) + bits::<7>(self.cost.val());
+        }
+        if self.booked.val() {
+            self.was_long.d.next = self.long.val();
+        } else {
+            self.backlog.d.next = self.counted.val();
         }
         if self.is_idle.val() {
             self.backlog.d.next = IDLE_COUNT.into();

@@ -1,7 +1,7 @@
 //! From a match to one chunk of one transfer.
 
 use super::size_class::SizeClass;
-use super::{ChunkGrant, Demand, FIRST_BOUND, ListEntry, ListId, Pop, Retire};
+use super::{ChunkGrant, Demand, FIRST_BOUND, ListEntry, ListId, NO_CHUNK, Pop, Retire};
 use crate::Config;
 use crate::common::{Stage, Table};
 use crate::prelude::*;
@@ -87,7 +87,6 @@ impl GrantGenerator {
     /// The generator for reads, or else for writes.
     pub fn new(config: &Config, reads: bool) -> Self {
         let [held, grantee, serving] = [config.ports; 3].map(Reg::narrow);
-        let [chunk, next_chunk] = [config.chunk_bits(); 2].map(Reg::narrow);
         let [span, span_left] = [config.span_bits(); 2].map(Reg::narrow);
         Self {
             transfers: Table::new(config.tags),
@@ -96,8 +95,7 @@ impl GrantGenerator {
             held,
             grantee,
             serving,
-            chunk,
-            next_chunk,
+            next_chunk: Reg::narrow(config.chunk_bits()),
             span,
             span_left,
             overhead: Param::new(WRITE_OVERHEAD - usize::from(reads)),
@@ -161,7 +159,10 @@ impl Logic for GrantGenerator {
             self.served.d.next = self.candidate.q.val();
             self.served.d.next.found = self.is_real.val();
             self.serving.d.next = self.peer.val();
-            self.chunk.d.next = self.progress.read_data.val();
+            self.chunk.d.next = NO_CHUNK.into();
+            if self.is_real.val() {
+                self.chunk.d.next = self.progress.read_data.val();
+            }
             self.span.d.next = self.transfers.read_data.val().span;
             self.generation.d.next = self.transfers.read_data.val().generation;
             self.is_last.d.next = self.progress.read_data.val()

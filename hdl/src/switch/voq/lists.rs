@@ -69,13 +69,14 @@ pub struct LinkedLists {
 impl LinkedLists {
     pub fn new(config: &Config) -> Self {
         let lists = SIZE_CLASSES.next_power_of_two() * config.ports;
-        let [heads, push_tails, pop_tails] = [lists; 3].map(Table::new);
+        let tag = Word::ones(config.tag_bits());
+        let [heads, push_tails, pop_tails] = [lists; 3].map(|depth| Table::keeping(depth, tag));
         Self {
             occupied: many(SIZE_CLASSES),
             heads,
             push_tails,
             pop_tails,
-            links: Table::new(config.tags),
+            links: Table::keeping(config.tags, Link { tag, is_short: true }),
             append: Stage::new(config.is_deep()),
             nonempty: (0..SIZE_CLASSES).map(|_| Reg::narrow(config.ports)).collect(),
             is_short: Reg::narrow(config.ports),

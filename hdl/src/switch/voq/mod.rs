@@ -21,8 +21,12 @@ use crate::prelude::*;
 constants! {
     /// The size classes. Each has a list for each peer.
     pub SIZE_CLASSES = SIZE_BOUNDS + 1;
+    /// Bits in a size class.
+    CLASS_BITS = 3;
     /// The smallest size bound, in words, as a power of two. Each next one is four times as large.
     pub FIRST_BOUND = 3;
+    /// A chunk that no transfer has. A node skips a grant for it.
+    NO_CHUNK = 0x7FF;
 }
 
 layout! {
@@ -41,7 +45,7 @@ layout! {
         tag: Word<6>,
         chunk: Word<11>,
         generation: Word<3>,
-        /// The demand went after it was matched, so there is no such chunk.
+        /// The demand went after it was matched, so `chunk` is one that no transfer has.
         is_void: bool,
         /// What the chunk takes on a cable, and whether its transfer has more than 64 B.
         blocks: Word<6>,

@@ -1,15 +1,10 @@
 //! What the lists show to the scheduler, and which of them a match serves.
 
-use super::{ListId, SIZE_CLASSES};
+use super::{CLASS_BITS, ListId, SIZE_CLASSES};
 use crate::Config;
 use crate::common::{OneHotIndex, Stage, many};
 use crate::prelude::*;
 use crate::switch::scheduler::SIZE_BOUNDS;
-
-constants! {
-    /// Bits in a size class.
-    CLASS_BITS = 3;
-}
 
 layout! {
     struct Selection {
@@ -47,7 +42,8 @@ pub struct ListSelector {
     listed: Reg<Word<32>>,
     /// Those peers, and one whose demand is on its way to a list.
     wanted: Reg<Word<32>>,
-    blocked: Reg<Word<32>>,
+    /// The peers that a match may serve. It powers up low, so synthesis can prune one that is never up.
+    servable: Reg<Word<32>>,
     short_enough: Vec<Reg<Word<32>>>,
     /// Each bit of the best class.
     best: Vec<Reg<Word<32>>>,
@@ -63,14 +59,14 @@ pub struct ListSelector {
 impl ListSelector {
     pub fn new(config: &Config) -> Self {
         let masks = |count| (0..count).map(|_| Reg::narrow(config.ports)).collect();
-        let [listed, wanted, blocked] = [config.ports; 3].map(Reg::narrow);
+        let [listed, wanted, servable] = [config.ports; 3].map(Reg::narrow);
         Self {
             occupied: many(SIZE_CLASSES),
             within: many(SIZE_BOUNDS),
             selected: Stage::new(config.is_deep()),
             listed,
             wanted,
-            blocked,
+            servable,
             short_enough: masks(SIZE_BOUNDS),
             best: masks(CLASS_BITS),
             up_to: many(SIZE_CLASSES),
@@ -83,7 +79,7 @@ impl ListSelector {
 impl Logic for ListSelector {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, listed, wanted, blocked);
+        dff_setup!(self, clock, listed, wanted, servable);
         clock!(self, clock, selected);
         self.up_to[0].next = self.occupied[0].val();
         for class in 1..SIZE_CLASSES {
@@ -95,13 +91,13 @@ impl Logic for ListSelector {
         }
         self.listed.d.next = self.up_to[SIZE_BOUNDS].val();
         self.wanted.d.next = self.up_to[SIZE_BOUNDS].val() | self.arriving.val();
-        self.blocked.d.next = self.in_service.val() | !self.links_up.val();
+        self.servable.d.next = self.links_up.val() & !self.in_service.val();
         if self.suspended.val() {
             self.listed.d.next = 0.into();
             self.wanted.d.next = 0.into();
-            self.blocked.d.next = !bits::<32>(false);
+            self.servable.d.next = 0.into();
         }
-        self.waiting.next = (self.wanted.q.val() | self.arriving.val()) & !self.blocked.q.val();
+        self.waiting.next = (self.wanted.q.val() | self.arriving.val()) & self.servable.q.val();
         self.pending.next = self.listed.q.val();
 
         // An overdue list counts as the shortest. Under FCFS, class 0 has long transfers too.

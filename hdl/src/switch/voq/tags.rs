@@ -1,7 +1,7 @@
 //! Which tags have a demand, and in which list.
 
 use super::size_class::SizeClass;
-use super::{Demand, ListEntry, ListId, RetireSide};
+use super::{CLASS_BITS, Demand, ListEntry, ListId, RetireSide};
 use crate::Config;
 use crate::common::{OneHotIndex, Table};
 use crate::prelude::*;
@@ -55,8 +55,9 @@ pub struct TagTable {
     collided: Reg<bool>,
     announced: Reg<bool>,
     staged: Reg<ListEntry>,
-    /// The lists are wrong; they are being built again.
-    dirty: Reg<bool>,
+    /// The lists may be served. It powers up low, so synthesis can prune a port that is never up.
+    trusted: Reg<bool>,
+    /// They are being built again.
     scanning: Reg<bool>,
     pointer: Reg<Word<6>>,
     turn_due: Reg<bool>,
@@ -80,9 +81,10 @@ pub struct TagTable {
 
 impl TagTable {
     pub fn new(config: &Config) -> Self {
+        let list = ListId { class: Word::ones(CLASS_BITS), peer: Word::ones(clog2(config.ports)) };
         Self {
-            homes: Table::new(config.tags),
-            scanned_homes: Table::new(config.tags),
+            homes: Table::keeping(config.tags, list),
+            scanned_homes: Table::keeping(config.tags, Home { list, is_short: true }),
             live: Reg::narrow(config.tags),
             pointer: Reg::narrow(config.tag_bits()),
             last_tag: Param::new(config.tags - 1),
@@ -96,7 +98,7 @@ impl Logic for TagTable {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(
-            self, clock, live, records, pushes, collided, announced, staged, dirty, scanning
+            self, clock, live, records, pushes, collided, announced, staged, trusted, scanning
         );
         dff_setup!(self, clock, pointer, turn_due, is_read, found, found_live, found_dark);
         clock!(self, clock, homes, scanned_homes);
@@ -106,7 +108,7 @@ impl Logic for TagTable {
         self.steps.next = self.is_read.q.val() && !self.supersede.val() && !self.retire.busy.val();
         self.retire.retired.next = self.retires.val();
         self.retire.collision.next = self.collided.q.val();
-        self.retire.suspended.next = self.dirty.q.val();
+        self.retire.suspended.next = !self.trusted.q.val();
 
         // The first stage takes an announcement, a tag that has had a chunk, or one from the scan.
         self.size.span.next = self.demand.val().span;
@@ -128,7 +130,7 @@ impl Logic for TagTable {
             self.list.next = self.retire.entry.val().list;
             self.changes.next = self.retires.val() && self.retire.is_done.val();
             self.records.d.next =
-                self.retires.val() && !self.retire.is_done.val() && !self.dirty.q.val();
+                self.retires.val() && !self.retire.is_done.val() && self.trusted.q.val();
             self.pushes.d.next = self.retires.val() && !self.retire.is_done.val();
         } else {
             self.list.next = self.found.q.val().list;
@@ -191,14 +193,14 @@ impl Logic for TagTable {
             }
         }
 
-        self.clear.next = self.dirty.q.val() && !self.retire.busy.val();
-        self.dirty.d.next = self.reset.val()
-            || (self.dirty.q.val() && self.retire.busy.val())
-            || (self.pending.val() & !self.links_up.val()).any()
-            || (self.collided.q.val()
-                && !(self.announced.q.val()
+        self.clear.next = !self.trusted.q.val() && !self.retire.busy.val();
+        self.trusted.d.next = !self.reset.val()
+            && (self.trusted.q.val() || !self.retire.busy.val())
+            && !(self.pending.val() & !self.links_up.val()).any()
+            && (!self.collided.q.val()
+                || (self.announced.q.val()
                     && self.homes.read_data.val() == self.staged.q.val().list));
-        if self.dirty.q.val() {
+        if !self.trusted.q.val() {
             self.scanning.d.next = true;
             self.pointer.d.next = 0.into();
             self.is_read.d.next = false;

@@ -46,7 +46,7 @@ const WRITE: Stages = &[
 
 const EAGER_WRITE: Stages = &[
     ("Initiator: command to chunk", Sent(End::Node(0), "MS")),
-    ("Switch: hold, match and pass it on", Sent(End::Switch(1), "MS")),
+    ("Switch: give it a slot, and pass it on", Sent(End::Switch(1), "MS")),
     ("Target: hold, CRC, place", Written),
 ];
 
