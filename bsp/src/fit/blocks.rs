@@ -1,6 +1,7 @@
 //! The area of each block of a core.
 
 use crate::flow::{Cell, Netlist, Part, register_of};
+use crate::report::Area;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
@@ -53,6 +54,18 @@ pub fn block_areas(netlist: &Netlist, part: &Part) -> Vec<BlockArea> {
         }
     }
     areas.into_iter().map(|(name, area)| BlockArea { name, ..area }).collect()
+}
+
+/// What `whole` has beside the outermost of these blocks.
+pub fn rest(whole: &Area, blocks: &[&BlockArea]) -> BlockArea {
+    let outermost = || blocks.iter().filter(|block| !block.name.contains('.'));
+    BlockArea {
+        name: "(the rest, and what feeds the ports)".into(),
+        lut4s: whole.lut4s.saturating_sub(outermost().map(|block| block.lut4s).sum()),
+        flip_flops: whole
+            .flip_flops
+            .saturating_sub(outermost().map(|block| block.flip_flops).sum()),
+    }
 }
 
 impl Display for BlockArea {

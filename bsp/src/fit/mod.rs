@@ -131,8 +131,9 @@ fn place(block: &dyn Block, module: &str, options: &FitOptions) -> Result<Placed
         let fmax_mhz_by_seed = layouts.iter().map(|layout| layout.fmax_mhz).collect();
         let layout = median(layouts);
         let routed = flow.netlist(Some(layout.seed))?;
-        let late =
-            late::late_paths(&flow.routed_file(&delays(layout.seed))?, &routed.names(), aim)?;
+        let mut names = routed.names();
+        names.values_mut().for_each(|net| *net = wrapper::port_of(&ports, net).unwrap_or(net));
+        let late = late::late_paths(&flow.routed_file(&delays(layout.seed))?, &names, aim)?;
         let blocks = blocks::block_areas(&flow.netlist(None)?, &part);
         Ok(Placed { area, layout, fmax_mhz_by_seed, late, blocks })
     };
@@ -171,8 +172,15 @@ impl Display for Fit {
             writeln!(f, "\n    LUT4s  flip-flops  block")?;
         }
         listed.iter().try_for_each(|block| write!(f, "{block}"))?;
+        if !listed.is_empty() {
+            write!(f, "{}", blocks::rest(&self.area, &listed))?;
+        }
         if !self.late.is_empty() {
-            writeln!(f, "\nregisters that miss {} MHz, by where their paths start", self.aim_mhz)?;
+            let (mhz, ns) = (self.aim_mhz, 1e3 / self.aim_mhz);
+            writeln!(
+                f,
+                "\nregisters that miss {mhz} MHz ({ns:.2} ns), by where their paths start"
+            )?;
         }
         self.late.iter().try_for_each(|paths| write!(f, "{paths}"))
     }

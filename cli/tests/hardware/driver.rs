@@ -298,6 +298,9 @@ fn a_fit_of_one_block_lists_its_areas_and_every_register_that_misses_the_clock()
     let worst = report["late"][0]["registers"][0]["delay_ns"].as_f64().unwrap();
     assert!((worst - 1000.0 / report["fmax_mhz"].as_f64().unwrap()).abs() < 0.05, "{out}");
     assert!(report["late"].as_array().unwrap().len() > 3, "{out}");
+    let late = report["late"].to_string();
+    assert!(late.contains("\"grants.") && late.contains("\"parsed\""), "{late}");
+    assert!(!["$", "\"inputs\"", "\"outputs\""].iter().any(|cell| late.contains(cell)), "{late}");
 }
 
 #[test]

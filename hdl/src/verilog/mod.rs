@@ -80,7 +80,7 @@ pub fn export_instance(
         let Some((_, inner)) = instances().find(|(known, _)| known == name) else {
             let known: Vec<_> = instances().map(|(known, _)| known).collect();
             return Err(ExportError(format!(
-                "there is no instance {name:?} in {path:?}; at that level there are: {}",
+                "{path:?} leads to no instance {name:?}; at that level there are: {}",
                 known.join(", ")
             )));
         };
