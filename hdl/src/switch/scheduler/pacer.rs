@@ -2,6 +2,7 @@
 
 use super::is_contended;
 use crate::Config;
+use crate::common::optional;
 use crate::prelude::*;
 
 constants! {
@@ -18,6 +19,11 @@ constants! {
     pub WRITE_OVERHEAD = 3;
 }
 
+/// Under SRPT a switch of more than so many ports may run up so much debt during a long transfer. With more
+/// partners to wait for, it would otherwise lose a point of saturation.
+const FEW_PORTS: usize = 4;
+const LONG_DEBT: usize = 2;
+
 /// Counts down the blocks that one direction of one port has been granted, and releases it early, so
 /// that its next chunk follows this one with no gap.
 ///
@@ -29,7 +35,7 @@ constants! {
 pub struct Pacer {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
-    /// Never run ahead of a long transfer: the queue that this leaves would hold up short ones.
+    /// Hardly run ahead of a long transfer: the queue that this leaves would hold up short ones.
     pub favours_short: Signal<In, bool>,
     pub matched: Signal<In, bool>,
     /// The match costs so many blocks, for a long transfer or a short one.
@@ -59,6 +65,7 @@ pub struct Pacer {
     is_open: Reg<bool>,
     one_chunk: Param<Word<7>>,
     is_contended: Param<bool>,
+    long_debt: Vec<Param<Word<3>>>,
     is_idle: Signal<Local, bool>,
     borrows: Signal<Local, bool>,
     unmatched: Signal<Local, bool>,
@@ -73,7 +80,8 @@ impl Pacer {
     pub fn new(config: &Config) -> Self {
         let one_chunk = Param::new(IDLE_COUNT + config.chunk_words() + WRITE_OVERHEAD);
         let is_contended = Param::new(is_contended(config.ports));
-        Self { one_chunk, is_contended, ..Self::default() }
+        let long_debt = optional(config.ports > FEW_PORTS, || Param::new(LONG_DEBT));
+        Self { one_chunk, is_contended, long_debt, ..Self::default() }
     }
 }
 
@@ -120,6 +128,9 @@ impl Logic for Pacer {
         self.borrows.next = self.is_contended.val()
             && !self.debt.q.val().all()
             && !(self.favours_short.val() && self.was_long.q.val());
+        for i in 0..self.long_debt.len() {
+            self.borrows.next = self.borrows.val() || self.debt.q.val() < self.long_debt[i].val();
+        }
         if !self.is_contended.val() {
             self.debt.d.next = 0.into();
         } else if self.is_idle.val() {
