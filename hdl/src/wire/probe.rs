@@ -117,10 +117,13 @@ const _: () = assert!(SettingsProbe::BITS == super::Short::BITS);
 const _: () = assert!(StatusProbe::BITS == super::Short::BITS);
 
 impl SettingsProbe {
+    /// A PHY alone has only its role, as no rule applies to it.
     pub(crate) fn new(config: &Config, role: LinkRole) -> Self {
+        let blank = Self { kind: Kind::Extended, role, ..Self::default() };
+        if role == LinkRole::Phy {
+            return blank;
+        }
         Self {
-            kind: Kind::Extended,
-            role,
             chunk_exponent: config.chunk_exponent().into(),
             recovery: config.recovery,
             last_tag: (config.tags - 1).into(),
@@ -129,7 +132,7 @@ impl SettingsProbe {
             room: config.room.into(),
             guards: config.guards.into(),
             last_plane: (config.planes - 1).into(),
-            ..Self::default()
+            ..blank
         }
     }
 }
