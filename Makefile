@@ -27,20 +27,23 @@ demo:
 	@mkdir -p $(OUT)
 	$(EDM) sim --vcd $(OUT)/demo.vcd > $(OUT)/summary.txt || { cat $(OUT)/summary.txt; exit 1; }
 	for core in $(CORES); do $(EDM) verilog $$core --out $(OUT)/verilog > /dev/null || exit; done
-	$(EDM) build cu-scheduler --out $(OUT)/cu
 	@echo
 	@cat $(OUT)/summary.txt
 	@echo
 	@echo "Summary    $(OUT)/summary.txt"
 	@echo "Waveform   $(OUT)/demo.vcd (gtkwave $(OUT)/demo.vcd $(OUT)/demo.gtkw)"
 	@echo "Verilog    $(CORES:%=$(OUT)/verilog/edm_%.v)"
-	@echo "Bitstream  $(OUT)/cu/edm_cu_scheduler.bin (Alchitry Cu V1; docs/boards.md has the V2)"
+	@echo
+	@echo "Those are ready. The bitstream takes ten minutes or more, and you may stop it."
+	$(EDM) build cu --out $(OUT)/cu
+	@echo "Bitstream  $(OUT)/cu/edm_cu.bin (Alchitry Cu V1; docs/guide/boards.md has the V2)"
 
 lint:
 	@scripts/install-tools c++ rustfmt clippy python-tools
 	.tools/bin/ruff format --check .
 	.tools/bin/ruff check .
 	.tools/bin/mypy $(PYTHON_SOURCE)
+	.tools/bin/python scripts/check_links.py
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets $(SLOW_SUITES) -- -D warnings
 

@@ -29,7 +29,7 @@ pub enum Pipeline {
     Shallow,
 }
 
-/// The values of a configuration, unchecked. A TOML file has the same keys; `docs/config.md` explains them.
+/// The values of a configuration, unchecked. A TOML file has the same keys; `docs/reference/config.md` explains them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]

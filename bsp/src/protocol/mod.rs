@@ -1,4 +1,4 @@
-//! What a host and a board's serial bridge say to each other. `docs/serial.md` explains it.
+//! What a host and a board's serial bridge say to each other. `docs/guide/serial.md` explains it.
 //!
 //! The gateware and the client both take their layouts from here.
 

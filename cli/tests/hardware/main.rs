@@ -9,6 +9,7 @@ mod driver;
 #[cfg(unix)]
 mod installer;
 mod package;
+mod tutorial;
 mod vendors;
 
 use std::path::Path;

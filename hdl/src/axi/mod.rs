@@ -1,4 +1,4 @@
-//! AXI4 adapters over a node's native ports. `docs/axi.md` describes them.
+//! AXI4 adapters over a node's native ports. `docs/reference/axi.md` describes them.
 //!
 //! The subordinate port is [`Loads`] and [`Stores`], which an [`Arbiter`] joins and [`Sharing`] puts
 //! beside the native initiator ports. The manager port is [`MemoryReads`] and [`MemoryWrites`].

@@ -5,7 +5,7 @@ use crate::wire::{Beat, LaneDownReason, Short};
 
 bus! {
     /// The side of a PHY that faces the transceiver and the MAC. A node or switch shows one for each
-    /// port. Each `stat_` output is high for one cycle for each event. `docs/phy.md` has the rules.
+    /// port. Each `stat_` output is high for one cycle for each event. `docs/reference/phy.md` has the rules.
     pub struct PortPins {
         /// With `crossing`, the clock and reset of the `serdes_rx_` pins. Without, they are ignored.
         rx_clk: In = Clock,

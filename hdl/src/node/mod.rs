@@ -60,7 +60,7 @@ constants! {
     pub(crate) NODE_INPUTS = 4;
 }
 
-/// The `node` core. `docs/node.md` describes its ports, and `docs/architecture.md` its parts.
+/// The `node` core. `docs/reference/node.md` describes its ports, and `docs/design/architecture.md` its parts.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Node {
     pub clk: Signal<In, Clock>,

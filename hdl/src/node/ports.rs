@@ -1,4 +1,4 @@
-//! The user's ports of a node, from the node's side. `docs/node.md` has their timing.
+//! The user's ports of a node, from the node's side. `docs/reference/node.md` has their timing.
 //!
 //! Each `valid` and `ready` pair is a stream, as [`Source`] describes. Data is in the byte lanes of its
 //! remote address, as on AXI: word 0 of a transfer is the aligned word that holds its first byte.

@@ -1,6 +1,6 @@
 //! The AXI4-Lite registers of a node and a switch.
 //!
-//! A [`Map`] is their one description. The hardware, `docs/registers.md`, the C header and the JSON
+//! A [`Map`] is their one description. The hardware, `docs/reference/registers.md`, the C header and the JSON
 //! file are all made from it.
 
 mod bank;

@@ -67,7 +67,7 @@ Bits that are in no field read as 0. An address with no register gives DECERR. A
 strobes does nothing.
 ";
 
-/// The text of `docs/registers.md`, which shows the registers of a core that has everything.
+/// The text of `docs/reference/registers.md`, which shows the registers of a core that has everything.
 pub fn page() -> String {
     let config = Config::preset("full").expect("it is a preset");
     let (node, switch) = (Map::node(&config), Map::switch(&config));

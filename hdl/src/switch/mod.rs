@@ -49,7 +49,7 @@ use scheduler::SIZE_BOUNDS;
 use timers::{Timers, Timing, timing_replica};
 use voq::VoqPort;
 
-/// The `switch` core. `docs/switch.md` has its pins. Each status output has a bit for each port.
+/// The `switch` core. `docs/reference/switch.md` has its pins. Each status output has a bit for each port.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Switch {
     pub clk: Signal<In, Clock>,

@@ -1,4 +1,4 @@
-//! The credits of the virtual lanes. `docs/lanes.md` explains them.
+//! The credits of the virtual lanes. `docs/guide/lanes.md` explains them.
 
 use super::Kind;
 use crate::prelude::*;

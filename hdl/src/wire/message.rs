@@ -77,7 +77,7 @@ codes! {
         Reserved,
     }
 
-    /// How an operation ended. `docs/node.md` says what each promises.
+    /// How an operation ended. `docs/reference/node.md` says what each promises.
     pub enum Status {
         Ok,
         Placed,

@@ -1,4 +1,4 @@
-//! Every block layout and constant of the wire. `docs/wire.md` explains them.
+//! Every block layout and constant of the wire. `docs/reference/wire.md` explains them.
 
 mod chunk;
 mod clause49;

@@ -1,4 +1,4 @@
-//! What nodes with `recovery` add to the wire. `docs/recovery.md` explains it.
+//! What nodes with `recovery` add to the wire. `docs/design/recovery.md` explains it.
 
 use super::Status;
 use crate::prelude::*;

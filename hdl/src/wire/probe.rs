@@ -1,5 +1,5 @@
 //! The blocks with which two ends that have greeted each other find out whether memory blocks cross
-//! their cable, and whether their settings agree. `docs/link.md` explains them.
+//! their cable, and whether their settings agree. `docs/design/link.md` explains them.
 
 use super::Kind;
 use crate::Config;

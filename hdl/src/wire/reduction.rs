@@ -1,4 +1,4 @@
-//! What reductions add to the wire. `docs/reduce.md` explains it.
+//! What reductions add to the wire. `docs/guide/reductions.md` explains it.
 
 use super::Kind;
 use crate::prelude::*;

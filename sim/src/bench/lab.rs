@@ -22,7 +22,7 @@ const RACK_BEAT: usize = 1024;
 /// Nodes on an engine that runs every gate, and on any fabric that carries one message at a time.
 const FEW_NODES: usize = 4;
 
-/// The arguments, unchecked. `docs/bench.md` explains each; an empty list gives the default.
+/// The arguments, unchecked. `docs/reference/bench.md` explains each; an empty list gives the default.
 #[derive(Clone, Debug)]
 pub struct Options {
     pub benches: Vec<Bench>,

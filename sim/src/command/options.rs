@@ -8,7 +8,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-/// The arguments, unchecked. `docs/sim.md` explains each.
+/// The arguments, unchecked. `docs/reference/sim.md` explains each.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub workload: Option<PathBuf>,

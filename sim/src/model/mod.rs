@@ -1,7 +1,7 @@
 //! A fabric of up to 512 nodes, which keeps the RTL's timing and leaves out its bits.
 //!
 //! It has each register that decides when a plain read or write moves, under the name that it has in
-//! `edm_hdl`, and nothing that matters only after a fault. `docs/model.md` says what it covers.
+//! `edm_hdl`, and nothing that matters only after a fault. `docs/evidence/model.md` says what it covers.
 
 mod cover;
 mod credit;

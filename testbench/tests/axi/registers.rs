@@ -12,7 +12,7 @@ use std::process::Command;
 
 #[test]
 fn the_page_is_current() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/registers.md");
+    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/registers.md");
     if std::env::var_os("EDM_UPDATE").is_some() {
         std::fs::write(file, registers::page()).unwrap();
     }
@@ -79,7 +79,7 @@ fn the_headers_and_the_manuals_example_compile_and_no_two_registers_share_an_add
     assert!(
         source.contains("case LEAF_LANE_GRANTS(31):") && source.contains("case EDM_NODE_CORE_ID:")
     );
-    let example = include_str!("../../../docs/axi.md")
+    let example = include_str!("../../../docs/reference/axi.md")
         .split("```")
         .find_map(|part| part.strip_prefix("c\n"));
     source += &format!(

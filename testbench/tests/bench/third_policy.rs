@@ -1,4 +1,4 @@
-//! The worked example of `docs/policy.md`.
+//! The worked example of `docs/design/policy.md`.
 
 use edm_testbench::{have_tool, is_full, run};
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! Formal proofs on the exported Verilog. `docs/proofs.md` says what each shows and assumes.
+//! Formal proofs on the exported Verilog. `docs/evidence/proofs.md` says what each shows and assumes.
 
 mod credits;
 mod ingress;

@@ -1,4 +1,4 @@
-//! Flow control across one cable, by absolute counts. `docs/lanes.md` describes it.
+//! Flow control across one cable, by absolute counts. `docs/design/credits.md` describes it.
 //!
 //! The sender counts the units that it has sent, and the receiver advertises the count up to which it
 //! has room. Now and then the sender reports its count, and the receiver adopts it. So the next credit

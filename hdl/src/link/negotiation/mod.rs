@@ -1,4 +1,4 @@
-//! Link negotiation: what two ends settle before either sends a memory message. `docs/link.md` has the protocol.
+//! Link negotiation: what two ends settle before either sends a memory message. `docs/design/link.md` has the protocol.
 
 mod sender;
 mod settings_check;

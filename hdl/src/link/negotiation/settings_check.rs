@@ -20,7 +20,7 @@ layout! {
     }
 }
 
-/// Holds the far end's latest link probes to the rules in `docs/config.md`. Both ends of a cable come to the
+/// Holds the far end's latest link probes to the rules in `docs/reference/config.md`. Both ends of a cable come to the
 /// same verdict. A PHY alone has no settings but `bridge_frame`.
 ///
 /// Latency: 1 cycle.

@@ -1,4 +1,4 @@
-//! What both ends of a link need for reductions. `docs/reduce.md` describes them.
+//! What both ends of a link need for reductions. `docs/guide/reductions.md` describes them.
 
 mod cursor;
 mod gatherer;

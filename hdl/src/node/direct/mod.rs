@@ -1,4 +1,4 @@
-//! What stands in for the switch when two nodes are cabled back to back. `docs/direct.md` describes it.
+//! What stands in for the switch when two nodes are cabled back to back. `docs/guide/back-to-back.md` describes it.
 
 mod acquaintance;
 mod granter;

@@ -1,4 +1,4 @@
-//! A node's part in reductions. `docs/reduce.md` describes them.
+//! A node's part in reductions. `docs/guide/reductions.md` describes them.
 
 mod counter;
 mod delegate;

@@ -1,4 +1,4 @@
-//! End-to-end recovery, on one plane or several. `docs/recovery.md` describes the protocol.
+//! End-to-end recovery, on one plane or several. `docs/design/recovery.md` describes the protocol.
 
 mod admissions;
 mod answers;

@@ -1,4 +1,4 @@
-//! The learning Ethernet bridge. `docs/bridge.md` describes it.
+//! The learning Ethernet bridge. `docs/guide/bridge.md` describes it.
 
 mod addresses;
 mod finder;

@@ -1,4 +1,4 @@
-//! Writes that come with no grant. `docs/eager.md` describes them.
+//! Writes that come with no grant. `docs/design/eager.md` describes them.
 
 mod admission;
 mod slots;

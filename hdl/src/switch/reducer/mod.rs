@@ -1,4 +1,4 @@
-//! Reductions in the switch. `docs/reduce.md` describes them.
+//! Reductions in the switch. `docs/guide/reductions.md` describes them.
 
 mod buffer;
 mod desk;

@@ -1,4 +1,4 @@
-//! The node and the switch, each against a scripted far end that builds its blocks as `docs/wire.md` says.
+//! The node and the switch, each against a scripted far end that builds its blocks as `docs/reference/wire.md` says.
 
 mod identity;
 mod node;

@@ -7,7 +7,7 @@ use edm_hdl::wire::LaneDownReason::{self, *};
 use edm_testbench::clause49::*;
 use edm_testbench::seeded;
 
-/// `docs/link.md` gives this many cycles to notice a change that breaks no signal.
+/// `docs/design/link.md` gives this many cycles to notice a change that breaks no signal.
 const NOTICE: usize = 8_192;
 
 fn reason(end: &End) -> LaneDownReason {

@@ -31,7 +31,7 @@ fn crc(polynomial: usize, seed: u64, payload: u64, end: usize) -> u64 {
     (8..32).chain(36..end).fold(seed, step)
 }
 
-/// A memory control block of this kind with these other bits, as `docs/phy.md` lays it out.
+/// A memory control block of this kind with these other bits, as `docs/reference/phy.md` lays it out.
 pub fn memory_block(kind: u64, bits: u64) -> u64 {
     let block = bits & !0xF_0000_07FF | 0x9_0000_004B | kind << 8;
     match kind {

@@ -8,7 +8,7 @@ use edm_hdl::wire::Status::Unreachable;
 const NODE: Port = (0, 0);
 const SWITCH: Port = (1, 0);
 const ENDS: [Port; 2] = [NODE, SWITCH];
-/// `docs/link.md` gives this many cycles to notice a change that breaks no signal.
+/// `docs/design/link.md` gives this many cycles to notice a change that breaks no signal.
 const NOTICE: usize = 8_192 + 64;
 
 fn node_and_switch() -> Lab {

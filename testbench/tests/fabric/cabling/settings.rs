@@ -1,4 +1,4 @@
-//! Each rule under "Cores that share a fabric" in `docs/config.md`: the cores work together, or they stay
+//! Each rule under "Cores that share a fabric" in `docs/reference/config.md`: the cores work together, or they stay
 //! down and both say why.
 
 use super::lab::*;
