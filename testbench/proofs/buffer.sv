@@ -16,7 +16,7 @@ module proof (
     wire reader_busy, reader_ends, reader_withdrawing, reader_crossbar_moves;
     wire reader_crossbar_starts, reader_is_requesting, reader_following, grants_accepted;
     wire [4:0] buffer_written, reader_reading, reader_slot;
-    wire [5:0] buffer_offset, reader_offset;
+    wire [$clog2(LONGEST) - 1:0] buffer_offset, reader_offset;
 
     reg started = 0;
     reg [4:0] watched = 0;

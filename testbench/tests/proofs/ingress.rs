@@ -137,7 +137,7 @@ fn those_chunks_never_overflow_its_buffer() {
 fn each_claim_about_the_ingress_catches_a_planted_bug() {
     // So small that an overflow is soon reached. Its window leaves a slot spare.
     let small = configs()[0].with(|settings| {
-        (settings.ports, settings.window, settings.chunk_bytes) = (2, 3, 64);
+        (settings.ports, settings.window, settings.chunk_bytes) = (3, 3, 64);
         settings.max_length = 16_384;
     });
     let small = small.unwrap();
