@@ -34,9 +34,9 @@ demo:
 	@echo "Waveform   $(OUT)/demo.vcd (gtkwave $(OUT)/demo.vcd $(OUT)/demo.gtkw)"
 	@echo "Verilog    $(CORES:%=$(OUT)/verilog/edm_%.v)"
 	@echo
-	@echo "Those are ready. The bitstream takes ten minutes or more, and you may stop it."
-	$(EDM) build cu --out $(OUT)/cu
-	@echo "Bitstream  $(OUT)/cu/edm_cu.bin (Alchitry Cu V1; docs/guide/boards.md has the V2)"
+	@echo "Those are ready. The bitstream takes a minute more."
+	$(EDM) build cu-scheduler --out $(OUT)/cu
+	@echo "Bitstream  $(OUT)/cu/edm_cu_scheduler.bin (Alchitry Cu V1; docs/guide/boards.md has the V2)"
 
 lint:
 	@scripts/install-tools c++ rustfmt clippy python-tools

@@ -37,7 +37,7 @@ pub fn cu_v1() -> Pcb {
         recipe: include_str!("dense.ys"),
         // Wires are scarcer than time here: a timing-driven placement is faster, and may never route.
         // The placer must also be let fill its tiles, and take its time.
-        placement: &["--no-tmdriv", "--placer-heap-beta", "0.99", "--placer-heap-alpha", "0.04"],
+        placement: &["--no-tmdriv", "--placer-heap-beta", "0.99", "--placer-heap-alpha", "0.01"],
         oscillator_hz: cu::CLOCK_SPEED_100MHZ as u32,
         clock_hz: 50_000_000,
         clock: locations(&cu::clock()).concat(),
