@@ -170,9 +170,7 @@ impl Display for Fit {
         let listed: Vec<_> = self.blocks.iter().filter(|block| block.lut4s > least).collect();
         if !listed.is_empty() {
             writeln!(f, "\n    LUT4s  flip-flops  block")?;
-        }
-        listed.iter().try_for_each(|block| write!(f, "{block}"))?;
-        if !listed.is_empty() {
+            listed.iter().try_for_each(|block| write!(f, "{block}"))?;
             write!(f, "{}", blocks::rest(&self.area, &listed))?;
         }
         if !self.late.is_empty() {
