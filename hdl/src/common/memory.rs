@@ -96,6 +96,19 @@ impl<T: Synth> Cells<T> {
             self.cell("write_address"),
         )
     }
+
+    /// The array, with a read port that has no register.
+    fn read_within_the_cycle(&self) -> Verilog {
+        let packing = self.packing();
+        let code = format!(
+            "{}wire [{}:0] fetched = {};\nassign read_data = {};",
+            self.verilog(&packing),
+            packing.width - 1,
+            self.cell("read_address"),
+            packing.restored,
+        );
+        Verilog::Wrapper(Wrapper { code, cores: String::new() })
+    }
 }
 
 /// Block RAM with one write port and one read port.
@@ -114,6 +127,7 @@ pub struct Ram<T: Synth> {
     _cells: Cells<T>,
     /// What stands before the output register, if there is one.
     _fetched: Option<T>,
+    _is_register: bool,
 }
 
 impl<T: Synth + Pack> Ram<T> {
@@ -121,6 +135,11 @@ impl<T: Synth + Pack> Ram<T> {
     /// don't reliably find the bits of a RAM that a configuration leaves constant.
     pub fn keeping(depth: usize, kept: T) -> Self {
         Self { _cells: Cells::keeping(depth, kept), ..Self::default() }
+    }
+
+    /// One such cell, which `read_data` shows from the cycle after each write, whatever `read` is.
+    pub(super) fn register(kept: T) -> Self {
+        Self { _is_register: true, ..Self::keeping(1, kept) }
     }
 }
 
@@ -148,6 +167,9 @@ impl<T: Synth> Logic for Ram<T> {
             if self.write.val() {
                 self._cells.store(self.write_address.val(), self.write_data.val());
             }
+            if self._is_register {
+                self.read_data.next = self._cells.values[0];
+            }
         }
     }
 
@@ -156,6 +178,9 @@ impl<T: Synth> Logic for Ram<T> {
     }
 
     fn hdl(&self) -> Verilog {
+        if self._is_register {
+            return self._cells.read_within_the_cycle();
+        }
         let packing = self._cells.packing();
         let Packing { width, restored, .. } = &packing;
         let (style, output) = match self._fetched {
@@ -224,14 +249,6 @@ impl<T: Synth> Logic for Table<T> {
     }
 
     fn hdl(&self) -> Verilog {
-        let packing = self._cells.packing();
-        let code = format!(
-            "{}wire [{}:0] fetched = {};\nassign read_data = {};",
-            self._cells.verilog(&packing),
-            packing.width - 1,
-            self._cells.cell("read_address"),
-            packing.restored,
-        );
-        Verilog::Wrapper(Wrapper { code, cores: String::new() })
+        self._cells.read_within_the_cycle()
     }
 }

@@ -94,7 +94,7 @@ impl Placer {
     pub fn new(config: &Config) -> Self {
         Self {
             words: Fifo::new(config.room * config.chunk_words()),
-            placements: Fifo::narrowed(config.room, |kept: &mut Placement| {
+            placements: Fifo::credited(config.room, |kept: &mut Placement| {
                 kept.claim.first = Word::ones(config.address_bits);
                 kept.claim.last = Word::ones(config.address_bits);
                 kept.chunk = Word::ones(config.chunk_bits());

@@ -5,15 +5,17 @@ use edm_testbench::{Bench, seeded};
 use rand::Rng;
 use std::collections::VecDeque;
 
-fn fifo(depth: usize) -> Bench<Fifo<Word<40>>> {
-    Bench::new(Fifo::new(depth), |fifo, level| fifo.clock.next = level)
+fn bench(fifo: Fifo<Word<40>>) -> Bench<Fifo<Word<40>>> {
+    Bench::new(fifo, |fifo, level| fifo.clock.next = level)
 }
 
 #[test]
 fn a_fifo_keeps_order_and_holds_its_whole_depth() {
     let mut random = seeded(1);
-    for depth in [1, 2, 4, 16] {
-        let (mut fifo, mut held, mut fullest) = (fifo(depth), VecDeque::new(), 0);
+    let plain = [1, 2, 4, 16].map(|depth| (depth, Fifo::new(depth)));
+    let credited = [1, 2, 3].map(|depth| (depth, Fifo::credited(depth, |_| {})));
+    for (depth, fifo) in plain.into_iter().chain(credited) {
+        let (mut fifo, mut held, mut fullest) = (bench(fifo), VecDeque::new(), 0);
         for cycle in 0..600 {
             let pressure = [0.2, 0.5, 0.9][cycle / 200];
             let (push, value) = (held.len() < depth && random.gen_bool(pressure), random.r#gen());
@@ -34,7 +36,7 @@ fn a_fifo_keeps_order_and_holds_its_whole_depth() {
 
 #[test]
 fn an_empty_fifo_takes_one_cycle_and_a_full_one_drains_without_gaps() {
-    let mut fifo = fifo(8);
+    let mut fifo = bench(Fifo::new(8));
     fifo.push.next = true;
     for value in 1..=8 {
         fifo.push_data.next = value.into();
