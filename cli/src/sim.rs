@@ -111,6 +111,9 @@ pub struct Sim {
     /// Cycles that an application takes to commit a reflect
     #[arg(long, value_name = "CYCLES", default_value_t = 0, help_heading = "Traffic")]
     consume_delay: u64,
+    /// Cycles after which a memory answers; it takes a word a cycle meanwhile [default: 1]
+    #[arg(long, value_name = "CYCLES", help_heading = "Traffic")]
+    memory_latency: Option<u64>,
     /// Chance in each cycle that a memory stalls, 0 to 0.95
     #[arg(long, value_name = "CHANCE", default_value_t = 0.0, help_heading = "Traffic")]
     memory_stall: f64,
@@ -207,6 +210,7 @@ impl Sim {
             policy: self.policy,
             eager: self.eager.map(|mode| mode.eq_ignore_ascii_case("on")),
             consume_delay: self.consume_delay,
+            memory_latency: self.memory_latency,
             memory_stall: self.memory_stall,
             user_stall: self.user_stall,
             faults: Faults {

@@ -37,7 +37,7 @@ fn the_demo_shows_reads_writes_reflects_and_preempted_frames() {
     assert!(!summary.contains("preemptions 0"), "{summary}");
     let vcd = folder.text("out/demo.vcd");
     let texts =
-        ["sMS ", "sMD ", "sMT ", "sN ", "sG ", "sframe ", "swrite,tag0,chunk0 ", "scommitted,tag"];
+        ["sMS ", "sMD ", "sMT ", "sN ", "sG ", "sframe ", "swrite,tag2,chunk0 ", "scommitted,tag"];
     for text in texts {
         assert!(vcd.contains(text), "{text} is not in the waveform");
     }

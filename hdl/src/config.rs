@@ -218,7 +218,14 @@ impl Config {
         if settings.bridge {
             check_bridge(&settings)?;
         }
-        within("peers", settings.peers, 2..=32)?;
+        within("peers", settings.peers, 2..=512)?;
+        if settings.peers > 32 && settings.link_reset && settings.regions > 0 {
+            return Err(ConfigError(format!(
+                "`peers` is {}, and with `link_reset` and `regions` must be at most 32, \
+                 the initiators that a region keeps through that reset",
+                settings.peers
+            )));
+        }
         // An answer names its round in four bits.
         within("tries", settings.tries, 1..=15)?;
         within("planes", settings.planes, 1..=4)?;
@@ -406,6 +413,31 @@ impl Config {
 
     pub(crate) fn tag_bits(&self) -> usize {
         clog2(self.tags)
+    }
+
+    /// Bits in a peer's id, as the tables of recovery take it.
+    pub(crate) fn peer_bits(&self) -> usize {
+        if self.recovery { clog2(self.peers) } else { 0 }
+    }
+
+    /// Write chunks that a node can hold. One with no switch has a place more, for its own.
+    pub(crate) fn chunk_places(&self) -> usize {
+        self.room + usize::from(self.direct)
+    }
+
+    /// The masks of 32 nodes that a region's initiators have.
+    pub(crate) fn initiator_banks(&self) -> usize {
+        self.peers.div_ceil(32)
+    }
+
+    /// Write bursts that may await their memory's `done`.
+    pub(crate) fn open_writes(&self) -> usize {
+        (self.room - 1).next_power_of_two()
+    }
+
+    /// The depth of a queue that only a deep pipeline has.
+    pub(crate) fn if_deep(&self, depth: usize) -> usize {
+        if self.is_deep() { depth } else { 0 }
     }
 
     /// Bits in a length less one.

@@ -50,6 +50,8 @@ pub struct Scenario {
     pub verdict: Verdict,
     /// Cycles that it takes to answer.
     pub consume_delay: u64,
+    /// Cycles from a request to a memory until its answer, from 1. The memory goes on taking a word a cycle.
+    pub memory_latency: u64,
     /// The chance in each cycle that a memory refuses a request or delays an answer.
     pub memory_stall: f64,
     /// The same for a user's fetch and completion ports, and for an application's offers.
@@ -201,6 +203,7 @@ impl Scenario {
             srpt: false,
             verdict: Verdict::Commit,
             consume_delay: 0,
+            memory_latency: 1,
             memory_stall: 0.0,
             user_stall: 0.0,
             frames: BTreeMap::new(),
@@ -266,9 +269,9 @@ impl Scenario {
         if self.direct { 0 } else { self.config.planes }
     }
 
-    /// Whether a row's target is there. A node reaches itself only through a switch.
+    /// Whether a row's target is there.
     pub(crate) fn reaches(&self, row: &Row) -> bool {
-        row.target < self.nodes && !(self.direct && row.target == row.node)
+        row.target < self.nodes
     }
 
     pub(crate) fn faults_on(&self, plane: usize) -> impl Iterator<Item = &Fault> {

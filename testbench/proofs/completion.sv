@@ -1,6 +1,6 @@
-// The initiator's half of `committed`. Whatever arrives on the wire and whatever the user does, a
+// The initiator's part of `committed`. Whatever arrives on the wire and whatever the user does, a
 // command completes so only if it is a reflect, and a verdict that says so has come from its target,
-// with its tag and its generation, since it began.
+// with its tag and one of its rounds, since it began.
 //
 // With `KEEPS_QUEUE` the queue of completions is proved to give out what it took. Without, which suits
 // many tags, it is left out and that is assumed.
@@ -24,29 +24,36 @@ module proof (
         .done_valid(done_valid), .done_ready(done_ready), .done_tag(done_tag), .done_status(done_status)
     );
 
-    // From inside: the last command begins, under this generation; a one-block message comes from the PHY.
-    wire begins, tick, short_valid, beat_valid;
-    wire [6:0] new_generation;
+    // From inside: the last command begins; a round is set up; a one-block message comes from the PHY.
+    wire begins, tick, short_valid, beat_valid, has_round, has_report, has_repair;
+    wire [5:0] report_tag, repair_tag;
+    wire [6:0] frozen;
+    wire is_frozen = frozen == {6'(TAG), 1'b1};
+    reg [2:0] was_frozen = 0;
+    always @(posedge clk) was_frozen <= {was_frozen, is_frozen};
+    wire [3:0] repair_status;
+    wire [5:0] round_tag;
+    wire [3:0] new_round;
     wire [35:0] short;
+    wire [26:0] block;
 
     reg [5:0] next_tag = 0;
-    reg [9:0] next_node = 0, node = 0;
-    reg [6:0] generation = 0;
-    reg next_reflects = 0, reflects = 0, heard = 0, completed_before = 0;
-    reg [2:0] ticked = 0;
+    reg [3:0] round = 0;
+    reg next_is_ours = 0, is_ours = 0, next_reflects = 0, reflects = 0, heard = 0, completed_before = 0;
+    reg [10:0] ticked = 0;
     reg arrived = 0;
-    reg [29:0] arrival = 0;
     wire is_done = done_valid && done_tag == TAG;
     always @(posedge clk) begin
         ticked <= {ticked, tick};
         if (cmd_valid && cmd_ready)
-            {next_tag, next_node, next_reflects} <=
-                {cmd_tag, cmd_node, cmd_op == WRITE_REFLECT || cmd_op == REFLECT};
-        {arrived, arrival} <= {short_valid && !rst, short[29:0]};
-        if (arrived && arrival == {generation, 4'(COMMITTED), 6'(TAG), node, 3'(ACK)}) heard <= 1;
+            {next_tag, next_is_ours, next_reflects} <=
+                {cmd_tag, cmd_node == `NODE, cmd_op == WRITE_REFLECT || cmd_op == REFLECT};
+        arrived <= short_valid && !rst && short[26:0] == {round, 4'(COMMITTED), 6'(TAG), 10'(`NODE), 3'(ACK)};
+        if (arrived) heard <= 1;
         if (is_done && done_ready) {reflects, completed_before} <= 2'b01;
         if (begins && next_tag == TAG)
-            {node, generation, reflects, heard} <= {next_node, new_generation, next_reflects, 1'b0};
+            {is_ours, reflects, heard} <= {next_is_ours, next_reflects, 1'b0};
+        if (has_round && round_tag % `TAGS == TAG) round <= new_round;
         if (rst) reflects <= 0;
     end
 
@@ -67,12 +74,18 @@ module proof (
         // Ticks are hundreds of cycles apart, and a cycle brings one block.
         assume (!tick || ticked == 0);
         assume (!short_valid || !beat_valid);
+        // The PHY shows a one-block message as a block too.
+        assume (!short_valid || short[18:0] == block[26:8]);
+        // The retry engine may start any round of a stripe that it has frozen. It makes up no verdict, and
+        // gives up only others.
+        assume (!has_repair || repair_tag % `TAGS != TAG || is_frozen && &was_frozen);
+        assume (repair_status != COMMITTED && !(has_report && report_tag == TAG));
         assume (`KEEPS_QUEUE || is_faithful);
 
         one_completion_at_a_time: assert (!(is_pushed || is_done && !from_queue) || !queued);
         queue_gives_what_it_took: assert (is_faithful);
-        committed_needs_a_verdict: assert (!is_done || done_status != COMMITTED || reflects && heard);
+        committed_needs_a_verdict: assert (!is_done || done_status != COMMITTED || reflects && (heard || !is_ours));
 
-        commits_under_a_used_tag: cover (is_done && done_status == COMMITTED && completed_before);
+        commits_under_a_used_tag: cover (is_done && done_status == COMMITTED && is_ours && completed_before);
     end
 endmodule

@@ -36,6 +36,9 @@ impl Assembly {
         if !config.recovery {
             plan.hide("native.stat_retransmissions");
         }
+        if config.initiator_banks() > 1 {
+            plan.rename("native.region_bank0", "region_bank");
+        }
         if config.regions == 0 {
             plan.hide("native.region_");
         } else if config.link_reset {

@@ -8,7 +8,7 @@ use crate::prelude::*;
 
 constants! {
     /// Words that may be asked for and not yet passed on.
-    pub(crate) READ_ROOM = 64;
+    pub(crate) READ_ROOM = 256;
     /// Beats in the longest burst.
     pub(crate) MOST_BEATS = 32;
 }
@@ -57,7 +57,10 @@ pub struct MemoryReads {
     request: MemoryRequest,
     waiting: Fifo<Answer>,
     /// The node's requests that have no answer yet.
-    owed: Reg<Word<7>>,
+    owed: Reg<Word<9>>,
+    is_owed: Reg<bool>,
+    has_room: Reg<bool>,
+    gives: Signal<Local, bool>,
     answer: Signal<Local, Answer>,
     takes: Signal<Local, bool>,
 }
@@ -73,12 +76,13 @@ impl MemoryReads {
 impl Logic for MemoryReads {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, owed);
+        dff_setup!(self, clock, owed, is_owed, has_room);
         clock!(self, clock, request, waiting);
         self.request.reset.next = self.reset.val();
         self.request.address.next = self.mem_read.address.val();
         self.request.following.next = self.mem_read.following.val();
-        self.request.may_start.next = self.owed.q.val() < READ_ROOM - MOST_BEATS;
+        self.has_room.d.next = self.owed.q.val() < READ_ROOM - MOST_BEATS - 1;
+        self.request.may_start.next = self.has_room.q.val();
         self.request.take.next = self.mem_read.valid.val() && self.request.ready.val();
         self.mem_read.ready.next = self.request.ready.val();
         self.m_axi.arvalid.next = self.request.axvalid.val();
@@ -94,14 +98,14 @@ impl Logic for MemoryReads {
         self.m_axi.rready.next = true;
         self.answer.next.data = self.m_axi.rdata.val();
         self.answer.next.error = self.m_axi.rresp.val() != Response::Okay;
-        self.takes.next = self.owed.q.val().any() && self.mem_read.data_ready.val();
+        self.takes.next = self.is_owed.q.val() && self.mem_read.data_ready.val();
         self.waiting.reset.next = self.reset.val();
         self.waiting.push.next = self.m_axi.rvalid.val()
-            && self.owed.q.val().any()
+            && self.is_owed.q.val()
             && !(self.waiting.empty.val() && self.takes.val());
         self.waiting.push_data.next = self.answer.val();
         self.waiting.out.ready.next = self.takes.val();
-        self.mem_read.data_valid.next = self.owed.q.val().any()
+        self.mem_read.data_valid.next = self.is_owed.q.val()
             && (self.waiting.out.valid.val()
                 || (self.waiting.empty.val() && self.m_axi.rvalid.val()));
         self.mem_read.data.next = self.answer.val().data;
@@ -110,11 +114,15 @@ impl Logic for MemoryReads {
             self.mem_read.data.next = self.waiting.out.data.val().data;
             self.mem_read.error.next = self.waiting.out.data.val().error;
         }
-        self.owed.d.next = self.owed.q.val() + self.request.take.val()
-            - (self.mem_read.data_valid.val() && self.mem_read.data_ready.val());
+        self.gives.next = self.mem_read.data_valid.val() && self.mem_read.data_ready.val();
+        self.owed.d.next = self.owed.q.val() + self.request.take.val() - self.gives.val();
+        self.is_owed.d.next = self.request.take.val()
+            || self.owed.q.val() > 1
+            || (self.is_owed.q.val() && !self.gives.val());
 
         if self.reset.val() {
             self.owed.d.next = 0.into();
+            self.is_owed.d.next = false;
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 constants! {
     /// Bursts that may await their response.
-    pub(crate) MOST_UNANSWERED = 4;
+    pub(crate) MOST_UNANSWERED = 16;
 }
 
 bus! {
@@ -48,8 +48,8 @@ pub struct MemoryWrites {
     pub m_axi: MemoryWriteChannels,
     request: MemoryRequest,
     /// For each burst without a response, the newest in bit 1: whether it ends a chunk.
-    endings: Reg<Word<5>>,
-    unanswered: Reg<Word<3>>,
+    endings: Reg<Word<17>>,
+    unanswered: Reg<Word<5>>,
     beat_valid: Reg<bool>,
     data: Reg<Word<64>>,
     strobe: Reg<Word<8>>,
@@ -100,7 +100,7 @@ impl Logic for MemoryWrites {
         self.unanswered.d.next = self.unanswered.q.val() - self.answered.val();
         if self.request.take.val() && self.request.is_last.val() {
             self.endings.d.next =
-                (self.endings.q.val() | bits::<5>(self.mem_write.last.val())) << 1;
+                (self.endings.q.val() | bits::<17>(self.mem_write.last.val())) << 1;
             self.unanswered.d.next = self.unanswered.q.val() + !self.answered.val();
         }
         self.done.d.next =

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 
-/// Follows a first-in, first-out queue of up to 31 entries. `mark` marks those that have entered in
+/// Follows a first-in, first-out queue of up to 63 entries. `mark` marks those that have entered in
 /// earlier cycles, and `marked` is high, from the next cycle, until they have all left.
 ///
 /// Latency: 2 cycles from `leave`.
@@ -16,9 +16,9 @@ pub struct Backlog {
     pub marked: Signal<Out, bool>,
     entered: Reg<bool>,
     left: Reg<bool>,
-    held: Reg<Word<5>>,
-    old: Reg<Word<5>>,
-    now_held: Signal<Local, Word<5>>,
+    held: Reg<Word<6>>,
+    old: Reg<Word<6>>,
+    now_held: Signal<Local, Word<6>>,
 }
 
 impl Logic for Backlog {

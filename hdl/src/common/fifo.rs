@@ -45,27 +45,23 @@ impl<T: Synth> Fifo<T> {
             ..Self::default()
         }
     }
+
+    /// The same, for a writer that keeps to `depth` values in all. If those are two, one register takes
+    /// the place of the RAM, as the other value is at the head.
+    pub fn credited(depth: usize) -> Self {
+        match depth {
+            ..=2 => Self { ram: Ram::register(), ..Self::new(depth) },
+            _ => Self::new(depth),
+        }
+    }
 }
 
 impl<T: Synth + Pack> Fifo<T> {
     /// A queue for values that never have a bit which `narrow` clears.
     pub fn narrowed(depth: usize, narrow: impl FnOnce(&mut T)) -> Self {
-        Self { ram: Ram::keeping(depth.max(2), Self::kept(narrow)), ..Self::new(depth) }
-    }
-
-    /// The same, for a writer whose credits keep it to `depth` values in all. If those are two, one
-    /// register takes the place of the RAM, as the other value is at the head.
-    pub fn credited(depth: usize, narrow: impl FnOnce(&mut T)) -> Self {
-        match depth {
-            ..=2 => Self { ram: Ram::register(Self::kept(narrow)), ..Self::new(depth) },
-            _ => Self::narrowed(depth, narrow),
-        }
-    }
-
-    fn kept(narrow: impl FnOnce(&mut T)) -> T {
         let mut kept = T::unpack(u128::MAX);
         narrow(&mut kept);
-        kept
+        Self { ram: Ram::keeping(depth.max(2), kept), ..Self::new(depth) }
     }
 }
 

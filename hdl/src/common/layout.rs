@@ -105,6 +105,8 @@ macro_rules! codes {
             $($(#[$variant_meta])* $variant,)*
         }
 
+        $crate::inventory::submit!($crate::common::Codes(<$name as Synth>::descriptor));
+
         impl Pack for $name {
             #[inline]
             fn pack(self) -> u128 {

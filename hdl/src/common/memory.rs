@@ -36,12 +36,12 @@ impl<T: Synth> Cells<T> {
         Self { values: vec![T::default(); depth.next_power_of_two()], kept: None }
     }
 
-    fn at(&mut self, address: Word<16>) -> &mut T {
+    fn at<const A: usize>(&mut self, address: Word<A>) -> &mut T {
         let last = self.values.len() - 1;
         &mut self.values[address.index() & last]
     }
 
-    fn store(&mut self, address: Word<16>, data: T) {
+    fn store<const A: usize>(&mut self, address: Word<A>, data: T) {
         *self.at(address) = self.kept.as_ref().map_or(data, |Kept(mask, keep)| keep(data, *mask));
     }
 
@@ -111,18 +111,21 @@ impl<T: Synth> Cells<T> {
     }
 }
 
+/// A block RAM of up to 65,536 cells.
+pub type Ram<T> = WideRam<T, 16>;
+
 /// Block RAM with one write port and one read port.
 ///
 /// Latency: `read_data` follows `read` by one cycle, or two with an output register, and then holds. Don't
 /// use what is read from a cell in the cycle in which it is written: hardware may return either value, or neither.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Ram<T: Synth> {
+pub struct WideRam<T: Synth, const A: usize> {
     pub clock: Signal<In, Clock>,
     pub write: Signal<In, bool>,
-    pub write_address: Signal<In, Word<16>>,
+    pub write_address: Signal<In, Word<A>>,
     pub write_data: Signal<In, T>,
     pub read: Signal<In, bool>,
-    pub read_address: Signal<In, Word<16>>,
+    pub read_address: Signal<In, Word<A>>,
     pub read_data: Signal<Out, T>,
     _cells: Cells<T>,
     /// What stands before the output register, if there is one.
@@ -130,20 +133,20 @@ pub struct Ram<T: Synth> {
     _is_register: bool,
 }
 
-impl<T: Synth + Pack> Ram<T> {
+impl<T: Synth + Pack, const A: usize> WideRam<T, A> {
     /// A RAM that stores only the bits that are set in `kept`; the rest read as zero. Synthesis tools
     /// don't reliably find the bits of a RAM that a configuration leaves constant.
     pub fn keeping(depth: usize, kept: T) -> Self {
         Self { _cells: Cells::keeping(depth, kept), ..Self::default() }
     }
-
-    /// One such cell, which `read_data` shows from the cycle after each write, whatever `read` is.
-    pub(super) fn register(kept: T) -> Self {
-        Self { _is_register: true, ..Self::keeping(1, kept) }
-    }
 }
 
-impl<T: Synth> Ram<T> {
+impl<T: Synth, const A: usize> WideRam<T, A> {
+    /// One cell, which `read_data` shows from the cycle after each write, whatever `read` is.
+    pub(super) fn register() -> Self {
+        Self { _is_register: true, ..Self::new(1) }
+    }
+
     /// A RAM of `depth` cells, rounded up to a power of two.
     pub fn new(depth: usize) -> Self {
         Self { _cells: Cells::new(depth), ..Self::default() }
@@ -156,7 +159,7 @@ impl<T: Synth> Ram<T> {
     }
 }
 
-impl<T: Synth> Logic for Ram<T> {
+impl<T: Synth, const A: usize> Logic for WideRam<T, A> {
     fn update(&mut self) {
         if self.clock.pos_edge() {
             self.read_data.next = self._fetched.unwrap_or(self.read_data.next);

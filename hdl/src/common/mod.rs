@@ -15,6 +15,7 @@ mod memory;
 mod param;
 mod pins;
 mod pulses;
+mod queue;
 mod reg;
 mod reg_slice;
 mod replica;
@@ -44,12 +45,14 @@ pub use layout::Pack;
 #[doc(hidden)]
 pub use lut_fifo::LutFifo;
 #[doc(hidden)]
-pub use memory::{Ram, Table};
-#[doc(hidden)]
-pub use param::Named;
+pub use memory::{Ram, Table, WideRam};
 pub use param::Param;
+#[doc(hidden)]
+pub use param::{Codes, Named};
 pub use pins::{Pin, Pins};
 pub(crate) use pulses::Pulses;
+#[doc(hidden)]
+pub use queue::Queue;
 pub use reg::Reg;
 #[doc(hidden)]
 pub use reg_slice::RegSlice;

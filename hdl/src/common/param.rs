@@ -48,6 +48,12 @@ pub struct Named(pub &'static str, pub usize);
 
 inventory::collect!(Named);
 
+/// The shape of a set of `codes!`, whose variants the export can look up by name.
+#[doc(hidden)]
+pub struct Codes(pub fn() -> TypeDescriptor);
+
+inventory::collect!(Codes);
+
 /// Declares `usize` constants that HDL may use by their bare names, as values, offsets or match arms.
 ///
 /// `#[hdl_gen]` records only the name of a Rust constant, so the export finds the value here. A name

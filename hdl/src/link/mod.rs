@@ -9,7 +9,6 @@ mod faults;
 mod lanes;
 mod muter;
 mod negotiation;
-mod notices;
 mod phy;
 mod ports;
 mod receiver;
@@ -28,7 +27,6 @@ pub use lanes::{Endpoint, LaneSizes};
 pub(crate) use lanes::{Filing, FlowControl, Parser, Queues, Shorts, ShortsSide};
 #[doc(hidden)]
 pub use negotiation::{KEEPALIVE_PERIOD, Negotiation};
-pub(crate) use notices::Notices;
 pub use phy::{LANE_LATENCY, Phy};
 pub use ports::*;
 #[doc(hidden)]

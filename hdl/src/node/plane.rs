@@ -1,117 +1,79 @@
 //! What a node has once for each of its ports.
 
-use super::atomics::Atomics;
-use super::credits::Credits;
-use super::direct::{Acquaintance, Direct, Ends};
-use super::eager::Eagerness;
 use super::identity::IdOffer;
-use super::intake::Intake;
-use super::placer::Placer;
-use super::ports::{FetchPort, MemoryReadPort, MemoryReadSide, MemoryWritePort, RegionPort};
-use super::receiver::Receiver;
-use super::records::{Arrival, EntrySink, Guarding, Hooks, Queuing};
+use super::initiator::{Initiator, Outcomes, Report, StripesSink};
+use super::link::{Ends, Link};
+use super::ports::{FetchPort, MemoryReadPort, MemoryWritePort, ReadDataPort, RegionPort};
+use super::records::{Arrival, Grant, Reception, Requests, Responses, SendCredits};
 use super::reduction::{Delegate, Mandate};
-use super::regions::Regions;
-use super::sender::Sender;
+use super::statistics::Events;
+use super::target::{Answer, Guarding, LookupResult, Queuing, ReadsSide, Target};
+use super::transport::{Loss, Notices, Recovery};
 use crate::Config;
-use crate::common::{Merge, many, optional};
-use crate::link::{Phy, PortPins};
+use crate::common::{many, optional};
+use crate::link::PortPins;
+use crate::link::reduction::Tap;
 use crate::prelude::*;
-use crate::wire::{Beat, Kind, LinkRole, Short};
+use crate::wire::Short;
 
-constants! {
-    /// The sources of one-block messages, most urgent first. Those between these two are the node's.
-    pub(crate) CREDIT_INPUT = 0;
-    pub(crate) NOTIFY_INPUT = 5;
-    REPORT_INPUT = 6;
-    CHUNK_CREDIT_INPUT = 7;
-    REQUEST_CREDIT_INPUT = 8;
-    REQUEST_REPORT_INPUT = 9;
-}
-
-/// One PHY, and the datapath between it and one set of the user's data ports.
+/// A link, and an initiator and a target on one set of the user's data ports. It holds only wiring.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Plane {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub tick: Signal<In, bool>,
+    pub number: Signal<In, Word<2>>,
     pub memory_bytes: Signal<In, Word<40>>,
     pub pins: PortPins,
     pub offer: IdOffer,
     /// The id that it takes if it is greeted by a node.
     pub given_id: Signal<In, Word<10>>,
-    pub entry: EntrySink,
-    pub arrival: Arrival,
-    pub hooks: Hooks,
-    pub queuing: Queuing,
-    pub guards: Guarding,
-    /// The answers that it has for initiators, and the node's one-block messages to send.
-    pub acks: Source<Short>,
-    pub results: Source<Short>,
-    pub to_send: Vec<Sink<Short>>,
-    pub short_sent: Signal<Out, bool>,
-    pub outgoing: Signal<Out, Short>,
+    pub ends: Signal<Out, Ends>,
+    pub link_up: Signal<Out, bool>,
+    // To the user.
     pub fetch: FetchPort,
+    pub rdata: ReadDataPort,
     pub mem_write: MemoryWritePort,
-    /// The responses' reads leave here, and come back in `reads` with any that the node adds.
-    pub responses: MemoryReadPort,
-    pub responding: Signal<Out, bool>,
-    pub reads: MemoryReadSide,
     pub mem_read: MemoryReadPort,
     pub region: RegionPort,
-    pub crc_error: Signal<Out, bool>,
-    pub dropped: Signal<Out, bool>,
-    pub refused: Signal<Out, bool>,
+    pub region_bank: Signal<In, Word<4>>,
+    // To what all planes share.
+    pub stripes: StripesSink,
+    pub outcomes: Outcomes,
+    pub reports: Source<Report>,
+    pub queuing: Queuing,
+    pub guards: Guarding,
+    pub read_back: ReadsSide,
+    pub lookups: Source<Answer>,
+    pub found: Signal<In, LookupResult>,
+    /// The target's answers, and those that are to leave by this plane.
+    pub answers: Source<Answer>,
+    pub to_send: Sink<Short>,
+    pub recovery: Vec<Recovery>,
     pub mandate: Vec<Mandate>,
-    /// Its capabilities are wired over one another, which the export refuses in any other such block.
-    overrides_inputs: Param<bool>,
-    phy: Phy,
-    sender: Sender,
-    shorts: Merge<Short>,
-    receiver: Receiver,
-    intake: Intake,
-    credits: Credits,
-    placer: Placer,
-    eagerness: Vec<Eagerness>,
-    acquaintance: Vec<Acquaintance>,
-    direct: Vec<Direct>,
+    pub events: Signal<Out, Events>,
+    link: Link,
+    initiator: Initiator,
+    target: Target,
+    notices: Vec<Notices>,
     delegate: Vec<Delegate>,
-    atomics: Vec<Atomics>,
-    regions: Vec<Regions>,
-    has_atomics: Param<bool>,
-    has_regions: Param<bool>,
-    ends: Signal<Local, Ends>,
-    node_id: Signal<Local, Word<10>>,
-    heard: Signal<Local, Short>,
+    recovers: Param<bool>,
+    reduces: Param<bool>,
 }
 
 impl Plane {
     pub fn new(config: &Config) -> Self {
-        let last_input = match (config.direct, config.eager) {
-            (true, _) => REQUEST_REPORT_INPUT,
-            (false, true) => REPORT_INPUT,
-            (false, false) => NOTIFY_INPUT,
-        };
         let reduces = config.groups > 0;
-        let role = if config.direct { LinkRole::DirectNode } else { LinkRole::Node };
         Self {
+            recovery: many(config.recovery.into()),
             mandate: many(reduces.into()),
-            to_send: (CREDIT_INPUT + 1..NOTIFY_INPUT).map(|_| Sink::default()).collect(),
-            phy: Phy::with_role(config, role),
-            sender: Sender::new(config),
-            shorts: Merge::new(last_input + 1 + usize::from(reduces)),
-            eagerness: optional(config.eager || config.direct, || Eagerness::new(config)),
-            acquaintance: optional(config.direct, Acquaintance::default),
-            direct: optional(config.direct, || Direct::new(config)),
-            receiver: Receiver::new(),
-            intake: Intake::new(config),
-            credits: Credits::new(config),
-            placer: Placer::new(config),
+            link: Link::new(config),
+            initiator: Initiator::new(config),
+            target: Target::new(config),
+            notices: optional(config.recovery, || Notices::new(config)),
             delegate: optional(reduces, || Delegate::new(config)),
-            atomics: optional(config.atomics, Atomics::default),
-            regions: optional(config.regions > 0, || Regions::new(config)),
-            has_atomics: Param::new(config.atomics),
-            has_regions: Param::new(config.regions > 0),
+            recovers: Param::new(config.recovery),
+            reduces: Param::new(reduces),
             ..Self::default()
         }
     }
@@ -120,264 +82,104 @@ impl Plane {
 impl Logic for Plane {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, sender, shorts, receiver, intake, credits, placer);
-        self.node_id.next = self.phy.lane.peer_number.val();
-        self.phy.rst.next = self.reset.val();
-        self.phy.lane.port_number.next = 0.into();
-        self.ends.next = 0.into();
-        for i in 0..self.acquaintance.len() {
-            clock!(self, clock, acquaintance[i]);
-            self.acquaintance[i].given_id.next = self.given_id.val();
-            self.acquaintance[i].link_up.next = self.phy.lane.up.val();
-            self.acquaintance[i].far_number.next = self.phy.lane.peer_number.val();
-            self.ends.next = self.acquaintance[i].ends.val();
-            self.node_id.next = self.ends.val().own;
-            self.phy.rst.next = self.reset.val() || self.acquaintance[i].restarts.val();
-            self.phy.lane.port_number.next = self.acquaintance[i].own_number.val();
-        }
-        self.offer.valid.next = self.phy.admission[0].has_peer.val();
-        self.offer.id.next = self.node_id.val();
-        self.offer.is_direct.next = self.ends.val().is_direct;
-        self.offer.lane_up.next = self.phy.lane.up.val();
-        self.phy.admission[0].refusal.next = self.offer.refusal.val();
-        self.crc_error.next = self.receiver.crc_error.val();
-        self.dropped.next = self.intake.dropped.val();
-        self.refused.next = self.intake.refused.val();
+        clock!(self, clock, link, initiator, target);
+        self.link.reset.next = self.reset.val();
+        self.link.tick.next = self.tick.val();
+        PortPins::link(&mut self.pins, &mut self.link.pins);
+        IdOffer::link(&mut self.offer, &mut self.link.offer);
+        self.link.given_id.next = self.given_id.val();
+        self.ends.next = self.link.ends.val();
+        self.link_up.next = self.link.link_up.val();
+        Sink::<Short>::link(&mut self.to_send, &mut self.link.answers);
+        self.events.next.crc_error = self.link.crc_error.val();
+        self.events.next.dropped = self.link.dropped.val() || self.target.dropped.val();
 
-        self.phy.clk.next = self.clock.val();
-        PortPins::link(&mut self.pins, &mut self.phy.pins);
-        self.phy.lane.tick.next = self.tick.val();
-        self.phy.lane.tx_message_valid.next = self.sender.out.valid.val();
-        self.phy.lane.tx_message.next = self.sender.out.data.val();
-        self.sender.out.ready.next = self.phy.lane.tx_message_ready.val();
-        self.phy.lane.tx_short_valid.next = self.shorts.out.valid.val();
-        self.phy.lane.tx_short.next = self.shorts.out.data.val();
-        self.shorts.out.ready.next = self.phy.lane.tx_short_ready.val();
-        self.outgoing.next = self.shorts.out.data.val();
-        self.shorts.reset.next = self.reset.val();
-        Source::<Short>::join(&mut self.credits.out, &mut self.shorts.inputs[CREDIT_INPUT]);
-        for i in 0..self.to_send.len() {
-            Sink::<Short>::link(&mut self.to_send[i], &mut self.shorts.inputs[i + 1]);
-        }
-        Source::<Short>::join(&mut self.sender.notify, &mut self.shorts.inputs[NOTIFY_INPUT]);
+        self.initiator.reset.next = self.reset.val();
+        StripesSink::link(&mut self.stripes, &mut self.initiator.stripes);
+        Outcomes::link(&mut self.outcomes, &mut self.initiator.outcomes);
+        Source::<Report>::link(&mut self.reports, &mut self.initiator.reports);
+        ReadDataPort::link(&mut self.rdata, &mut self.initiator.rdata);
+        self.initiator.ends.next = self.link.ends.val();
+        self.initiator.drained.next = self.link.drained.val();
+        Arrival::join(&mut self.link.arrival, &mut self.initiator.arrival);
+        Requests::join(&mut self.initiator.requests, &mut self.link.requests);
+        Source::<Grant>::join(&mut self.link.grant, &mut self.initiator.grant);
+        SendCredits::join(&mut self.initiator.credits, &mut self.link.credits);
+        Source::<Short>::join(&mut self.initiator.notify, &mut self.link.notify);
 
-        self.receiver.reset.next = self.reset.val();
-        self.receiver.node_id.next = self.node_id.val();
-        self.receiver.beat_valid.next = self.phy.lane.rx_message_valid.val();
-        self.receiver.beat.next = self.phy.lane.rx_message.val();
-        self.receiver.withdrawn.next = self.phy.rx_withdrawn[0].val();
-        self.receiver.broken.next = self.phy.lane.rx_broken.val();
-        self.receiver.short_valid.next = self.phy.lane.rx_short_valid.val();
-        self.heard.next = self.phy.lane.rx_short.val();
-        self.receiver.short.next = self.heard.val();
-        Arrival::link(&mut self.arrival, &mut self.receiver.arrival);
-        Arrival::join(&mut self.receiver.arrival, &mut self.intake.arrival);
-        self.intake.arrival.start.next.chunk = self.hooks.chunk.val();
+        self.target.reset.next = self.reset.val();
+        self.target.tick.next = self.tick.val();
+        self.target.plane.next = self.number.val();
+        self.target.memory_bytes.next = self.memory_bytes.val();
+        MemoryWritePort::link(&mut self.mem_write, &mut self.target.mem_write);
+        MemoryReadPort::link(&mut self.mem_read, &mut self.target.mem_read);
+        RegionPort::link(&mut self.region, &mut self.target.region);
+        self.target.region_bank.next = self.region_bank.val();
+        Arrival::join(&mut self.link.arrival, &mut self.target.arrival);
+        Reception::join(&mut self.target.reception, &mut self.link.reception);
+        Responses::join(&mut self.target.responses, &mut self.link.responses);
+        Queuing::link(&mut self.queuing, &mut self.target.queuing);
+        Guarding::link(&mut self.guards, &mut self.target.guards);
+        ReadsSide::link(&mut self.read_back, &mut self.target.read_back);
+        Source::<Answer>::link(&mut self.lookups, &mut self.target.lookups);
+        self.target.found.next = self.found.val();
+        Source::<Answer>::link(&mut self.answers, &mut self.target.answers);
+        self.events.next.denied = self.target.denied.val();
+        self.events.next.retransmission = self.initiator.outcomes.retransmission.val();
 
-        self.sender.reset.next = self.reset.val();
-        self.sender.node_id.next = self.node_id.val();
-        EntrySink::link(&mut self.entry, &mut self.sender.entry);
-        self.sender.usable.next = self.hooks.usable.val();
-        self.sender.order_valid.next = self.intake.order_valid.val();
-        self.sender.order.next = self.intake.order.val();
-        self.sender.number.next = self.hooks.number.val();
-        FetchPort::link(&mut self.fetch, &mut self.sender.fetch);
-        MemoryReadPort::link(&mut self.responses, &mut self.sender.memory);
-        self.responding.next = self.sender.reading.val();
-
-        self.intake.reset.next = self.reset.val();
-        self.intake.memory_bytes.next = self.memory_bytes.val();
-        self.intake.order_fits.next = self.sender.order_fits.val();
-        self.intake.chunk_fits.next = self.credits.chunk_fits.val();
-        self.credits.reset.next = self.reset.val();
-        self.credits.link_up.next = self.phy.lane.up.val();
-        self.credits.short_valid.next = self.receiver.arrival.short_valid.val();
-        self.credits.short.next = self.receiver.arrival.short.val();
-        self.credits.chunk_seen.next = self.intake.chunk_seen.val();
-        self.credits.chunk_freed.next = self.placer.chunk_freed.val();
-        self.credits.drained.next = self.sender.drained.val();
-        self.placer.reset.next = self.reset.val();
-        self.placer.tick.next = self.tick.val();
-        self.placer.hold.next = self.intake.hold.val();
-        self.placer.hold_data.next = self.receiver.arrival.data.val();
-        self.placer.placement_valid.next = self.intake.placement_valid.val();
-        self.placer.placement.next = self.intake.placement.val();
-        self.placer.is_spurned.next = self.hooks.is_spurned.val();
-        Queuing::link(&mut self.queuing, &mut self.placer.queuing);
-        Guarding::link(&mut self.guards, &mut self.placer.guards);
-        Source::<Short>::link(&mut self.acks, &mut self.placer.ack);
-
-        self.hooks.link_up.next = self.credits.ready.val();
-        self.hooks.announced.next = self.sender.announced.val();
-        self.hooks.sent.next = self.sender.progress.val();
-        self.hooks.waiting.next = 0.into();
-        self.hooks.sending.next = self.sender.sending.val();
-        self.hooks.order_done.next = self.sender.order_done.val();
-        self.hooks.drained.next = self.sender.drained.val();
-        self.hooks.chunk_queued.next = self.intake.placement_valid.val();
-        self.hooks.is_damaged.next = self.intake.placement.val().discard;
-        self.hooks.is_last.next = self.intake.placement.val().is_last;
-        self.hooks.chunk_taken.next = self.placer.queuing.takes.val();
-
-        self.sender.is_eager.next = false;
-        for i in 0..self.eagerness.len() {
-            clock!(self, clock, eagerness[i]);
-            self.eagerness[i].reset.next = self.reset.val();
-            self.eagerness[i].link_up.next = self.phy.lane.up.val();
-            self.eagerness[i].short_valid.next = self.receiver.arrival.short_valid.val();
-            self.eagerness[i].short.next = self.receiver.arrival.short.val();
-            EntrySink::link(&mut self.entry, &mut self.eagerness[i].entry);
-            self.eagerness[i].is_direct.next = false;
-            self.eagerness[i].is_barred.next = false;
-            self.eagerness[i].spend.next =
-                self.sender.took_write.val() && self.sender.sending.val().is_eager;
-            self.eagerness[i].is_unsent.next = self.sender.withholds.val();
-            self.sender.is_eager.next = self.eagerness[i].is_eager.val();
-            Source::<Short>::join(
-                &mut self.eagerness[i].report,
-                &mut self.shorts.inputs[REPORT_INPUT],
-            );
-            self.hooks.link_up.next = self.credits.ready.val() && self.eagerness[i].is_known.val();
-        }
-
-        // It sits between the plane and its PHY, so what it drives overrides the wires above.
-        for i in 0..self.direct.len() {
-            clock!(self, clock, direct[i]);
-            self.direct[i].reset.next = self.reset.val();
-            self.direct[i].ends.next = self.ends.val();
-            self.direct[i].usable.next = self.hooks.usable.val();
-            self.hooks.waiting.next = self.direct[i].waiting.val();
-            Source::<Beat>::join(&mut self.sender.out, &mut self.direct[i].beats);
-            self.direct[i].opens_request.next = self.sender.opens_request.val();
-            self.phy.lane.tx_message_valid.next = self.direct[i].beats_out.valid.val();
-            self.phy.lane.tx_message.next = self.direct[i].beats_out.data.val();
-            self.direct[i].beats_out.ready.next = self.phy.lane.tx_message_ready.val();
-            Source::<Short>::join(&mut self.shorts.out, &mut self.direct[i].shorts);
-            self.phy.lane.tx_short_valid.next = self.direct[i].shorts_out.valid.val();
-            self.phy.lane.tx_short.next = self.direct[i].shorts_out.data.val();
-            self.direct[i].shorts_out.ready.next = self.phy.lane.tx_short_ready.val();
-            // A full cable has few idles. An answer may take a credit's place, as the next one repairs that.
-            self.direct[i].answer.ready.next = !self.phy.lane.rx_message_valid.val()
-                && (!self.phy.lane.rx_short_valid.val() || self.heard.val().kind == Kind::Credit);
-            if self.direct[i].answer.valid.val() && self.direct[i].answer.ready.val() {
-                self.receiver.short_valid.next = true;
-                self.receiver.short.next = self.direct[i].answer.data.val();
-            }
-
-            self.direct[i].orders.has_arrived.next = self.intake.has_order.val();
-            self.direct[i].orders.arriving.next = self.intake.order.val();
-            self.direct[i].orders.fits.next = self.sender.order_fits.val();
-            self.direct[i].orders.took_grant.next = self.sender.took_grant.val();
-            self.direct[i].orders.is_unsent.next = self.sender.withholds.val();
-            self.sender.order_valid.next = self.direct[i].orders.valid.val();
-            self.sender.order.next = self.direct[i].orders.order.val();
-
-            self.direct[i].has_credit.next = self.eagerness[i].has_credit.val();
-            self.eagerness[i].is_direct.next = self.ends.val().is_direct;
-            if self.ends.val().is_direct {
-                self.eagerness[i].spend.next = self.sender.took_write.val();
-                self.eagerness[i].is_barred.next = self.direct[i].is_busy.val()
-                    || self.entry.transfer.val().node != self.ends.val().far;
-                self.hooks.link_up.next =
-                    self.direct[i].is_ready.val() && self.eagerness[i].is_known.val();
-            }
-            Arrival::join(&mut self.receiver.arrival, &mut self.direct[i].arrival);
-            self.direct[i].chunk_seen.next = self.intake.chunk_seen.val();
-            self.direct[i].chunk_room.next = self.credits.vacant.val();
-            self.direct[i].took_request.next = self.sender.took_request.val();
-            Source::<Short>::join(
-                &mut self.direct[i].chunk_credits,
-                &mut self.shorts.inputs[CHUNK_CREDIT_INPUT],
-            );
-            Source::<Short>::join(
-                &mut self.direct[i].request_credits,
-                &mut self.shorts.inputs[REQUEST_CREDIT_INPUT],
-            );
-            Source::<Short>::join(
-                &mut self.direct[i].report,
-                &mut self.shorts.inputs[REQUEST_REPORT_INPUT],
-            );
-        }
-        self.short_sent.next = self.shorts.out.valid.val() && self.shorts.out.ready.val();
-        self.hooks.order_valid.next = self.sender.order_valid.val();
-        self.hooks.order.next = self.sender.order.val();
-
-        // Reductions stand between the link and all of the above.
-        for i in 0..self.delegate.len() {
-            clock!(self, clock, delegate[i]);
-            self.delegate[i].reset.next = self.reset.val();
-            self.delegate[i].tick.next = self.tick.val();
-            Mandate::link(&mut self.mandate[i], &mut self.delegate[i].mandate);
-            FetchPort::join(&mut self.sender.fetch, &mut self.delegate[i].native_fetch);
-            FetchPort::link(&mut self.fetch, &mut self.delegate[i].fetch);
-            self.delegate[i].tap.link_up.next =
-                self.credits.ready.val() && !self.ends.val().is_direct;
-            self.delegate[i].tap.member.next = self.phy.lane.peer_number.val();
-            self.delegate[i].tap.rx_valid.next = self.phy.lane.rx_message_valid.val();
-            self.delegate[i].tap.rx.next = self.phy.lane.rx_message.val();
-            self.delegate[i].tap.rx_broken.next = self.phy.lane.rx_broken.val();
-            self.delegate[i].tap.rx_short_valid.next = self.phy.lane.rx_short_valid.val();
-            self.delegate[i].tap.rx_short.next = self.phy.lane.rx_short.val();
-            self.receiver.beat_valid.next =
-                self.phy.lane.rx_message_valid.val() && !self.delegate[i].tap.hides.val();
-            self.crc_error.next =
-                self.receiver.crc_error.val() || self.delegate[i].tap.crc_error.val();
-            self.delegate[i].tap.native_valid.next = self.sender.out.valid.val();
-            self.delegate[i].tap.native.next = self.sender.out.data.val();
-            self.sender.out.ready.next = self.delegate[i].tap.native_ready.val();
-            for d in 0..self.direct.len() {
-                self.sender.out.ready.next = self.direct[d].beats.ready.val();
-                self.delegate[i].tap.native_valid.next = self.direct[d].beats_out.valid.val();
-                self.delegate[i].tap.native.next = self.direct[d].beats_out.data.val();
-                self.direct[d].beats_out.ready.next = self.delegate[i].tap.native_ready.val();
-            }
-            self.phy.lane.tx_message_valid.next = self.delegate[i].tap.tx_valid.val();
-            self.phy.lane.tx_message.next = self.delegate[i].tap.tx.val();
-            self.delegate[i].tap.tx_ready.next = self.phy.lane.tx_message_ready.val();
-            for last in (self.shorts.inputs.len() - 1)..self.shorts.inputs.len() {
-                self.shorts.inputs[last].valid.next = self.delegate[i].tap.tx_short_valid.val();
-                self.shorts.inputs[last].data.next = self.delegate[i].tap.tx_short.val();
-                self.delegate[i].tap.tx_short_ready.next = self.shorts.inputs[last].ready.val();
-            }
-        }
-
-        if self.has_regions.val() {
-            clock!(self, clock, regions[0]);
-            self.regions[0].reset.next = self.reset.val();
-            RegionPort::link(&mut self.region, &mut self.regions[0].user);
-            self.regions[0].access.next = self.intake.access.val();
-            self.intake.allowed.next = self.regions[0].allowed.val();
-            self.regions[0].order_queued.next = self.sender.order_valid.val();
-            self.regions[0].order_done.next = self.sender.order_done.val();
-            self.regions[0].chunk_queued.next = self.intake.placement_valid.val();
-            self.regions[0].chunk_done.next = self.placer.chunk_done.val();
+        if self.recovers.val() {
+            clock!(self, clock, notices[0]);
+            self.recovery[0].link_up.next = self.link.link_up.val();
+            self.initiator.link_up.next = self.recovery[0].is_usable.val();
+            self.initiator.period.next = self.recovery[0].period.val();
+            self.initiator.paths.next = self.recovery[0].paths.val();
+            self.recovery[0].call_valid.next = self.initiator.calls.valid.val();
+            self.recovery[0].call.next = self.initiator.calls.data.val();
+            self.initiator.calls.ready.next = self.recovery[0].call_ready.val();
+            self.target.gates.next = self.recovery[0].gates.val();
+            self.target.has_gates.next = self.recovery[0].has_gates.val();
+            self.target.query.next = self.recovery[0].query.val();
+            self.recovery[0].presence.next = self.target.presence.val();
+            self.notices[0].reset.next = self.reset.val();
+            Arrival::join(&mut self.link.arrival, &mut self.notices[0].arrival);
+            self.recovery[0].notice_valid.next = self.notices[0].has_received.val();
+            self.recovery[0].notice.next = self.link.arrival.short.val();
+            self.notices[0].returned.valid.next = self.recovery[0].loss_valid.val();
+            self.notices[0].returned.data.next = self.recovery[0].loss.val();
+            self.recovery[0].loss_ready.next = self.notices[0].returned.ready.val();
+            self.notices[0].current.next = self.link.current.val();
+            self.link.number.next = self.notices[0].number.val();
+            self.notices[0].is_numbering.next = self.link.is_numbering.val();
+            self.notices[0].numbered.next = self.link.numbered.val();
+            Source::<Loss>::join(&mut self.notices[0].losses, &mut self.initiator.losses);
+            Source::<Short>::join(&mut self.initiator.probes, &mut self.notices[0].probes);
+            Source::<Short>::join(&mut self.notices[0].out, &mut self.link.notices);
         } else {
-            self.intake.allowed.next = true;
-            self.region.settling.next = false;
+            self.initiator.link_up.next = self.link.link_up.val();
+            self.initiator.period.next = false;
+            self.initiator.paths.next = 0.into();
+            self.initiator.calls.ready.next = false;
+            self.initiator.losses.valid.next = false;
+            self.initiator.losses.data.next = 0.into();
+            self.initiator.probes.ready.next = false;
+            self.target.gates.next = 0.into();
+            self.target.has_gates.next = false;
+            self.target.query.next = 0.into();
+            self.link.number.next = 0.into();
+            self.link.notices.valid.next = false;
+            self.link.notices.data.next = 0.into();
         }
 
-        if self.has_atomics.val() {
-            clock!(self, clock, atomics[0]);
-            self.atomics[0].reset.next = self.reset.val();
-            self.atomics[0].is_atomic.next = self.placer.is_atomic.val();
-            self.atomics[0].atomic.next = self.placer.atomic.val();
-            MemoryWritePort::join(&mut self.placer.memory, &mut self.atomics[0].writes);
-            MemoryWritePort::link(&mut self.mem_write, &mut self.atomics[0].memory_write);
-            MemoryReadSide::link(&mut self.reads, &mut self.atomics[0].reads);
-            MemoryReadPort::link(&mut self.mem_read, &mut self.atomics[0].memory_read);
-            Source::<Short>::link(&mut self.results, &mut self.atomics[0].results);
+        if self.reduces.val() {
+            clock!(self, clock, delegate[0]);
+            self.delegate[0].reset.next = self.reset.val();
+            self.delegate[0].tick.next = self.tick.val();
+            Mandate::link(&mut self.mandate[0], &mut self.delegate[0].mandate);
+            Tap::join(&mut self.delegate[0].tap, &mut self.link.reductions[0]);
+            FetchPort::join(&mut self.initiator.fetch, &mut self.delegate[0].native_fetch);
+            FetchPort::link(&mut self.fetch, &mut self.delegate[0].fetch);
         } else {
-            MemoryWritePort::link(&mut self.mem_write, &mut self.placer.memory);
-            self.mem_read.valid.next = self.reads.valid.val();
-            self.mem_read.address.next = self.reads.address.val();
-            self.mem_read.following.next = self.reads.following.val();
-            self.mem_read.data_ready.next = self.reads.data_ready.val();
-            self.reads.ready.next = self.mem_read.ready.val();
-            self.reads.data_valid.next = self.mem_read.data_valid.val();
-            self.reads.data.next = self.mem_read.data.val();
-            self.reads.error.next = self.mem_read.error.val();
-            self.results.valid.next = false;
-            self.results.data.next = 0.into();
+            FetchPort::link(&mut self.fetch, &mut self.initiator.fetch);
         }
     }
 }

@@ -14,7 +14,7 @@ codes! {
         WriteReflect,
         /// Its one fetched word has the expected digest in its low 32 bits.
         Reflect,
-        /// The atomics act on 8 aligned bytes, and return the old value. Word 0 is the operand.
+        /// The atomics act on 4 or 8 aligned bytes, and return the old value. Word 0 is the operand.
         FetchAdd,
         Swap,
         /// Word 0 is the expected value, and word 1 the new one.

@@ -1,96 +1,20 @@
-//! What the blocks of a node hand one another.
+//! What the parts of a node hand one another. Those of the initiator and the target have their own files.
 
+use crate::link::RxClass;
 use crate::prelude::*;
-use crate::wire::{Atomic, Opcode, Status};
+use crate::wire::{Opcode, Short, Start, Status};
 
 layout! {
-    /// The command that will wait in the next cycle, if any does, so that it can be looked up early.
-    pub struct Upcoming {
+    /// An operation, as both of its ends know it: the node at the other end, and the initiator's tag.
+    pub struct Name {
         node: Word<10>,
         tag: Word<6>,
-        is_read: bool,
     }
 
-    /// What an initiator remembers of a command, by tag.
-    pub struct Transfer {
-        opcode: Opcode,
-        node: Word<10>,
-        generation: Word<7>,
-        /// The words that cross the wire, less one.
-        span: Word<14>,
-        first_lane: Word<3>,
-        last_lane: Word<3>,
-        atomic: Atomic,
-        /// With recovery: the run of chunks that is announced, and the operation's count.
-        first: Word<9>,
-        last: Word<9>,
-        count: Word<2>,
-    }
-
-    /// A grant, or a read request, which is a grant too: one chunk that this node must send.
-    pub struct Order {
-        is_write: bool,
+    /// Something has happened to the operation under a tag.
+    pub struct TagEvent {
+        valid: bool,
         tag: Word<6>,
-        ticket: Word<5>,
-        chunk: Word<11>,
-        /// A write's grant has the low three bits alone.
-        generation: Word<7>,
-        /// The rest is for a read: who asks, and for which words. None means that it is denied.
-        node: Word<10>,
-        word_address: Word<37>,
-        words: Word<6>,
-        /// The lanes at which the range starts in the first of them, and ends in the last.
-        first_lane: Word<3>,
-        last_lane: Word<3>,
-    }
-
-    /// Who wants which bytes of this node's memory.
-    pub struct Claim {
-        node: Word<10>,
-        tag: Word<6>,
-        generation: Word<7>,
-        first: Word<40>,
-        last: Word<40>,
-    }
-
-    /// What a chunk or a read request needs of a region.
-    pub struct Access {
-        node: Word<10>,
-        key: Word<8>,
-        first: Word<40>,
-        last: Word<40>,
-        read: bool,
-        write: bool,
-        atomic: bool,
-    }
-
-    /// A write chunk that waits for the memory.
-    pub struct Placement {
-        claim: Claim,
-        opcode: Opcode,
-        atomic: Atomic,
-        chunk: Word<11>,
-        is_last: bool,
-        /// How many of its words are held.
-        words: Word<6>,
-        denied: bool,
-        /// It is damaged, so nothing else here can be trusted, and nobody is answered.
-        discard: bool,
-    }
-
-    /// The message that the sender is at.
-    pub struct Sending {
-        /// It takes its data from the user.
-        fetching: bool,
-        /// Its /MS/ is shown to the link; its /MT/ is built in this cycle.
-        starting: bool,
-        sealing: bool,
-        is_eager: bool,
-        opcode: Opcode,
-        node: Word<10>,
-        tag: Word<6>,
-        chunk: Word<11>,
-        generation: Word<7>,
     }
 
     pub struct Completion {
@@ -98,126 +22,123 @@ layout! {
         status: Status,
     }
 
-    /// A word on its way into a digest.
-    pub struct DigestWord {
+    /// A message to send: the fields of its /MS/ and its /MT/.
+    pub struct Message {
+        opcode: Opcode,
+        node: Word<10>,
+        tag: Word<6>,
+        ticket: Word<5>,
+        chunk: Word<11>,
+        blocks: Word<6>,
+        outcome: Word<2>,
+        generation: Word<7>,
+        sequence: Word<8>,
+        /// It gets the next number of its path.
+        is_numbered: bool,
+        /// Its operation has timed out, so its data is taken and nothing is sent.
+        is_void: bool,
+    }
+
+    /// Leave to send one chunk of a round, which counts its chunks from 0.
+    pub struct Grant {
+        tag: Word<6>,
+        ticket: Word<5>,
+        chunk: Word<11>,
+        /// The low bits of the round.
+        round: Word<3>,
+    }
+
+    /// A word that has been read from this node's memory.
+    pub struct ReadWord {
         data: Word<64>,
-        strobe: Word<8>,
-        first: bool,
-        /// The word is no data, but the expected digest itself.
-        literal: bool,
-        /// The guard that it belongs to, one-hot.
-        guard: Word<8>,
+        error: bool,
     }
 }
 
 bus! {
-    /// What has arrived, one cycle after the link showed it. At most one of `opened`, `word_valid`,
+    /// What has arrived, one cycle after the lane showed it. At most one of `opened`, `word_valid`,
     /// `ended` and `short_valid` is high.
     pub struct Arrival / ArrivalSink {
         /// A message starts. `start` holds until it has ended.
         opened: Out = bool,
-        start: Out = crate::wire::Start,
+        start: Out = Start,
         /// It came with no grant, so it may have overtaken other chunks.
         is_eager: Out = bool,
-        /// `data` is a word of its payload, or of its header.
+        /// `data` is a word of its payload, or its header.
         word_valid: Out = bool,
         data: Out = Word<64>,
-        /// `data` is its /MT/, and `intact` says whether its CRC holds.
+        /// `data` is its /MT/, and `intact` says whether its CRC holds. That comes late in the cycle.
         ended: Out = bool,
         intact: Out = bool,
         /// It has ended only because the switch took it back, and will come again.
         withdrawn: Out = bool,
         short_valid: Out = bool,
-        short: Out = crate::wire::Short,
+        short: Out = Short,
+        class: Out = RxClass,
         /// The tag of whichever of these it is.
         tag: Out = Word<6>,
+        /// The block that will be `data` in the next cycle, and its tag if it has one. They start the
+        /// lookups and sums that there would otherwise be no time for.
+        upcoming: Out = Word<64>,
+        upcoming_tag: Out = Word<6>,
     }
 }
 
 bus! {
-    /// A new command, as each table by tag takes it in the one cycle of `valid`. It holds from then
-    /// until it has been announced.
-    pub struct Entry / EntrySink {
-        valid: Out = bool,
-        tag: Out = Word<6>,
-        transfer: Out = Transfer,
-        header: Out = crate::wire::Header,
-        /// The words that are announced, less one: all of them, but with recovery those of the run.
-        span: Out = Word<14>,
-        /// It replaces an earlier announcement of the same command, and has no `header`.
-        is_repair: Out = bool,
-        /// It waits for the wire.
-        announcing: Out = bool,
-    }
-}
-
-bus! {
-    /// What the transport sees of one plane, besides its arrivals, and how it steers it.
-    pub struct Hooks / HooksSink {
-        link_up: Out = bool,
-        /// The entry's announcement is taken.
-        announced: Out = bool,
-        /// The tags whose grants may be used, and the one that has just started a chunk.
-        usable: In = Word<64>,
-        sent: Out = Word<64>,
-        /// The tags whose chunks wait in this node for the far one's credit.
-        waiting: Out = Word<64>,
-        sending: Out = Sending,
-        /// The number on its path of the chunk that is being sent.
-        number: In = Word<6>,
-        /// The index that the arriving message's chunk has in its whole transfer.
-        chunk: In = Word<11>,
-        order_valid: Out = bool,
-        order: Out = Order,
-        order_done: Out = bool,
-        drained: Out = bool,
-        /// A chunk enters the placer, the cycle after its /MT/: whether it is damaged, and the last.
-        chunk_queued: Out = bool,
-        is_damaged: Out = bool,
-        is_last: Out = bool,
-        /// The placer takes up its next chunk, and is not to write it.
-        chunk_taken: Out = bool,
-        is_spurned: In = bool,
-    }
-}
-
-bus! {
-    /// A placer's dealings with those of the other planes.
-    pub struct Queuing / QueuingSink {
-        /// It could take up its next chunk, and that is more than a plain write.
-        wants: Out = bool,
-        is_exclusive: Out = bool,
-        /// A chunk that it has taken up is not yet acknowledged.
-        is_busy: Out = bool,
-        /// The guards see its claim, and it may take that chunk up, which it does.
-        has_turn: In = bool,
-        may_take: In = bool,
-        takes: Out = bool,
-    }
-}
-
-bus! {
-    /// The placer's dealings with the guards. Masks have a bit for each guard.
-    pub struct Guarding / GuardingSink {
-        /// The range of the next chunk. The three answers describe that of the cycle before.
-        claim: Out = Claim,
-        /// It overlaps a guarded range.
-        conflict: In = bool,
-        /// The guard that its earlier chunks opened.
-        own: In = Word<8>,
-        /// A guard that it could open.
-        vacant: In = Word<8>,
-        /// The guard that the chunk is let in under, in the cycle in which it is.
-        admit: Out = Word<8>,
-        /// Guards with a chunk on its way into memory.
-        pinned: Out = Word<8>,
-        /// The guard whose chunk is finished, whether that went well, and whether it was the last.
-        settle: Out = Word<8>,
-        settled_well: Out = bool,
-        settled_last: Out = bool,
-        /// The placer has the digest unit to itself while `digesting` is high.
-        digesting: Out = bool,
+    /// A target's responses, on their way to the sender.
+    pub struct Responses / ResponsesSink {
+        /// The next word is on `word_`, or will be in the next cycle.
+        has_data: Out = bool,
         word_valid: Out = bool,
-        word: Out = DigestWord,
+        word_ready: In = bool,
+        word: Out = ReadWord,
+        /// The oldest response has been sent.
+        finished: In = bool,
+    }
+}
+
+bus! {
+    /// What a target has received, on its way to the queue of orders and to the credits.
+    pub struct Reception / ReceptionSink {
+        /// A read request is to be answered with `response`, if `order_fits`.
+        request_valid: Out = bool,
+        response: Out = Message,
+        order_fits: In = bool,
+        /// A write chunk starts, and is held if `chunk_fits`; one has left its place.
+        chunk_seen: Out = bool,
+        chunk_fits: In = bool,
+        chunk_freed: Out = bool,
+    }
+}
+
+bus! {
+    /// An initiator's messages, on their way to the sender. An offer may be taken back.
+    pub struct Requests / RequestsSink {
+        read_valid: Out = bool,
+        read_ready: In = bool,
+        read: Out = Message,
+        /// A message whose data is being fetched. It has a ticket, so no later response may pass it.
+        write_valid: Out = bool,
+        write_ready: In = bool,
+        write: Out = Message,
+        is_granted: Out = bool,
+        word_valid: Out = bool,
+        word_ready: In = bool,
+        word: Out = Word<64>,
+        /// The tag of the message that is being built; it is one of these; the header of that tag.
+        tag: In = Word<6>,
+        is_building: In = bool,
+        header: Out = Word<64>,
+    }
+}
+
+bus! {
+    /// The credits for what an initiator sends with no grant, from its side.
+    pub struct SendCredits / SendCreditsSide {
+        /// The far end has room for a chunk; for a read request. Each allows for a spend after 2 cycles.
+        has_chunk: In = bool,
+        has_request: In = bool,
+        spend_chunk: Out = bool,
+        spend_request: Out = bool,
     }
 }

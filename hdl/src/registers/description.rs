@@ -15,7 +15,7 @@ impl Map {
             (config.planes > 1).then(planes),
             config.axi_subordinate.then(axi_counters),
             (config.guards > 0).then(consumer),
-            (config.regions > 0).then(region),
+            (config.regions > 0).then(|| region(config)),
             config.axi_subordinate.then(|| window().times(config.axi_windows, 0x20)),
             Some(port(config).times(config.planes, PORT_STRIDE)),
         ];
@@ -268,10 +268,13 @@ fn consumer() -> Group {
         )
 }
 
-fn region() -> Group {
+fn region(config: &Config) -> Group {
     let about = "One region, which a write to `apply` copies into a slot. The slots can't be read \
                  back, and reset closes them all. Needs `regions`.";
     let settling = "Chunks that the old rights let in are still on their way to memory";
+    let slot = field("slot", 0, 4, "region_slot", "A write replaces this slot");
+    let bank = "With over 32 `peers`: any bank but 0 only adds `initiators`, from 32 times this";
+    let bank = (config.initiator_banks() > 1).then(|| field("bank", 4, 4, "region_bank0", bank));
     Group::new("region", 0x500, about)
         .wide(ReadWrite, "base", "region_base", 0..40, "The first byte")
         .wide(ReadWrite, "length", "region_length", 0..41, "The number of bytes")
@@ -290,11 +293,7 @@ fn region() -> Group {
                 field("key", 8, 8, "region_key", "The key that they must give"),
             ],
         )
-        .command(
-            "apply",
-            "region_valid",
-            [field("slot", 0, 4, "region_slot", "A write replaces this slot")],
-        )
+        .command("apply", "region_valid", Vec::from_iter([slot].into_iter().chain(bank)))
         .add(ReadOnly, "status", [field("settling", 0, 1, "region_settling", settling)])
 }
 

@@ -4,7 +4,7 @@ use super::expr::{Bits, Expr};
 use super::names::flatten;
 use super::process::Statement;
 use super::tree::{Net, Role, Scope, value_of};
-use crate::common::Named;
+use crate::common::{Codes, Named};
 use rust_hdl::core::ast::{
     VerilogBlockOrConditional as Otherwise, VerilogExpression as Ast, VerilogLink, VerilogMatch,
     VerilogOp, VerilogOpUnary, VerilogStatement,
@@ -36,6 +36,9 @@ impl<'a> Lowering<'a> {
     pub fn new(scope: &'a Scope) -> Self {
         let (symbols, variants, clocks) = Default::default();
         let mut this = Self { symbols, variants, loops: vec![], clocks };
+        for codes in inventory::iter::<Codes>() {
+            this.learn_variants(&codes.0());
+        }
         for net in &scope.nets {
             let writable = matches!(net.role, Role::Output | Role::Local);
             let (name, declared) = (flatten(&net.path), net.width);

@@ -8,9 +8,6 @@ use super::tree::{Role, Scope};
 use rust_hdl::core::prelude::Verilog;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// A block with a `Param` of this name may wire an input of a child and then wire it again.
-const OVERRIDE_WAIVER: &str = "overrides_inputs";
-
 type Result<T> = std::result::Result<T, String>;
 /// Gives a port's attributes, by its name.
 type Attributes<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -136,7 +133,6 @@ impl Body {
         process::check_written(statements, &driven)?;
         let inputs = driven.keys().filter(|name| !scratch.contains(*name)).cloned().collect();
         if scope.only_composes()
-            && !scope.nets.iter().any(|net| net.path == OVERRIDE_WAIVER)
             && let Some(name) = process::overridden(statements, &inputs)
         {
             return Err(format!(

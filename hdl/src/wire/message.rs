@@ -15,8 +15,11 @@ constants! {
     pub WITHDRAWAL_PAYLOAD = 0x9_0000_014B;
     /// Bytes in a word, as a power of two.
     pub WORD_EXPONENT = 3;
-    /// The length of an atomic, and its alignment.
+    /// The lengths that an atomic may have, each of which is also its alignment.
     pub ATOMIC_BYTES = 8;
+    pub HALF_ATOMIC_BYTES = 4;
+    /// The `outcome` in the /MT/ of an eager write that is a write-reflect.
+    pub EAGER_REFLECT = 1;
 }
 
 codes! {

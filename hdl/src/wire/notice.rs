@@ -1,26 +1,22 @@
-//! What nodes with `recovery` add to the wire. `docs/design/recovery.md` explains it.
+//! How answers name their operations, and the notices of recovery. `docs/design/recovery.md` explains them.
 
-use super::Status;
+use super::{Kind, Status};
 use crate::prelude::*;
 
 constants! {
     /// In a [`ReceiptArgument`]: it is a verdict, and answers no one chunk.
     pub WHOLE_OPERATION = 0x1FF;
-    /// Its status code for `placed`, when the chunk before it in its round was placed too.
+    /// Its status codes beside those of [`Status`]: the chunk has no session, so it was refused; the
+    /// read-back of a reflect met a memory error; the chunk is `placed`, and so is the one before it.
+    pub NO_SESSION = 10;
+    pub READ_BACK_FAILED = 11;
     pub PLACED_IN_TURN = 15;
-    /// The `detail` of a hello and of its welcome: it is about a session, about the path that it
-    /// takes, or about barring the path on the plane that is added to this.
-    pub ABOUT_SESSION = 0;
-    pub ABOUT_PATH = 1;
-    pub ABOUT_FENCE = 4;
-    /// The bits of a [`Generation`] that all rounds of an operation share.
-    pub(crate) EPOCH_MASK = 0x70;
 }
 
 codes! {
     /// What a one-block message of the extended kind says.
     pub enum Topic {
-        /// One byte of an old value or a digest that is told again.
+        /// In version 1 of the wire: one byte of an old value or a digest that is told again.
         Byte0,
         Byte1,
         Byte2,
@@ -33,17 +29,18 @@ codes! {
         Probe,
         /// It waits: in the switch, for the target's memory, or for its application.
         Queued,
-        /// An initiator asks for a session, a path or a fence.
+        /// An initiator asks for a session, or whether its session holds on this path.
         Hello,
-        /// A target gives it that.
+        /// It does.
         Welcome,
-        /// The target has no such session, or the switch no such node.
+        /// The target has another session, or the switch no such node.
         Closed,
         /// The negative acknowledgement: `detail` chunks are missing on this path, from number `value`.
         Gap,
         /// Chunk `value` of this round went missing, or was turned away.
         Lost,
-        Reserved,
+        /// An initiator asks its target to close some paths, or the target says that it has.
+        Fence,
     }
 }
 
@@ -56,28 +53,65 @@ layout! {
         value: Word<9>,
     }
 
-    /// The `value` of a probe, a hello, a welcome and their refusal.
+    /// The `value` of a probe, and of the switch's answer to a hello.
     pub struct SessionValue {
         epoch: Word<3>,
-        /// In a probe: it is for a read. In a hello: its sender knows the receiver as an initiator, so
-        /// it has not been reset since. In a refusal: it comes from the switch.
+        /// In a probe: it is for a read. In the switch's answer it is set, and all else is zero.
         flag: bool,
         /// In a probe: as in [`Numbering`].
         count: Word<2>,
         reserved: Word<3>,
     }
 
-    /// The generation in /MT/.
+    /// A hello, or a target's answer to one, in the place of a whole [`super::Short`].
+    pub struct Handshake {
+        kind: Kind,
+        node: Word<10>,
+        /// The initiator's count of retry periods as the hello left, around `topic`.
+        time_low: Word<6>,
+        topic: Topic,
+        time_high: Word<4>,
+        /// The session that is asked for, which is never 0.
+        epoch: Word<3>,
+        /// The one that the target is thought to have, or in an answer did have. 0 is none.
+        current: Word<3>,
+        /// That of the path.
+        phase: bool,
+        /// The initiator's link has just come up, so the target should test its own session in return.
+        is_first: bool,
+        reserved: bool,
+    }
+
+    /// A fence, or its confirmation, in the place of a whole [`super::Short`].
+    pub struct Fence {
+        kind: Kind,
+        node: Word<10>,
+        /// A bit for each plane: its path is to be closed, or has been.
+        planes: Word<4>,
+        is_answer: bool,
+        reserved_low: bool,
+        topic: Topic,
+        /// The phase that each of them has.
+        phases: Word<4>,
+        epoch: Word<3>,
+        reserved_high: Word<6>,
+    }
+
+    /// The generation in /MT/. Without recovery both fields are one count of the tag's uses.
     pub struct Generation {
         /// Counts the announcements under this tag on this path. Reads count apart.
         round: Word<4>,
         epoch: Word<3>,
     }
 
-    /// The `sequence` in a chunk's /MT/.
+    /// The `sequence` in a chunk's /MT/. A response has only the number.
     pub struct Numbering {
         /// Counts the chunks on this path.
-        number: Word<6>,
+        number: Word<4>,
+        /// An earlier copy of the chunk may have reached the target.
+        is_repair: bool,
+        /// Changes with each fence of the path.
+        phase: bool,
         /// Counts the operations, reads apart, under this tag towards this peer on any plane.
         count: Word<2>,
     }

@@ -4,7 +4,7 @@ use super::go_back_n::{self, Conditions};
 use crate::scenario::Draw;
 use crate::{Op, Report, Row, Scenario, Status, simulate};
 use anyhow::{Result, ensure};
-use edm_hdl::timing::{PROBE_BEATS, QUIET_BEATS, WRITE_OVERHEAD};
+use edm_hdl::timing::{RETRY_AGE, WRITE_OVERHEAD};
 
 /// What it took to move some transfers.
 #[derive(Clone, Copy, Debug)]
@@ -72,7 +72,7 @@ impl Stream {
             loss,
             window: config.room * planes,
             tags: config.tags,
-            timer: ((QUIET_BEATS + PROBE_BEATS - 1) * config.retry_cycles) as u64,
+            timer: ((RETRY_AGE - 1) * config.retry_cycles) as u64,
         };
         let chunk =
             |at: usize| (self.size - at).min(config.chunk_bytes).div_ceil(8) + WRITE_OVERHEAD;

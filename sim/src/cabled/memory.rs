@@ -23,8 +23,8 @@ struct Ports {
     read_stalls: Stalls,
 }
 
-/// Takes a word a cycle on each port, and answers a cycle later unless it stalls. A read doesn't see
-/// the writes of its own cycle.
+/// Takes a word a cycle on each port, and answers after its latency unless it stalls. A read doesn't
+/// see the writes of its own cycle.
 pub struct Memory {
     node: usize,
     planes: Vec<Ports>,
@@ -44,8 +44,8 @@ impl Memory {
                 write: WritePins::find(device, &prefix("mem_write"))?,
                 read: ReadPins::find(device, &prefix("mem_read"))?,
                 burst_failed: false,
-                bursts: Answers::default(),
-                words: Answers::default(),
+                bursts: Answers::after(scenario.memory_latency),
+                words: Answers::after(scenario.memory_latency),
                 write_stalls: Stalls::new(scenario, node, plane, UserPort::MemoryWrite),
                 read_stalls: Stalls::new(scenario, node, plane, UserPort::MemoryRead),
             })
@@ -61,7 +61,9 @@ impl Memory {
     /// Forgets the requests that it has taken.
     pub fn restart(&mut self) {
         for ports in &mut self.planes {
-            (ports.burst_failed, ports.bursts, ports.words) = Default::default();
+            ports.burst_failed = false;
+            ports.bursts.clear();
+            ports.words.clear();
         }
     }
 

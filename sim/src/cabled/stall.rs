@@ -46,27 +46,40 @@ impl Stalls {
     }
 }
 
-/// Answers in the order of their requests. Each shows a cycle later or more, and stays until it is taken.
-#[derive(Default)]
+/// Answers in the order of their requests. Each shows after a latency or more, and stays until it is taken.
 pub struct Answers<T> {
-    queue: VecDeque<T>,
+    /// Each with the cycle from which it may show.
+    queue: VecDeque<(u64, T)>,
+    latency: u64,
+    cycle: u64,
     is_shown: bool,
 }
 
 impl<T: Copy> Answers<T> {
-    /// Two places give a word a cycle with a `ready` that doesn't depend on this cycle's `data_ready`.
+    pub fn after(latency: u64) -> Self {
+        Self { queue: VecDeque::new(), latency, cycle: 0, is_shown: false }
+    }
+
+    pub fn clear(&mut self) {
+        *self = Self::after(self.latency);
+    }
+
+    /// One place more than the latency gives a word a cycle, with a `ready` that doesn't depend on this
+    /// cycle's `data_ready`.
     pub fn has_room(&self) -> bool {
-        self.queue.len() < 2
+        self.queue.len() as u64 <= self.latency
     }
 
     pub fn push(&mut self, answer: T) {
-        self.queue.push_back(answer);
+        self.queue.push_back((self.cycle + self.latency, answer));
     }
 
-    /// The answer to show in this cycle.
+    /// Starts a cycle, and gives the answer to show in it.
     pub fn show(&mut self, stalls: &mut Stalls) -> Option<T> {
-        self.is_shown = !self.queue.is_empty() && (self.is_shown || stalls.is_prompt());
-        self.queue.front().copied().filter(|_| self.is_shown)
+        self.cycle += 1;
+        let due = self.queue.front().filter(|(from, _)| *from <= self.cycle);
+        self.is_shown = due.is_some() && (self.is_shown || stalls.is_prompt());
+        due.map(|&(_, answer)| answer).filter(|_| self.is_shown)
     }
 
     /// Ends a cycle in which the node was ready for an answer.

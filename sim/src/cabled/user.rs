@@ -46,7 +46,7 @@ impl User {
             Ok(DataPorts {
                 fetch: FetchPins::find(device, &prefix("fetch"))?,
                 rdata: ReadDataPins::find(device, &prefix("rdata"))?,
-                fetched: Answers::default(),
+                fetched: Answers::after(1),
                 stalls: Stalls::new(scenario, node, plane, UserPort::Fetch),
             })
         };
@@ -70,7 +70,7 @@ impl User {
 
     pub fn restart(&mut self) {
         self.is_restarting = true;
-        self.planes.iter_mut().for_each(|plane| plane.fetched = Answers::default());
+        self.planes.iter_mut().for_each(|plane| plane.fetched.clear());
     }
 
     pub fn offered(&self) -> Option<&Command> {
@@ -143,6 +143,10 @@ fn operation(op: Op) -> Operation {
 fn words(command: &Command) -> Vec<u64> {
     if command.op == Op::Reflect {
         return vec![digest(command.address, &command.data).into()];
+    }
+    if command.op.is_atomic() {
+        let operands = command.data.chunks(command.length.max(1));
+        return operands.map(|operand| word_of(command.address, operand, 0)).collect();
     }
     let address = if command.op.is_reduction() { 0 } else { command.address };
     let count = (address as usize % 8 + command.data.len()).div_ceil(8);

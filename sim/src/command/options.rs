@@ -31,6 +31,7 @@ pub struct Options {
     pub policy: Policy,
     pub eager: Option<bool>,
     pub consume_delay: u64,
+    pub memory_latency: Option<u64>,
     pub memory_stall: f64,
     pub user_stall: f64,
     pub faults: Faults,

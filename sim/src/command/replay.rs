@@ -44,6 +44,7 @@ pub fn replay(program: &str, options: &Options, failure: &Failure) -> String {
     add("policy", (options.policy != Policy::Fcfs).then(|| options.policy.to_string()));
     add("eager", options.eager.map(|is_on| if is_on { "on" } else { "off" }.into()));
     add("consume-delay", unless_zero(options.consume_delay.to_string()));
+    add("memory-latency", options.memory_latency.map(|cycles| cycles.to_string()));
     add("memory-stall", unless_zero(options.memory_stall.to_string()));
     add("user-stall", unless_zero(options.user_stall.to_string()));
     for (name, value) in options.faults.arguments() {

@@ -25,8 +25,9 @@ pub fn link_probe(block: usize, probe: Short) -> Record {
 }
 
 /// The record of a one-block message. An argument with no known layout is shown as a number.
-pub fn short(block: usize, payload: u64, short: Short, recovery: bool) -> Record {
-    let ack = if recovery { ReceiptArgument::descriptor() } else { AckArgument::descriptor() };
+/// Version 1 of the wire has a plain acknowledgement, for fabrics without recovery.
+pub fn short(block: usize, payload: u64, short: Short, is_plain: bool) -> Record {
+    let ack = if is_plain { AckArgument::descriptor() } else { ReceiptArgument::descriptor() };
     let layouts = [
         (Kind::Notify, NotifyArgument::descriptor()),
         (Kind::Grant, GrantArgument::descriptor()),
@@ -64,9 +65,15 @@ pub fn short(block: usize, payload: u64, short: Short, recovery: bool) -> Record
         None => record.layout(&Short::descriptor(), short.pack(), &[]),
     }
     let status = ReceiptArgument::unpack(short.argument.pack()).status;
-    if recovery && short.kind == Kind::Ack && status as usize == PLACED_IN_TURN {
+    let code = match status as usize {
+        NO_SESSION => Some("no-session"),
+        READ_BACK_FAILED => Some("read-back-failed"),
+        PLACED_IN_TURN => Some("placed-in-turn"),
+        _ => None,
+    };
+    if let Some(code) = code.filter(|_| short.kind == Kind::Ack) {
         record.fields.retain(|(name, _)| name != "status");
-        record.text("status", "placed-in-turn");
+        record.text("status", code);
     }
     let check = ShortBlock::unpack(payload.into()).check.get();
     record.judge("crc16", check == link_check(payload, 16, SHORT_SEED, SHORT_POLYNOMIAL));
@@ -164,8 +171,12 @@ impl Message {
             cable.route(self.start.node.index(), |from, to| self.crc(end, from, to) == sent);
         let (is_short, is_atomic) = (self.wants_data(), self.start.opcode == Opcode::Atomic);
         let is_reduction = self.start.opcode == Opcode::Reduce;
+        let is_eager = self.start.opcode == Opcode::Write && self.start.chunk.all();
         let mut record = self.broken();
         record.last_block = block;
+        if is_eager && end.outcome as usize == EAGER_REFLECT {
+            record.kind = kebab(&format!("{:?}", Opcode::WriteReflect));
+        }
         if is_atomic {
             record.text("atomic", kebab(&format!("{:?}", Atomic::unpack(end.outcome.pack()))));
         }
@@ -173,7 +184,11 @@ impl Message {
             record.layout(
                 &End::descriptor(),
                 end.pack(),
-                if is_atomic { &["outcome"] } else { &[] },
+                if is_atomic || is_eager && end.outcome != Outcome::Ok {
+                    &["outcome"]
+                } else {
+                    &[]
+                },
             );
         }
         if let Some((from, to)) = route {

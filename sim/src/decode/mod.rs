@@ -25,8 +25,8 @@ use std::fmt::{self, Display};
 pub struct DecodeOptions {
     /// The node at one end of the cable. Otherwise it is the one with which a CRC-32 first holds.
     pub node: Option<usize>,
-    /// The fabric has `recovery`, which lays an acknowledgement out otherwise. A link probe in the file
-    /// overrules this.
+    /// The fabric has `recovery`. Version 1 of the wire lays an acknowledgement out otherwise without it,
+    /// so this counts only behind a greeting of that version.
     pub recovery: bool,
 }
 
@@ -53,6 +53,7 @@ fn on_cable(block: Coded) -> Block {
 pub fn decode(blocks: &[Coded], options: DecodeOptions) -> Listing {
     let mut decoder = Decoder {
         recovery: options.recovery,
+        version: GREETING_VERSION,
         cable: Cable::new(options.node),
         frame: None,
         message: None,
@@ -87,6 +88,8 @@ pub fn decode(blocks: &[Coded], options: DecodeOptions) -> Listing {
 
 struct Decoder {
     recovery: bool,
+    /// That of the last greeting.
+    version: usize,
     cable: Cable,
     frame: Option<Frame>,
     message: Option<Message>,
@@ -110,13 +113,10 @@ impl Decoder {
         match seen {
             Seen::Idle => self.idles += 1,
             Seen::Short(short) => {
-                self.records.push(message::short(index, payload, short, self.recovery))
+                let is_plain = self.version == 1 && !self.recovery;
+                self.records.push(message::short(index, payload, short, is_plain))
             }
             Seen::LinkProbe(probe) => {
-                let settings = SettingsProbe::unpack(probe.pack());
-                if !settings.is_status && settings.role != LinkRole::Phy {
-                    self.recovery = settings.recovery;
-                }
                 self.cut_message("BROKEN OFF", true);
                 self.repeatable(message::link_probe(index, probe));
             }
@@ -198,6 +198,9 @@ impl Decoder {
                 record.number("from_node", id);
             }
             record.judge("check", greeting.check == (low ^ low >> 4 ^ low >> 8) & 0xF);
+            if !record.bad {
+                self.version = greeting.version.index();
+            }
         } else if [low, high].contains(&LOCAL_FAULT_BYTES) {
             record.kind = "local-fault".into();
         } else if [low, high].contains(&REMOTE_FAULT_BYTES) {

@@ -39,7 +39,7 @@ impl Judge<'_> {
             (Status::Ok, Some(memory)) => {
                 flight.check_whole(cycle, status)?;
                 if flight.row.op.is_atomic() {
-                    return flight.check_old_value(cycle, memory.word(flight.row.address));
+                    return flight.check_old_value(cycle, memory.word(flight.row.address & !7));
                 }
                 flight.check_held(cycle, memory)
             }
@@ -110,7 +110,7 @@ impl Judge<'_> {
         row.range().end > self.scenario.memory
             || !(1..=config.max_length).contains(&row.length)
             || row.op.reflects() && config.guards == 0
-            || row.op.is_atomic() && !(config.atomics && row.is_one_word())
+            || row.op.is_atomic() && !(config.atomics && row.is_aligned_atomic())
     }
 
     /// Time may run out after damage, behind a stall or other traffic, or at a slow application.

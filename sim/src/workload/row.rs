@@ -2,7 +2,7 @@
 
 use crate::Command;
 use edm_hdl::Config;
-use edm_hdl::wire::ATOMIC_BYTES;
+use edm_hdl::wire::{ATOMIC_BYTES, HALF_ATOMIC_BYTES};
 use std::fmt;
 
 /// What a row asks for.
@@ -76,7 +76,7 @@ impl Op {
         matches!(self, Self::Write | Self::WriteReflect)
     }
 
-    pub(crate) fn reflects(self) -> bool {
+    pub fn reflects(self) -> bool {
         matches!(self, Self::Reflect | Self::WriteReflect)
     }
 
@@ -181,24 +181,29 @@ impl Row {
 
     fn check_atomic(&self) -> Result<(), String> {
         let Self { op, address, length, data, .. } = self;
+        let bytes = length * op.operands();
         let operands = match op {
-            Op::CompareSwap => "16 bytes: the expected value and the new one, each",
-            _ => "8 bytes: its operand,",
+            Op::CompareSwap => "the expected value and the new one, each",
+            _ => "its operand,",
         };
-        Err(if *length != ATOMIC_BYTES {
-            format!("`length` is {length}, and `{op}` acts on {ATOMIC_BYTES} bytes")
-        } else if !self.is_one_word() {
-            format!("`address` is {address:#x}, and `{op}` needs a multiple of {ATOMIC_BYTES}")
-        } else if data.len() != ATOMIC_BYTES * op.operands() {
-            format!("`data` has {} bytes, and `{op}` takes {operands} low byte first", data.len())
+        Err(if ![HALF_ATOMIC_BYTES, ATOMIC_BYTES].contains(length) {
+            format!("`length` is {length}, and `{op}` acts on {ATOMIC_BYTES} bytes, or on 4")
+        } else if !self.is_aligned_atomic() {
+            format!("`address` is {address:#x}, and `{op}` needs a multiple of {length}")
+        } else if data.len() != bytes {
+            let given = data.len();
+            format!(
+                "`data` has {given} bytes, and `{op}` takes {bytes} bytes: {operands} low byte first"
+            )
         } else {
             return Ok(());
         })
     }
 
-    /// Whether it names exactly one aligned word, as an atomic must.
-    pub(crate) fn is_one_word(&self) -> bool {
-        self.length == ATOMIC_BYTES && self.words() == 1
+    /// Whether it names an aligned word or half of one, as an atomic must.
+    pub(crate) fn is_aligned_atomic(&self) -> bool {
+        [HALF_ATOMIC_BYTES, ATOMIC_BYTES].contains(&self.length)
+            && self.address.is_multiple_of(self.length as u64)
     }
 
     /// Why a node of this configuration can't issue it.
@@ -225,7 +230,7 @@ impl Row {
     pub(crate) fn payload(&self, draw: impl FnOnce(&mut [u8])) -> Vec<u8> {
         let mut data = self.data.clone();
         if data.is_empty() && self.op != Op::Read {
-            let operands = ATOMIC_BYTES * self.op.operands();
+            let operands = self.length * self.op.operands();
             data.resize(if self.op.is_atomic() { operands } else { self.length }, 0);
             draw(&mut data);
         }

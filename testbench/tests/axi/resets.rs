@@ -171,7 +171,7 @@ fn bursts_are_answered_while_link_rst_stays_high() {
     rig.store_from_lane(1, 0, &[7; 64], 1);
     rig.until(|rig| rig.node.moved("m_axi_b"));
     rig.burst("s_axi_ar", 2, 100, WORDS);
-    rig.wait(18);
+    rig.wait(26);
     rig.node.set("", &[("link_rst", 1)]);
     let start = rig.cycles;
     assert_eq!(rig.receive("s_axi_b", ["id", "user"]), [1, Status::Failed as u64]);

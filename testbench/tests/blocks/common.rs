@@ -13,7 +13,7 @@ fn bench(fifo: Fifo<Word<40>>) -> Bench<Fifo<Word<40>>> {
 fn a_fifo_keeps_order_and_holds_its_whole_depth() {
     let mut random = seeded(1);
     let plain = [1, 2, 4, 16].map(|depth| (depth, Fifo::new(depth)));
-    let credited = [1, 2, 3].map(|depth| (depth, Fifo::credited(depth, |_| {})));
+    let credited = [1, 2, 3].map(|depth| (depth, Fifo::credited(depth)));
     for (depth, fifo) in plain.into_iter().chain(credited) {
         let (mut fifo, mut held, mut fullest) = (bench(fifo), VecDeque::new(), 0);
         for cycle in 0..600 {

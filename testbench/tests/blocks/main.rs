@@ -5,6 +5,7 @@ mod common;
 mod cores;
 mod export;
 mod link;
+mod node;
 mod pcs;
 mod reduce;
 mod scheduler;

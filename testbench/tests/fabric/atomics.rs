@@ -118,10 +118,32 @@ fn no_write_comes_between_an_atomics_read_and_its_write() {
 }
 
 #[test]
+fn an_atomic_of_four_bytes_carries_nothing_into_the_other_half_of_its_word() {
+    let half = |op, offset, operands: &[u32]| {
+        let mut row = remote(op, WORD + offset, 4);
+        row.data = operands.iter().flat_map(|operand| operand.to_le_bytes()).collect();
+        row
+    };
+    let rows = [
+        half(Op::Swap, 0, &[u32::MAX]),
+        half(Op::Swap, 4, &[7]),
+        half(Op::FetchAdd, 0, &[2]),
+        half(Op::CompareSwap, 4, &[7, u32::MAX]),
+        half(Op::CompareSwap, 0, &[7, 9]),
+        half(Op::FetchAdd, 4, &[6]),
+        remote(Op::Read, WORD, 8),
+    ];
+    let report = run(&Scenario::new(2, in_turn(rows)));
+    let returned = report.operations.iter().flat_map(|record| record.data.as_chunks().0);
+    let halves: Vec<_> = returned.map(|half| u32::from_le_bytes(*half)).collect();
+    assert_eq!(halves, [0, 0, u32::MAX, 7, 1, u32::MAX, 1, 5]);
+}
+
+#[test]
 fn an_atomic_that_cant_be_done_says_why_and_changes_nothing() {
     let add = |address| Row::atomic(0, Op::FetchAdd, 1, address, &[1]);
     let guard = Row::new(1, Op::Reflect, 1, WORD + 7, 1).with_data(&[0]);
-    let odd = [add(WORD + 4), remote(Op::Swap, WORD, 4), remote(Op::CompareSwap, WORD, 16)];
+    let odd = [add(WORD + 4), remote(Op::Swap, WORD + 2, 4), remote(Op::CompareSwap, WORD, 16)];
     let absent = Row::atomic(0, Op::Swap, 2, WORD, &[1]);
     let rows = [add(WORD).at(60), add(1000), add(0), absent].into_iter().chain(odd);
     let rows = rows.chain([add(WORD + 8), remote(Op::Read, WORD, 8)]);

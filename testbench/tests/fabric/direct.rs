@@ -30,7 +30,7 @@ fn a_write_of_any_length_crosses_the_cable_once_and_a_read_twice() {
         scenario.link_delay = delay;
         let [short, long, read] = &run(&scenario).operations[..] else { panic!() };
         let cycles = [short.latency_to_placed(), long.latency_to_placed(), read.latency()];
-        assert_eq!(cycles.map(Option::unwrap), [13 + delay, 81 + delay, 25 + 2 * delay]);
+        assert_eq!(cycles.map(Option::unwrap), [15 + delay, 81 + delay, 25 + 2 * delay]);
     }
 }
 
@@ -47,15 +47,24 @@ fn every_operation_and_frame_crosses_under_stalls_and_the_engines_agree() {
 }
 
 #[test]
-fn any_other_node_is_unreachable_and_so_is_the_node_itself() {
+fn any_other_node_is_unreachable_and_the_node_itself_is_not() {
     let kinds = [(Op::Read, 8), (Op::Write, 8), (Op::Write, 300)];
     let to = |target| kinds.map(|(op, length)| Row::new(0, op, target, 0, length));
-    let rows = [0, 2, 33, 1].map(to).concat();
+    let rows = [2, 33, 0, 1].map(to).concat();
     for scenario in [quick(rows.clone()), unrecovering(rows)] {
         let statuses = statuses(&run(&direct(scenario)));
-        assert_eq!(statuses[..9], [Status::Unreachable; 9]);
-        assert_eq!(statuses[9..], [Status::Ok, Status::Placed, Status::Placed]);
+        assert_eq!(statuses[..6], [Status::Unreachable; 6]);
+        assert_eq!(statuses[6..], [Status::Ok, Status::Placed, Status::Placed].repeat(2));
     }
+}
+
+#[test]
+fn two_nodes_share_a_counter_in_the_memory_of_one() {
+    let rows = (0..40).map(|index| Row::atomic(index % 2, Op::FetchAdd, 0, 0x40, &[1]));
+    let report = run(&direct(quick(rows.collect())));
+    let mut old: Vec<_> = report.operations.iter().map(|record| record.data[0]).collect();
+    old.sort_unstable();
+    assert_eq!(old, Vec::from_iter(0..40));
 }
 
 #[test]

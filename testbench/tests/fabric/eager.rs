@@ -15,7 +15,7 @@ fn placed(scenario: &Scenario) -> Vec<u64> {
 }
 
 #[test]
-fn a_lone_eager_write_is_placed_in_23_cycles_and_two_cables() {
+fn a_lone_eager_write_is_placed_in_24_cycles_and_two_cables() {
     for delay in [0, 25] {
         let mut scenario = Scenario::new(3, vec![remote(Op::Write, 0x100, 8)]);
         scenario.link_delay = delay;

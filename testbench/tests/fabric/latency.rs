@@ -15,25 +15,25 @@ fn cycles(scenario: &Scenario) -> (Option<u64>, u64) {
 }
 
 #[test]
-fn a_lone_read_completes_in_34_cycles_or_31_when_shallow() {
+fn a_lone_read_completes_in_36_cycles_or_31_when_shallow() {
     let reads = [8, 64].map(|length| lone(Op::Read, length));
-    assert_eq!(reads.each_ref().map(|read| cycles(read).1), [34, 41]);
+    assert_eq!(reads.each_ref().map(|read| cycles(read).1), [36, 43]);
     assert_eq!(reads.map(|read| cycles(&shallow(read)).1), [31, 38]);
 }
 
 #[test]
-fn a_lone_write_is_placed_in_22_cycles_if_it_is_eager_and_else_in_38() {
+fn a_lone_write_is_placed_in_24_cycles_if_it_is_eager_and_else_in_41() {
     let writes = [8, 64].map(|length| lone(Op::Write, length));
-    assert_eq!(writes.each_ref().map(cycles), [(Some(22), 42), (Some(36), 56)]);
-    assert_eq!(cycles(&shallow(writes[0].clone())), (Some(21), 40));
-    assert_eq!(writes.map(|write| cycles(&granted(write))), [(Some(38), 58), (Some(52), 72)]);
+    assert_eq!(writes.each_ref().map(cycles), [(Some(24), 48), (Some(38), 62)]);
+    assert_eq!(cycles(&shallow(writes[0].clone())), (Some(21), 41));
+    assert_eq!(writes.map(|write| cycles(&granted(write))), [(Some(41), 65), (Some(55), 79)]);
 }
 
 #[test]
 fn a_lone_write_reflect_and_a_lone_atomic_take_their_cycles() {
-    assert_eq!(cycles(&lone(Op::WriteReflect, 64)), (Some(52), 90));
+    assert_eq!(cycles(&lone(Op::WriteReflect, 64)), (Some(38), 86));
     let atomic = Scenario::new(4, vec![Row::atomic(0, Op::FetchAdd, 1, 0x100, &[1])]);
-    assert_eq!(cycles(&atomic), (Some(50), 71));
+    assert_eq!(cycles(&atomic), (Some(48), 84));
 }
 
 #[test]
@@ -45,9 +45,9 @@ fn a_read_crosses_four_cables() {
 
 /// In 10,000 cycles, clocks that are 100 ppm apart pass through every phase.
 #[test]
-fn with_crossings_at_100_ppm_a_read_takes_under_42_cycles_on_average_and_53_when_deep() {
+fn with_crossings_at_100_ppm_a_read_takes_under_42_cycles_on_average_and_55_when_deep() {
     let (reads, seeds) = if is_full() { (200, 8) } else { (20, 1) };
-    let means = [(Pipeline::Shallow, 38.0..42.0), (Pipeline::Deep, 49.0..53.0)];
+    let means = [(Pipeline::Shallow, 38.0..42.0), (Pipeline::Deep, 51.0..55.0)];
     for (seed, (pipeline, expected)) in
         (0..seeds).flat_map(|seed| means.clone().map(|it| (seed, it)))
     {
@@ -69,7 +69,7 @@ fn with_crossings_at_100_ppm_a_read_takes_under_42_cycles_on_average_and_53_when
 
 #[test]
 fn a_transfer_of_64_kib_carries_over_90_percent() {
-    for (nodes, expected) in [(2, [8_752, 9_061]), (4, [8_752, 9_062])] {
+    for (nodes, expected) in [(2, [8_754, 9_071]), (4, [8_754, 9_070])] {
         let long = |op| {
             let mut scenario = Scenario::new(nodes, vec![remote(op, 0, 65_536)]);
             scenario.engine = quickest();

@@ -47,11 +47,11 @@ fn busy_rows(count: usize) -> Vec<Row> {
 }
 
 #[test]
-fn a_lone_read_takes_one_cycle_more_than_on_one_plane() {
+fn a_lone_read_takes_six_cycles_more_than_on_one_plane() {
     let rows = in_turn(vec![remote(Op::Read, 0, 8); 4]);
     let fastest = |scenario| run(&scenario).operations.iter().filter_map(|it| it.latency()).min();
     let (one, two) = (fastest(recovering(rows.clone())), fastest(twofold(rows)));
-    assert_eq!(two, one.map(|cycles| cycles + 1));
+    assert_eq!(two, one.map(|cycles| cycles + 6));
 }
 
 #[test]
@@ -212,7 +212,7 @@ fn a_command_that_meets_a_path_as_it_comes_back_is_done_whole_or_not_at_all() {
         scenario.faults.push(Fault::Cut { from: End::Node(1), cycles: 100..FOREVER });
         statuses(&run(&scenario))[0]
     };
-    let found: Vec<_> = (480..640).step_by(if is_full() { 1 } else { 3 }).map(status).collect();
+    let found: Vec<_> = (300..640).step_by(if is_full() { 1 } else { 6 }).map(status).collect();
     assert!(found.contains(&Status::Unreachable) && found.contains(&Status::Placed), "{found:?}");
 }
 

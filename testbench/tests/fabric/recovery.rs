@@ -96,10 +96,12 @@ fn blocks_of(row: Row) -> Vec<(End, u64)> {
 
 #[test]
 fn with_no_faults_a_read_takes_no_longer_and_nothing_is_sent_again() {
-    let rows = [8, 64, 700].into_iter().zip(1..).map(|(n, at)| remote(Op::Read, 0, n).at(200 * at));
+    let rows = in_turn([8, 64, 700].into_iter().flat_map(|n| vec![remote(Op::Read, 0, n); 3]));
     let [plain, recovered] = [unrecovering, recovering].map(|fabric| {
-        let report = run(&fabric(rows.clone().collect()));
-        report.operations.iter().map(|record| record.latency()).collect::<Vec<_>>()
+        let report = run(&fabric(rows.clone()));
+        // Some meet a credit.
+        let fastest = |three: &[edm_sim::Record]| three.iter().map(|it| it.latency()).min();
+        report.operations.chunks(3).map(fastest).collect::<Vec<_>>()
     });
     assert_eq!(plain, recovered);
     // With the default beat. Under this load a chunk can wait in the switch for two of `BEAT`.
@@ -357,18 +359,15 @@ fn a_hello_from_before_a_reset_counts_as_the_first_of_two() {
     assert_eq!(statuses(&run(&scenario))[3..], [Status::Placed; 13]);
 }
 
-/// Node 0 loses a hello, and then the one for its path. The next meets node 1's link while that is down.
 #[test]
-fn a_command_calls_a_peer_that_was_away_while_its_session_was_unproven() {
-    let writes = [1300, 1400, 1500].map(|cycle| remote(Op::Write, 0, 8).at(cycle));
+fn a_command_calls_a_peer_that_its_greeting_did_not_reach() {
+    let writes = [3000, 3600, 3700].map(|cycle| remote(Op::Write, 0, 8).at(cycle));
     let mut scenario = with(Scenario::new(2, writes.into()), |settings| {
         (settings.peers, settings.retry_cycles, settings.ber_window) = (2, 512, 256);
         (settings.max_length, settings.timeout) = (256, 16_384);
     });
-    let lose = |node, cycle| Fault::Drop { from: End::Node(node), cycle };
     scenario.faults.push(Fault::Reset { core: Core::Node(0), cycle: 10, loses_power: false });
-    scenario.faults.extend([120, 573].map(|cycle| lose(0, cycle)));
-    scenario.faults.extend((960..1000).map(|cycle| lose(1, cycle)));
+    scenario.faults.push(Fault::Loss { from: End::Switch(1), rate: 1.0, cycles: 0..1200 });
     let report = run_on_both_engines(&scenario);
     assert_eq!(statuses(&report), [Status::Placed; 3]);
     assert!(report.operations[0].latency() > report.operations[1].latency(), "it had to ask");

@@ -5,14 +5,13 @@ use edm_sim::Status::*;
 use edm_sim::{Cabled, Command, Event, Fabric, Fault, Op, Row, Scenario, Taps, UserPort, Verdict};
 
 #[test]
-fn a_64_byte_write_reflect_completes_at_most_20_cycles_after_a_granted_write() {
-    let [plain, reflected] = [Op::Write, Op::WriteReflect].map(|op| {
-        run(&granted(Scenario::new(2, vec![remote(op, 0x100, 64)]))).operations.remove(0)
-    });
+fn a_64_byte_write_reflect_completes_at_most_24_cycles_after_a_write() {
+    let [plain, reflected] = [Op::Write, Op::WriteReflect]
+        .map(|op| run(&Scenario::new(2, vec![remote(op, 0x100, 64)])).operations.remove(0));
     assert_eq!((plain.status, reflected.status), (Some(Placed), Some(Committed)));
     let [plain, reflected] = [plain, reflected].map(|record| record.latency().unwrap());
     println!("{plain} and {reflected} cycles");
-    assert!(reflected <= plain + 20, "{plain} and {reflected} cycles");
+    assert!(reflected <= plain + 24, "{plain} and {reflected} cycles");
 }
 
 #[test]

@@ -27,8 +27,8 @@ fn messages_follow_one_another_with_no_gap() {
             let records = run(&scenario).operations;
             let mut done: Vec<_> = records.iter().map(|it| it.completed.unwrap()).collect();
             done.sort();
-            // These ten come before the switch's next periodic credit, which takes a block.
-            done[22] - done[12]
+            // The switch's periodic credit takes a block among one of these tens at most.
+            (done[22] - done[12]).min(done[32] - done[22])
         });
         assert_eq!(unprobed, 10 * blocks, "{op:?} of {length} B");
         assert!(probed <= unprobed + unprobed / 25, "{op:?} of {length} B: {probed}");
@@ -40,7 +40,7 @@ fn srpt_finishes_the_shortest_transfer_first_and_fcfs_shares_the_cable() {
     let rows = vec![remote(Op::Read, 0, 8192), remote(Op::Read, 0, 2048), remote(Op::Read, 0, 768)];
     let [fcfs, srpt] = [false, true].map(|srpt| completions(2, srpt, rows.clone()));
     let chunk = 34;
-    assert!(srpt[2] < 6 * chunk && srpt[1] < 14 * chunk, "{srpt:?}");
+    assert!(srpt[2] <= LONE_READ + 5 * chunk + 1 && srpt[1] < 14 * chunk, "{srpt:?}");
     assert!(fcfs[2] > 9 * chunk && fcfs[1] > 19 * chunk, "{fcfs:?}");
     assert!(fcfs[0].abs_diff(srpt[0]) < chunk, "the last ends as late either way");
 }

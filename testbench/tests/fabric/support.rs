@@ -11,9 +11,9 @@ pub use edm_testbench::is_full;
 pub const TIMEOUT: u64 = 2048;
 
 /// The cycles of 8 B alone: a read until it completes, and an eager and a granted write until it is placed.
-pub const LONE_READ: u64 = 34;
-pub const LONE_EAGER_WRITE: u64 = 22;
-pub const LONE_GRANTED_WRITE: u64 = 38;
+pub const LONE_READ: u64 = 36;
+pub const LONE_EAGER_WRITE: u64 = 24;
+pub const LONE_GRANTED_WRITE: u64 = 41;
 
 /// Both ends of both cables of two nodes.
 pub const ENDS: [End; 4] = [End::Node(0), End::Switch(0), End::Node(1), End::Switch(1)];

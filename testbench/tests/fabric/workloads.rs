@@ -56,7 +56,7 @@ fn a_bad_row_is_refused_with_its_line_and_cause() {
         ("0,0,raed,1,0,4,", "`op` \"raed\" is unknown"),
         ("0,0,all-min-f32,0,0,4,01000000", "is unknown; the operations are"),
         ("0,0,fetch-add,1,4,8,0100000000000000", "needs a multiple of 8"),
-        ("0,0,fetch-add,1,0,4,01000000", "acts on 8 bytes"),
+        ("0,0,fetch-add,1,0,2,0100", "acts on 8 bytes"),
         ("0,0,swap,1,0,8,", "`data` has 0 bytes, and `swap` takes 8"),
         ("0,0,compare-swap,1,0,8,0100000000000000", "takes 16 bytes"),
         ("0,0,all-reduce-i32,0,0,8,01000000", "`data` has 4 bytes, and `length` is 8"),

@@ -1,128 +1,166 @@
-//! `committed` is never reported unless the application committed that request. One half shows it for
-//! the verdicts that a target sends, and the other for what an initiator makes of those that it gets.
+//! `committed` is never reported unless the application committed that request, and no chunk takes effect
+//! twice. Three proofs follow a verdict: from the application to the response cache, through that, and from
+//! the wire to the completion.
 
 use edm_hdl::Config;
 use edm_hdl::node::Node;
 use edm_testbench::{Proof, is_full};
 
-/// A small node, and in a full run the default one too, both without recovery.
-fn configs() -> Vec<Config> {
-    let plain = Config::default().with(|it| it.recovery = false).unwrap();
-    let small = plain.with(|it| (it.tags, it.guards, it.address_bits) = (2, 2, 8));
-    [small.unwrap()].into_iter().chain(is_full().then_some(plain)).collect()
+/// The default node, with recovery, and with small tables.
+fn small() -> Config {
+    let config = Config::default().with(|it| {
+        (it.tags, it.guards, it.peers, it.address_bits) = (2, 2, 2, 12);
+        (it.chunk_bytes, it.max_length, it.room) = (64, 2048, 2);
+    });
+    config.unwrap()
 }
 
 /// The whole node but for the `omitted` blocks, whose outputs may be anything, as may the `free` inputs.
 fn node(harness: &str, config: &Config, omitted: &[&str], free: &[&str]) -> Proof {
     let proof = Proof::new(harness, &Node::new(config), "edm_node");
-    let always = ["phy", "ticker", "crc", "intake", "regions0", "identity", "acquaintance0"];
+    let always = ["ticker", "identity", "statistics", "sessions0"];
     let proof = always.iter().chain(omitted).copied().fold(proof, Proof::omit);
+    let proof = proof.define("NODE", config.peers - 1).define("TAG", config.tags - 1);
     free.iter().fold(proof, |proof, input| proof.cut(&format!("dut.{input}")))
 }
 
 fn target(config: &Config) -> Proof {
     let omitted = [
-        "tags",
-        "replies0",
-        "orders",
-        "transfers",
-        "headers",
-        "placements",
-        "words",
-        "expiry",
+        "link",
+        "initiator",
+        "notices0",
+        "cache0",
+        "decoder",
+        "regions0",
+        "requests",
+        "reader",
+        "read_buffer",
+        "*_in_flight0",
+        "queue",
+        "jobs",
+        "writer",
+        "atomics0",
+        "departures",
+        "errors",
         "digester",
+        "read_back",
     ];
+    let last_guard = config.guards - 1;
+    node("verdict", config, &omitted, &[])
+        .define("GUARDS", config.guards)
+        .connect("claim", "dut.plane0_guards_claim[64:0]")
+        .connect("admit", "dut.plane0_guards_admit")
+        .connect("vacant", "dut.plane0_guards_vacant")
+        .connect("out_valid", "dut.target.mux_out_valid")
+        .connect("out_ready", "dut.target.mux_out_ready")
+        .connect("out", "dut.target.mux_out_data[38:0]")
+        .connect("welcome_kind", "dut.sessions0_answers_data[2:0]")
+        .connect("hello_kind", "dut.sessions0_hellos_data[2:0]")
+        .connect("source", &format!("dut.target.reflector0.verdicts_reporting[{last_guard}:0]"))
+}
+
+fn cache(config: &Config) -> Proof {
+    let chunks = config.max_length / config.chunk_bytes + 1;
+    node("cache", config, &["plane0", "initiator", "turns", "reflector0", "mux"], &[])
+        .define("PEERS", config.peers)
+        .define("TAGS", config.tags)
+        .define("CHUNKS", chunks)
+        .define("CHUNK", chunks - 2)
+        .connect("in_valid", "dut.target.mux_out_valid")
+        .connect("in_ready", "dut.target.mux_out_ready")
+        .connect("in", "dut.target.mux_out_data")
+        .connect("found", "dut.target_found[0]")
+        .connect("is_duplicate", "dut.target_found[3]")
+        .connect("out_valid", "dut.target.cache0_out_valid")
+        .connect("out", "dut.target.cache0_out_data")
+}
+
+fn initiator(config: &Config, keeps_queue: bool) -> Proof {
+    let omitted = [
+        "target",
+        "phy",
+        "crc",
+        "orders",
+        "sender",
+        "flow",
+        "arbiter",
+        "housekeeping0",
+        "detector0",
+        "loopback0",
+        "notices0",
+        "counts0",
+        "local0",
+        "grants",
+        "fetcher",
+        "read_data",
+        "activity0",
+        "ages",
+        "retries0",
+        "path_table*",
+        "generations",
+    ];
+    // Which chunk an answer names is left open.
     let free = [
-        "cmd_valid",
-        "cmd_op",
-        "cmd_tag",
-        "cmd_node",
         "cmd_address",
         "cmd_length",
         "cmd_key",
-        "fetch_ready",
-        "fetch_data_valid",
-        "fetch_data",
-        "mem_write_ready",
-        "mem_write_done",
-        "mem_write_error",
-        "mem_read_ready",
-        "mem_read_data_valid",
-        "mem_read_data",
-        "mem_read_error",
+        "plane0.initiator.tracker.in_order",
+        "plane0.initiator.tracker.skips",
+        "plane0.initiator.tracker.fits",
+        "plane0.initiator.tracker.has_all",
     ];
-    let proof = node("verdict", config, &omitted, &free).define("GUARDS", config.guards);
-    let registers = [
-        ("states", "state", 3),
-        ("verdicts", "status", 4),
-        ("serials", "uses", 5),
-        ("ranges", "range", 63),
-    ];
-    let taps = (0..config.guards).flat_map(|guard| registers.map(|register| (guard, register)));
-    let proof = taps.fold(proof, |proof, (guard, (all, own, bits))| {
-        let to = format!("{all}[{}:{}]", (guard + 1) * bits - 1, guard * bits);
-        proof.connect(&to, &format!("dut.reflector0.guards.guard{guard}.{own}[{}:0]", bits - 1))
-    });
-    proof
-        .by_induction()
-        .connect("offering", "dut.reflector0.guards.offering")
-        .connect("current_status", "dut.plane0.placer.current[32:29]")
-        .connect("previous_status", "dut.plane0.placer.previous[32:29]")
-        .connect("claim", "dut.plane0.placer.guards_claim")
-        .connect("admit", "dut.plane0.placer.guards_admit")
-        .connect("vacant", "dut.plane0.placer.guards_vacant")
-        .connect("short_valid", "dut.plane0.shorts_out_valid")
-        .connect("short_ready", "dut.plane0.shorts_out_ready")
-        .connect("short", "dut.plane0.shorts_out_data")
-        .connect("hint_valid", "dut.reflector0.verdicts_valid")
-        .connect("hint_ready", "dut.reflector0.verdicts_ready")
-        .connect("hint", "dut.reflector0.guards.reporting")
-}
-
-fn initiator(config: &Config, tag: usize, keeps_queue: bool) -> Proof {
-    let omitted =
-        ["sender", "placer", "reflector0", "atomics0", "credits", "shorts", "generations"];
-    let proof = node("completion", config, &omitted, &["cmd_address", "cmd_length", "cmd_key"]);
+    let proof = node("completion", config, &omitted, &free);
     (if keeps_queue { proof } else { proof.omit("queue") })
         .define("KEEPS_QUEUE", keeps_queue.into())
-        .connect("push", "dut.tags.queue_push")
-        .connect("pushed", "dut.tags.queue_push_data[9:0]")
-        .connect("from_queue", "dut.tags.queue_out_valid")
-        .define("TAG", tag)
-        .connect("begins", "dut.commands.entry_valid")
-        .connect("new_generation", "dut.commands.entry_transfer[19:13]")
+        .connect("push", "dut.initiator.completions.queue_push")
+        .connect("pushed", "dut.initiator.completions.queue_push_data[9:0]")
+        .connect("from_queue", "dut.initiator.completions.queue_out_valid")
+        .connect("begins", "dut.initiator.commands_started[0]")
+        .connect("has_round", "dut.plane0.initiator.issue_writes_round_valid")
+        .connect("round_tag", "dut.plane0.initiator.issue_writes_round_tag")
+        .connect("new_round", "dut.plane0.initiator.issue_writes_round[39:36]")
+        .define("TAGS", config.tags)
+        .connect("frozen", "dut.plane0.initiator.retries0_frozen")
+        .connect("has_repair", "dut.plane0.initiator.issue_repairs_valid")
+        .connect("repair_tag", "dut.plane0.initiator.issue_repairs_data[5:0]")
+        .connect("has_report", "dut.plane0_reports_valid")
+        .connect("report_tag", "dut.plane0_reports_data[5:0]")
+        .connect("repair_status", "dut.plane0.initiator.issue_repairs_data[74:71]")
         .connect("tick", "dut.ticker_tick")
-        .connect("beat_valid", "dut.plane0.phy_lane_rx_message_valid")
-        .connect("short_valid", "dut.plane0.phy_lane_rx_short_valid")
-        .connect("short", "dut.plane0.phy_lane_rx_short")
+        .connect("beat_valid", "dut.plane0.link.phy_lane_rx_message_valid")
+        .connect("short_valid", "dut.plane0.link.phy_lane_rx_short_valid")
+        .connect("block", "dut.plane0.link.phy_lane_rx_message[26:0]")
+        .connect("short", "dut.plane0.link.phy_lane_rx_short")
 }
 
 #[test]
 fn a_target_says_committed_only_of_a_request_that_its_application_committed() {
-    configs().iter().for_each(|config| target(config).holds());
+    let proof = target(&small());
+    proof.holds();
+    // The answer to an earlier offer commits a later one.
+    proof.catches("committed_needs_a_commit", "(answer_serial == guard1_serial)", "1'b1");
+    proof.catches_each(&[("committed_needs_a_commit", "if (commit)", "if (1'b1)")]);
+    if is_full() {
+        target(&Config::default()).holds();
+    }
+}
+
+#[test]
+fn the_response_cache_finds_every_copy_and_invents_no_verdict() {
+    let proof = cache(&small());
+    proof.holds();
+    // A chunk makes the cache forget the others of its operation.
+    proof.catches("a_copy_is_found", "set <= set | (", "set <= (");
+    proof.catches_each(&[("only_a_copy_is_found", "(stored[1:0] == job[43:42])", "1'b1")]);
 }
 
 #[test]
 fn an_initiator_says_committed_only_on_its_targets_verdict() {
-    for config in configs() {
-        initiator(&config, config.tags - 1, false).holds();
-    }
-    if is_full() {
-        (0..2).for_each(|tag| initiator(&configs()[0], tag, true).holds());
-    }
-}
-
-#[test]
-fn the_proofs_of_committed_catch_planted_bugs() {
-    let (target, initiator) = (target(&configs()[0]), initiator(&configs()[0], 1, false));
-    // The answer to an earlier offer commits a later one.
-    target.catches("committed_needs_a_commit", "(answer_serial == guard1_serial)", "1'b1");
+    let proof = initiator(&small(), false);
+    proof.holds();
     // The verdict on an earlier use of the tag completes a later one.
-    initiator.catches("committed_needs_a_verdict", "(ack[10:4] == transfer[19:13])", "1'b1");
+    proof.catches("committed_needs_a_verdict", "(receipt[7:4] == found[87:84])", "1'b1");
     if is_full() {
-        target.catches("committed_needs_a_commit", "if (commit)", "if (1'b1)");
-        target.catches("offers_name_their_request", "offer = guard1_claim", "offer = guard0_claim");
-        // Two verdicts in a row complete one command twice.
-        initiator.catches("one_completion_at_a_time", "!(finished && ", "!(1'b0 && ");
+        initiator(&small(), true).holds();
     }
 }

@@ -3,7 +3,7 @@
 use super::fetches::Fetches;
 use super::member::Member;
 use crate::Config;
-use crate::common::Ticker;
+use crate::common::{Stage, Ticker};
 use crate::link::reduction::{Job, Supply, Tap, Terminal};
 use crate::node::ports::{FetchPort, FetchSide};
 use crate::node::records::Completion;
@@ -52,7 +52,7 @@ bus! {
 
 /// A member for each group of one switch, between that plane's link and its native sender and receiver.
 ///
-/// Latency: /MS/ leaves 3 cycles after `starts`. A word of a result is returned 2 cycles after it came, as
+/// Latency: /MS/ leaves 3 cycles after `starts`. A word of a result is returned as long after it came as
 /// read data is, so the two never meet. Back-pressure: the link's and the user's.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Delegate {
@@ -67,7 +67,8 @@ pub struct Delegate {
     terminal: Terminal,
     fetches: Fetches,
     member: Vec<Member>,
-    word: Reg<Returned>,
+    word: Stage<Returned>,
+    returned: Signal<Local, Returned>,
     free: Signal<Local, Word<8>>,
     owned: Signal<Local, Word<64>>,
     finishing: Signal<Local, bool>,
@@ -77,6 +78,7 @@ impl Delegate {
     /// For the `groups` of `config`.
     pub fn new(config: &Config) -> Self {
         Self {
+            word: Stage::new(config.is_deep()),
             beats: Ticker::new(config.retry_cycles),
             terminal: Terminal::new(config, false),
             member: (0..config.groups).map(|_| Member::new(config)).collect(),
@@ -88,8 +90,7 @@ impl Delegate {
 impl Logic for Delegate {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, word);
-        clock!(self, clock, beats, terminal, fetches);
+        clock!(self, clock, beats, terminal, fetches, word);
         self.beats.reset.next = self.reset.val();
         self.terminal.reset.next = self.reset.val();
         Tap::link(&mut self.tap, &mut self.terminal.tap);
@@ -107,9 +108,11 @@ impl Logic for Delegate {
         self.mandate.rdata_offset.next = self.word.q.val().offset;
         self.mandate.rdata_strobe.next = self.word.q.val().strobe;
         self.mandate.rdata_data.next = self.word.q.val().data;
-        self.word.d.next.valid = false;
-        self.word.d.next.offset = self.terminal.incoming.val().offset;
-        self.word.d.next.data = self.terminal.data.val();
+        self.returned.next = 0.into();
+        self.returned.next.tag = self.member[0].own_tag.val();
+        self.returned.next.strobe = self.member[0].lanes.val();
+        self.returned.next.offset = self.terminal.incoming.val().offset;
+        self.returned.next.data = self.terminal.data.val();
         self.free.next = 0.into();
         self.owned.next = 0.into();
         self.finishing.next = false;
@@ -143,9 +146,9 @@ impl Logic for Delegate {
                     self.owned.val() | (bits::<64>(true) << self.member[g].own_tag.val());
             }
             if self.member[g].shows.val() {
-                self.word.d.next.valid = !self.reset.val();
-                self.word.d.next.tag = self.member[g].own_tag.val();
-                self.word.d.next.strobe = self.member[g].lanes.val();
+                self.returned.next.valid = !self.reset.val();
+                self.returned.next.tag = self.member[g].own_tag.val();
+                self.returned.next.strobe = self.member[g].lanes.val();
             }
             self.member[g].finish.ready.next =
                 self.mandate.finish_ready.val() && !self.finishing.val();
@@ -154,6 +157,7 @@ impl Logic for Delegate {
             }
             self.finishing.next = self.finishing.val() || self.member[g].finish.valid.val();
         }
+        self.word.d.next = self.returned.val();
         self.mandate.free.next = self.free.val();
         self.mandate.owned.next = self.owned.val();
         self.mandate.finish_valid.next = self.finishing.val();

@@ -14,7 +14,7 @@ constants! {
 }
 
 /// Takes the reductions out of a node's commands and hands each to its group's member, and puts their
-/// results and completions among the *native* ones.
+/// results among the *native* ones.
 ///
 /// Latency: 1 cycle for a reduction's command, and none for anything else. Back-pressure: a reduction
 /// waits for its tag and for the last of its group to complete, and so do the commands behind it. One that
@@ -29,10 +29,7 @@ pub struct Usher {
     /// Tags that the user may not reuse yet: the native ones, and all.
     pub native_owned: Signal<In, Word<64>>,
     pub owned: Signal<Out, Word<64>>,
-    pub native_finish_valid: Signal<In, bool>,
-    pub native_finish: Signal<In, Completion>,
-    pub finish_valid: Signal<Out, bool>,
-    pub finish: Signal<Out, Completion>,
+    pub finish: Source<Completion>,
     pub done: Signal<In, bool>,
     pub done_tag: Signal<In, Word<6>>,
     pub native_repeats: Signal<In, bool>,
@@ -121,21 +118,21 @@ impl Logic for Usher {
         self.free.next = 0.into();
         self.taken.next = self.native_owned.val();
         self.repeating.next = 0.into();
-        self.finishing.next = self.native_finish_valid.val();
-        self.finish.next = self.native_finish.val();
+        self.finishing.next = false;
+        self.finish.data.next = self.planes[0].finish.val();
         for i in 0..self.planes.len() {
             self.free.next =
                 self.free.val() | (self.planes[i].free.val().get_bits::<32>(0) << (i << PLANE_AT));
             self.taken.next = self.taken.val() | self.planes[i].owned.val();
             self.repeating.next = self.repeating.val().replace_bit(i, self.planes[i].repeats.val());
-            self.planes[i].finish_ready.next = !self.finishing.val();
+            self.planes[i].finish_ready.next = self.finish.ready.val() && !self.finishing.val();
             if !self.finishing.val() {
-                self.finish.next = self.planes[i].finish.val();
+                self.finish.data.next = self.planes[i].finish.val();
             }
             self.finishing.next = self.finishing.val() || self.planes[i].finish_valid.val();
         }
         self.owned.next = self.taken.val();
-        self.finish_valid.next = self.finishing.val();
+        self.finish.valid.next = self.finishing.val();
         self.plane_repeats.reset.next = self.reset.val();
         self.plane_repeats.events.next = self.repeating.val();
         self.all_repeats.reset.next = self.reset.val();

@@ -1,73 +1,64 @@
-//! The name under which a target knows an operation, on whichever plane it comes.
+//! What tells one operation from the next at its target.
 
-use super::records::{Row, rows};
+use super::records::{Call, CallKind};
 use crate::Config;
-use crate::common::Table;
-use crate::node::records::{Entry, EntrySink};
+use crate::common::{Queue, Ram, Table};
+use crate::node::initiator::{Retirement, RowIndex};
+use crate::node::records::{Name, TagEvent};
 use crate::prelude::*;
-use crate::wire::{Generation, Opcode, Status};
-
-constants! {
-    /// After so many operations that a target may have missed, one more would bring their count round.
-    pub(crate) MOST_MISSES = 2;
-}
+use crate::wire::Status;
 
 layout! {
     struct Counted {
         count: Word<2>,
-        /// Operations in a row that have timed out.
-        misses: Word<2>,
+        /// The last operation timed out, so the target may not know its count.
+        has_missed: bool,
     }
 
-    struct Named {
+    struct Started {
         node: Word<10>,
+        is_read: bool,
         counted: Counted,
     }
 }
 
-/// Gives each command its session's epoch, and a count that differs from that of the last operation
-/// that its target can remember under its tag. Reads leave nothing there, and are not counted.
+/// Counts the operations, reads apart, under each tag at each peer. A target takes a chunk with a count other
+/// than its last for a new operation's. Two bits are enough, as no copy of an operation outlives its completion.
 ///
-/// Latency: none. A completion takes 2 cycles to count, for which `Commands` keeps its tag back.
+/// After three operations in a row that never reached the target, the count would come round to the one
+/// that it remembers. So the second timeout in a row ends the session.
+///
+/// Latency: 1 cycle from `upcoming`, and 1 from `retired`.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Counts {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
-    pub unnamed: EntrySink,
-    pub epoch: Signal<In, Word<3>>,
-    pub named: Entry,
-    /// The user takes a completion, and its operation has timed out.
-    pub done: Signal<In, bool>,
-    pub is_timeout: Signal<In, bool>,
-    pub done_tag: Signal<In, Word<6>>,
-    pub done_status: Signal<In, Status>,
-    /// One-hot: the session with this peer must end, so that it forgets its counts.
-    pub overrun: Signal<Out, Word<32>>,
-    by_row: Table<Counted>,
-    by_tag: Table<Named>,
-    starting: Row,
-    ending: Row,
-    /// The tags that are under way and counted.
-    counted: Reg<Word<64>>,
-    has_ended: Reg<bool>,
-    was_missed: Reg<bool>,
-    tag: Reg<Word<6>>,
-    ended: Reg<Named>,
-    exponent: Param<Word<3>>,
-    generation: Signal<Local, Generation>,
-    last: Signal<Local, Counted>,
+    pub upcoming: Signal<In, Name>,
+    pub count: Signal<Out, Word<2>>,
+    /// The command that was upcoming has started, and these are its node and whether it is a read.
+    pub started: Signal<In, TagEvent>,
+    pub node: Signal<In, Word<10>>,
+    pub is_read: Signal<In, bool>,
+    pub retired: Signal<In, Retirement>,
+    pub calls: Source<Call>,
+    counts: Ram<Counted>,
+    operations: Table<Started>,
+    upcoming_row: RowIndex,
+    retired_row: RowIndex,
+    renewals: Queue<Word<10>>,
+    operation: Signal<Local, Started>,
+    completion: Signal<Local, crate::node::records::Completion>,
+    advances: Signal<Local, bool>,
 }
 
 impl Counts {
     pub fn new(config: &Config) -> Self {
         Self {
-            by_row: Table::new(rows(config)),
-            by_tag: Table::new(config.tags),
-            starting: Row::new(config),
-            ending: Row::new(config),
-            counted: Reg::narrow(config.tags),
-            tag: Reg::narrow(config.tag_bits()),
-            exponent: Param::new(config.chunk_exponent()),
+            counts: Ram::new(RowIndex::rows(config)),
+            operations: Table::new(config.tags),
+            upcoming_row: RowIndex::new(config),
+            retired_row: RowIndex::new(config),
+            renewals: Queue::new(config, config.tags),
             ..Self::default()
         }
     }
@@ -76,58 +67,40 @@ impl Counts {
 impl Logic for Counts {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, counted, has_ended, was_missed, tag, ended);
-        clock!(self, clock, by_row, by_tag);
-        self.starting.node.next = self.unnamed.transfer.val().node;
-        self.starting.tag.next = self.unnamed.tag.val();
-        self.by_row.read_address.next = self.starting.address.val();
-        self.by_tag.write.next = self.unnamed.valid.val();
-        self.by_tag.write_address.next = bits::<16>(self.unnamed.tag.val());
-        self.by_tag.write_data.next.node = self.unnamed.transfer.val().node;
-        self.by_tag.write_data.next.counted = self.by_row.read_data.val();
-        self.generation.next.round = 0.into();
-        self.generation.next.epoch = self.epoch.val();
-        self.named.valid.next = self.unnamed.valid.val();
-        self.named.tag.next = self.unnamed.tag.val();
-        self.named.header.next = self.unnamed.header.val();
-        self.named.span.next = self.unnamed.span.val();
-        self.named.is_repair.next = false;
-        self.named.announcing.next = self.unnamed.announcing.val();
-        self.named.transfer.next = self.unnamed.transfer.val();
-        self.named.transfer.next.generation = self.generation.val().into();
-        self.named.transfer.next.count = self.by_row.read_data.val().count;
-        self.named.transfer.next.last = self.unnamed.span.val().get_bits::<9>(self.exponent.val());
+        clock!(self, clock, counts, operations, renewals);
+        self.upcoming_row.name.next = self.upcoming.val();
+        self.counts.read.next = true;
+        self.counts.read_address.next = self.upcoming_row.row.val();
+        self.count.next = self.counts.read_data.val().count;
+        self.operations.write.next = self.started.val().valid;
+        self.operations.write_address.next = bits::<16>(self.started.val().tag);
+        self.operations.write_data.next.node = self.node.val();
+        self.operations.write_data.next.is_read = self.is_read.val();
+        self.operations.write_data.next.counted = self.counts.read_data.val();
 
-        self.counted.d.next = (self.counted.q.val()
-            & !(bits::<64>(self.done.val()) << self.done_tag.val()))
-            | (bits::<64>(
-                self.unnamed.valid.val() && self.unnamed.transfer.val().opcode != Opcode::Read,
-            ) << self.unnamed.tag.val());
-        self.by_tag.read_address.next = bits::<16>(self.done_tag.val());
-        self.has_ended.d.next = self.done.val()
-            && self.counted.q.val().get_bit(self.done_tag.val())
-            && self.done_status.val() != Status::Unreachable;
-        self.was_missed.d.next = self.is_timeout.val();
-        self.tag.d.next = self.done_tag.val();
-        self.ended.d.next = self.by_tag.read_data.val();
+        self.completion.next = self.retired.val().completion;
+        self.operations.read_address.next = bits::<16>(self.completion.val().tag);
+        self.operation.next = self.operations.read_data.val();
+        self.retired_row.name.next.node = self.operation.val().node;
+        self.retired_row.name.next.tag = self.completion.val().tag;
+        self.advances.next = self.retired.val().valid
+            && !self.retired.val().is_reduction
+            && !self.operation.val().is_read
+            && self.completion.val().status != Status::Unreachable;
+        self.counts.write.next = self.advances.val();
+        self.counts.write_address.next = self.retired_row.row.val();
+        self.counts.write_data.next.count = self.operation.val().counted.count + 1;
+        self.counts.write_data.next.has_missed = self.retired.val().is_timeout;
 
-        self.last.next = self.ended.q.val().counted;
-        self.ending.node.next = self.ended.q.val().node;
-        self.ending.tag.next = self.tag.q.val();
-        self.by_row.write.next = self.has_ended.q.val();
-        self.by_row.write_address.next = self.ending.address.val();
-        self.by_row.write_data.next.count = self.last.val().count + 1;
-        self.by_row.write_data.next.misses = 0.into();
-        self.overrun.next = 0.into();
-        if self.was_missed.q.val() {
-            if self.last.val().misses == MOST_MISSES {
-                self.overrun.next = bits::<32>(self.has_ended.q.val()) << self.ended.q.val().node;
-            } else {
-                self.by_row.write_data.next.misses = self.last.val().misses + 1;
-            }
-        }
-        if self.reset.val() {
-            self.counted.d.next = 0.into();
-        }
+        self.renewals.reset.next = self.reset.val();
+        self.renewals.incoming.valid.next = self.advances.val()
+            && self.retired.val().is_timeout
+            && self.operation.val().counted.has_missed;
+        self.renewals.incoming.data.next = self.operation.val().node;
+        self.calls.valid.next = self.renewals.out.valid.val();
+        self.calls.data.next.kind = CallKind::Renew;
+        self.calls.data.next.node = self.renewals.out.data.val();
+        self.calls.data.next.plane = 0.into();
+        self.renewals.out.ready.next = self.calls.ready.val();
     }
 }

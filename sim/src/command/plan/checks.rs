@@ -12,6 +12,7 @@ use std::ops::RangeInclusive;
 
 const LINK_DELAY: RangeInclusive<u64> = 0..=10_000;
 const CONSUME_DELAY: RangeInclusive<u64> = 0..=100_000_000;
+const MEMORY_LATENCY: RangeInclusive<u64> = 1..=10_000;
 const STALL: RangeInclusive<f64> = 0.0..=0.95;
 /// One idle block in 2,048 makes up for 488 ppm between two ends.
 const PPM: RangeInclusive<f64> = 0.0..=200.0;
@@ -41,6 +42,7 @@ pub fn check_values(options: &Options) -> Result<()> {
     within("--ppm", options.ppm.unwrap_or(0.0), PPM)?;
     within("--frame-share", options.frame_share, FRAME_SHARE)?;
     within("--consume-delay", options.consume_delay, CONSUME_DELAY)?;
+    within("--memory-latency", options.memory_latency.unwrap_or(1), MEMORY_LATENCY)?;
     within("--memory-stall", options.memory_stall, STALL)?;
     within("--user-stall", options.user_stall, STALL)?;
     within("--frame-load", options.frame_load.unwrap_or(0.0), 0.0..=1.0)

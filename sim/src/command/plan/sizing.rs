@@ -54,17 +54,12 @@ pub fn memory(options: &Options, workload: &Workload, config: &Config) -> Result
     within("--memory", bytes, 1..=space).map(|()| bytes)
 }
 
-/// The scenario's configuration, with the timers, regions and buffers that the scenario needs.
+/// The scenario's configuration, with the timeout, regions and buffers that the scenario needs.
 pub fn to_suit(scenario: &Scenario) -> Result<Config> {
     Ok(scenario.config.with(|settings| {
         settings.timeout = timeout_for(scenario);
         let slots = scenario.slots().into_iter().map(|slot| slot + 1);
         settings.regions = slots.fold(settings.regions, usize::max).min(MOST_REGIONS);
-        // A beat outlasts a round trip, which crosses a cable four times.
-        let round_trip = 4 * scenario.longest_delay() as usize;
-        let beat = (round_trip + ROUND_TRIP_CYCLES).next_power_of_two();
-        settings.retry_cycles = settings.retry_cycles.max(beat);
-        settings.timeout = settings.timeout.max(32 * settings.retry_cycles);
         if scenario.skew > 0 {
             (settings.window, settings.room) = (MOST_CHUNKS_HELD, MOST_CHUNKS_HELD);
         }

@@ -1,9 +1,9 @@
 //! A target's answers: acknowledgements, welcomes, and what it says to a probe.
 
+use super::timing::{HANDSHAKE_CYCLES, SERIALS, inbox_depth};
 use crate::model::fifo::Fifo;
 use crate::model::link::{Block, Label, Notice};
 use edm_hdl::Config;
-use edm_hdl::timing::{HANDSHAKE_CYCLES, SERIALS, inbox_depth};
 use edm_hdl::wire::Topic;
 
 /// What has been through a queue, as `Vigil` counts it.
@@ -115,7 +115,7 @@ impl Answers {
             // Its last acknowledgement again, which its initiator has had by then.
             Job::Probe(probe) => (!probe.is_read
                 && self.rows[self.row(probe.peer, probe.tag)].writes == probe.writes)
-                .then_some(Block::Notice(Notice { topic: Topic::Reserved, ..probe })),
+                .then_some(Block::Notice(Notice { topic: Topic::Fence, ..probe })),
         }
     }
 

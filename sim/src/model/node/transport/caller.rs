@@ -1,7 +1,7 @@
 //! The hellos that open a node's sessions.
 
+use super::timing::GREETING_BEATS;
 use crate::model::link::Notice;
-use edm_hdl::timing::GREETING_BEATS;
 use edm_hdl::wire::Topic;
 
 /// `Caller` and `Sessions`. Masks have a bit for each peer.

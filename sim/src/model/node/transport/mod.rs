@@ -2,6 +2,7 @@
 
 mod answers;
 mod caller;
+mod timing;
 mod watch;
 
 use crate::model::link::{Block, Label, Notice};

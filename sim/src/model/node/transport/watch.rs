@@ -1,7 +1,7 @@
 //! The timers that send probes.
 
+use super::timing::{MOST_PATIENCE, PROBE_BEATS, QUIET_BEATS};
 use edm_hdl::Config;
-use edm_hdl::timing::{MOST_PATIENCE, PROBE_BEATS, QUIET_BEATS};
 
 #[derive(Clone, Copy, Default)]
 struct Timer {

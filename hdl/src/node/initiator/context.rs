@@ -1,0 +1,89 @@
+//! What a plane keeps for each tag.
+
+use super::records::{Command, ContextWritesSink, Progress, Round};
+use crate::Config;
+use crate::common::Table;
+use crate::prelude::*;
+
+layout! {
+    /// A change that an answer has made.
+    pub struct ProgressUpdate {
+        valid: bool,
+        tag: Word<6>,
+        progress: Progress,
+    }
+}
+
+/// One read port of the commands, their rounds and the progress of those. A round that has had no
+/// answer yet shows the progress that it starts with, so each table has one writer.
+///
+/// Latency: none to read, and 1 cycle from a write.
+#[derive(Default, LogicBlock, Settle)]
+pub struct ContextTable {
+    pub clock: Signal<In, Clock>,
+    pub writes: ContextWritesSink,
+    pub update: Signal<In, ProgressUpdate>,
+    pub tag: Signal<In, Word<6>>,
+    pub command: Signal<Out, Command>,
+    pub round: Signal<Out, Round>,
+    pub progress: Signal<Out, Progress>,
+    commands: Table<Command>,
+    rounds: Table<Round>,
+    progresses: Table<Progress>,
+    /// Otherwise a command has one round, of all its chunks.
+    recovers: Param<bool>,
+}
+
+impl ContextTable {
+    pub fn new(config: &Config) -> Self {
+        let (tags, recovers) = (config.tags, config.recovery);
+        let mut kept = Progress::unpack(u128::MAX);
+        (kept.due, kept.is_closed) = (Word::ones(config.chunk_bits()), config.is_deep());
+        if !recovers {
+            (kept.holes, kept.has_gained, kept.is_over) = Default::default();
+            (kept.is_bounced, kept.is_refused, kept.is_void) = Default::default();
+        }
+        Self {
+            commands: Table::new(tags),
+            rounds: Table::new(tags),
+            progresses: Table::keeping(tags, kept),
+            recovers: Param::new(recovers),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for ContextTable {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, commands, rounds, progresses);
+        self.commands.write.next = self.writes.command_valid.val();
+        self.commands.write_address.next = bits::<16>(self.writes.command_tag.val());
+        self.commands.write_data.next = self.writes.command.val();
+        self.commands.read_address.next = bits::<16>(self.tag.val());
+        self.rounds.write.next = self.writes.round_valid.val();
+        self.rounds.write_address.next = bits::<16>(self.writes.round_tag.val());
+        self.rounds.write_data.next = self.writes.round.val();
+        self.rounds.read_address.next = bits::<16>(self.tag.val());
+        self.progresses.write.next = self.update.val().valid;
+        self.progresses.write_address.next = bits::<16>(self.update.val().tag);
+        self.progresses.write_data.next = self.update.val().progress;
+        self.progresses.read_address.next = bits::<16>(self.tag.val());
+
+        self.command.next = self.commands.read_data.val();
+        self.round.next = self.rounds.read_data.val();
+        if !self.recovers.val() {
+            self.round.next.last = self.commands.read_data.val().last;
+            self.round.next.span = self.commands.read_data.val().span;
+        }
+        self.progress.next = self.progresses.read_data.val();
+        if self.progresses.read_data.val().stamp != self.rounds.read_data.val().stamp {
+            self.progress.next = 0.into();
+            self.progress.next.due = self.rounds.read_data.val().first;
+            self.progress.next.holes = self.rounds.read_data.val().holes;
+            self.progress.next.has_status = self.rounds.read_data.val().has_status;
+            self.progress.next.status = self.rounds.read_data.val().status;
+        }
+        self.progress.next.stamp = self.rounds.read_data.val().stamp;
+    }
+}

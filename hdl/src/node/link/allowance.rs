@@ -1,0 +1,76 @@
+//! The credits for what a node sends with no grant.
+
+use crate::Config;
+use crate::link::Allowance;
+use crate::prelude::*;
+use crate::wire::Short;
+
+constants! {
+    /// A switch gets a report every 2 to this power cycles. Without credit a write is announced, so
+    /// the repair of a loss can wait, and leave the wire to the data.
+    pub SWITCH_REPORT_EXPONENT = 13;
+}
+
+/// Keeps the credits of one lane: a switch's slots for eager writes, or the far node's room.
+///
+/// Latency: `has_credit` allows for `spend` after 2 cycles.
+#[derive(Default, LogicBlock, Settle)]
+pub struct SendAllowance {
+    pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
+    pub link_up: Signal<In, bool>,
+    pub is_direct: Signal<In, bool>,
+    pub short_valid: Signal<In, bool>,
+    pub short: Signal<In, Short>,
+    /// The far end has given its first credit, or none is to be waited for.
+    pub is_known: Signal<Out, bool>,
+    pub has_credit: Signal<Out, bool>,
+    pub spend: Signal<In, bool>,
+    /// A message that has been paid for has yet to send its /MS/.
+    pub is_unsent: Signal<In, bool>,
+    pub report: Source<Short>,
+    allowance: Allowance,
+    since_report: Reg<Word<14>>,
+    /// The lane is used with a switch too.
+    with_switch: Param<bool>,
+    is_used: Signal<Local, bool>,
+    has_rested: Signal<Local, bool>,
+}
+
+impl SendAllowance {
+    pub fn new(config: &Config, lane: usize) -> Self {
+        let with_switch = config.eager && lane == crate::wire::EAGER_LANE;
+        Self {
+            allowance: Allowance::new(lane, 1),
+            since_report: Reg::narrow(if with_switch { SWITCH_REPORT_EXPONENT + 1 } else { 0 }),
+            with_switch: Param::new(with_switch),
+            ..Self::default()
+        }
+    }
+}
+
+impl Logic for SendAllowance {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, since_report);
+        clock!(self, clock, allowance);
+        self.is_used.next = self.with_switch.val() || self.is_direct.val();
+        self.allowance.reset.next = self.reset.val();
+        self.allowance.link_up.next = self.link_up.val() && self.is_used.val();
+        self.allowance.short_valid.next = self.short_valid.val();
+        self.allowance.short.next = self.short.val();
+        self.allowance.spend.next = bits::<4>(self.spend.val());
+        self.is_known.next =
+            self.allowance.is_heard.val() || self.allowance.unlimited.val() || !self.is_used.val();
+        self.has_credit.next = self.allowance.open.val().get_bit(0);
+
+        self.has_rested.next = self.since_report.q.val().get_bit(SWITCH_REPORT_EXPONENT);
+        self.allowance.settled.next = !self.is_unsent.val()
+            && (self.has_rested.val() || self.is_direct.val() || !self.allowance.is_heard.val());
+        Source::<Short>::link(&mut self.report, &mut self.allowance.report);
+        self.since_report.d.next = self.since_report.q.val() + !self.has_rested.val();
+        if self.allowance.reported.val() {
+            self.since_report.d.next = 1.into();
+        }
+    }
+}
