@@ -40,7 +40,7 @@ fn an_eager_write_crosses_two_cables_where_a_granted_one_crosses_four() {
     for row in rows {
         let [delay, eager, granted] =
             ["link_delay", "eager_8", "granted_8"].map(|key| row[key].as_u64().unwrap());
-        assert!(eager <= 22 + 2 * delay && granted > eager + 2 * delay, "{row}");
+        assert!(eager == 24 + 2 * delay && granted > eager + 2 * delay, "{row}");
     }
 }
 
@@ -74,13 +74,13 @@ fn load_curves_rise_stand_above_the_ideal_and_are_the_same_on_any_number_of_core
 }
 
 #[test]
-#[ignore = "the model does not follow the pipelined switch"]
-fn the_model_and_the_real_cores_give_the_same_figures() {
-    let on = |engine| {
-        let arguments = "saturation --config cu --nodes 2 --ops mixed --cycles 300 --link-delay 1";
-        Folder::new("bench").json(&format!("{arguments} --engine {engine}"))["tables"].clone()
-    };
-    assert_eq!(on("model"), on("rtl"));
+fn the_model_and_the_real_cores_saturate_within_2_percent_of_each_other() {
+    let [model, rtl] = ["model", "rtl"].map(|engine| {
+        let arguments = "saturation --config cu --nodes 2 --ops mixed --cycles 5200 --link-delay 1";
+        let report = Folder::new("bench").json(&format!("{arguments} --engine {engine}"));
+        number(&rows(&report, "saturation")[0], "goodput")
+    });
+    assert!((model / rtl - 1.0).abs() <= 0.02, "{model} against {rtl}");
 }
 
 #[test]

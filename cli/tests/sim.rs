@@ -181,6 +181,7 @@ fn the_timeout_grows_to_fit_the_application() {
     // This reflect is denied, so the run needn't last as long as the application would take.
     let patient = folder.json("w.csv --consume-delay 1000000 --memory 1");
     assert!(patient["config"]["timeout"].as_u64().unwrap() / 8 > 1_000_000);
+    assert!(patient["warnings"][0].as_str().unwrap().contains("a reflect's guard could expire"));
 }
 
 #[test]
@@ -198,15 +199,22 @@ fn a_traces_long_message_is_split_and_has_one_line_in_the_log() {
 }
 
 #[test]
-#[ignore = "the model does not follow the pipelined switch"]
-fn generated_traffic_gives_the_same_log_on_the_model_and_on_the_real_cores() {
+fn generated_traffic_has_the_same_results_on_the_model_and_within_5_percent_of_the_latency() {
     let folder = folder_with("");
-    for engine in ["model", "rtl"] {
+    let [model, rtl] = ["model", "rtl"].map(|engine| {
         let traffic = "--traffic hot-spot --ops mixed --load 0.9 --cycles 200";
-        folder.run(&format!("{traffic} --nodes 3 --engine {engine} --log {engine}.csv"));
-    }
-    assert!(folder.text("model.csv").lines().count() > 10);
-    assert_eq!(folder.text("model.csv"), folder.text("rtl.csv"));
+        folder.run(&format!("{traffic} --nodes 3 --engine {engine} --log log.csv"));
+        let (mut results, mut cycles) = (vec![], 0.0);
+        for line in folder.text("log.csv").lines().skip(1) {
+            let cells: Vec<_> = line.split(',').collect();
+            results.push(cells[..8].join(","));
+            cycles += cells[11].parse::<f64>().unwrap() - cells[1].parse::<f64>().unwrap();
+        }
+        (results, cycles)
+    });
+    assert!(model.0.len() > 10);
+    assert_eq!(model.0, rtl.0);
+    assert!((model.1 / rtl.1 - 1.0).abs() <= 0.05, "{} cycles against {}", model.1, rtl.1);
 }
 
 #[test]

@@ -35,7 +35,9 @@ module proof (
     wire [5:0] round_tag;
     wire [3:0] new_round;
     wire [35:0] short;
-    wire [26:0] block;
+    wire [26:0] block, upcoming;
+    reg [26:0] announced = 0;
+    always @(posedge clk) announced <= upcoming;
 
     reg [5:0] next_tag = 0;
     reg [3:0] round = 0;
@@ -74,7 +76,8 @@ module proof (
         // Ticks are hundreds of cycles apart, and a cycle brings one block.
         assume (!tick || ticked == 0);
         assume (!short_valid || !beat_valid);
-        // The PHY shows a one-block message as a block too.
+        // The PHY shows each block a cycle ahead, and a one-block message as a block too.
+        assume (!(short_valid || beat_valid) || block == announced);
         assume (!short_valid || short[18:0] == block[26:8]);
         // The retry engine may start any round of a stripe that it has frozen. It makes up no verdict, and
         // gives up only others.

@@ -37,12 +37,10 @@ pub fn run(command: &mut Command) -> String {
     text
 }
 
-/// A file of the reference material beside the checkout. Most checkouts have none, and skip the test.
+/// A file of the reference material beside the checkout. Most checkouts have none, so a test that needs one
+/// is ignored without the `has_shared` of `build.rs`.
 pub fn shared(name: &str) -> Option<PathBuf> {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(name);
-    if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
-    }
     path.exists().then_some(path)
 }
 

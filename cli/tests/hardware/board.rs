@@ -144,8 +144,9 @@ fn every_command_works_on_the_simulated_board() {
 }
 
 #[test]
+#[ignore = "it is long, so it is left to `make verify`"]
 fn the_four_nodes_of_the_ulx3s_reach_each_other() {
-    if !is_full() || !have_tool("verilator") {
+    if !have_tool("verilator") {
         return;
     }
     let board = Simulated::start("--board ulx3s", tempfile::tempdir().unwrap());

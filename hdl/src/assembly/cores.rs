@@ -112,7 +112,7 @@ fn add_manager(plan: &mut Plan, config: &Config, plane: usize) {
     let (prefix, number) =
         if config.planes > 1 { ("plane_", plane.to_string()) } else { ("", String::new()) };
     let [writes, reads] = ["writes", "reads"].map(|kind| format!("memory_{kind}{number}"));
-    plan.add(&writes, MemoryWrites::default());
+    plan.add(&writes, MemoryWrites::new(config));
     plan.add(&reads, MemoryReads::new());
     if config.link_reset {
         plan.add(&format!("write_drain{number}"), WriteDrain::default());
@@ -133,8 +133,9 @@ fn add_subordinate(plan: &mut Plan, config: &Config) {
     plan.add("stores", Stores::new(config));
     plan.add("loads", Loads::new(config));
     plan.add("arbiter", Arbiter::default());
-    plan.join("arbiter.first_", "stores.cmd_");
-    plan.join("arbiter.second_", "loads.cmd_");
+    plan.join("arbiter.first_", "loads.cmd_");
+    plan.join("arbiter.second_", "stores.cmd_");
+    plan.hide("arbiter.expects_second");
     plan.join("stores.done_", "native.done_");
     plan.join("loads.done_", "native.done_");
     plan.join("loads.rdata_", "native.rdata_");
@@ -151,6 +152,7 @@ fn add_subordinate(plan: &mut Plan, config: &Config) {
         }
         "arbiter.out_"
     };
+    plan.hide("loads.is_upcoming");
     if config.native_tags() == 0 {
         plan.join(commands, "native.cmd_");
         plan.join("stores.fetch_", "native.fetch_");
@@ -158,6 +160,7 @@ fn add_subordinate(plan: &mut Plan, config: &Config) {
     } else {
         plan.add("sharing", Sharing::new(config));
         plan.join("sharing.axi_cmd_", commands);
+        plan.wire(("loads.is_upcoming", 0), ("sharing.expects_axi", 0), 1);
         plan.join("sharing.axi_fetch_", "stores.fetch_");
         plan.join("sharing.node_", "native.");
         if config.link_reset {

@@ -5,7 +5,7 @@ use super::decoder::Decoder;
 use super::slots::Slots;
 use super::{BurstKind, Response};
 use crate::Config;
-use crate::common::{OneHotIndex, Ram, Table};
+use crate::common::{OneHotIndex, Ram, Stage, Table};
 use crate::node::{CommandSide, Operation, ReadDataSide};
 use crate::prelude::*;
 use crate::wire::{Status, WORD_EXPONENT};
@@ -45,6 +45,8 @@ pub struct Loads {
     /// A burst was answered with an error.
     pub stat_axi_read_errors: Signal<Out, bool>,
     pub cmd: CommandSide,
+    /// `cmd` may have a new command in the next cycle.
+    pub is_upcoming: Signal<Out, bool>,
     pub rdata: ReadDataSide,
     pub done: Completions,
     /// Commands that the node will never complete.
@@ -55,6 +57,10 @@ pub struct Loads {
     upcoming: OneHotIndex,
     walks: Table<Walk>,
     buffer: Ram<Word<64>>,
+    /// A word on its way into the buffer. A deep node's completion is 2 cycles behind its last word.
+    is_storing: Stage<bool>,
+    stored_at: Stage<Word<16>>,
+    stored: Stage<Word<64>>,
     step: Step,
     verdict: Verdict,
     /// The slot whose beats are read from the buffer, or will be as soon as it finishes.
@@ -77,7 +83,8 @@ pub struct Loads {
     steps: Signal<Local, bool>,
 }
 
-pins!(Loads: clock, reset, cfg_window, s_axi, stat_axi_read_errors, cmd, rdata, done, abort);
+pins!(Loads: clock, reset, cfg_window, s_axi, stat_axi_read_errors, cmd, is_upcoming, rdata, done,
+    abort);
 
 impl Loads {
     pub fn new(config: &Config) -> Self {
@@ -88,6 +95,9 @@ impl Loads {
             slots: Slots::new(count, first_tag),
             walks: Table::new(count),
             buffer: Ram::new(count << SLOT_EXPONENT),
+            is_storing: Stage::new(config.is_deep()),
+            stored_at: Stage::new(config.is_deep()),
+            stored: Stage::new(config.is_deep()),
             chosen: Reg::narrow(count),
             chosen_index: Reg::narrow(clog2(count)),
             first_tag: Param::new(first_tag),
@@ -102,7 +112,7 @@ impl Logic for Loads {
     fn update(&mut self) {
         dff_setup!(self, clock, chosen, chosen_index, walk);
         dff_setup!(self, clock, beat_valid, beat_id, beat_status, beat_good, beat_last);
-        clock!(self, clock, decoder, slots, walks, buffer);
+        clock!(self, clock, decoder, slots, walks, buffer, is_storing, stored_at, stored);
         self.decoder.reset.next = self.reset.val();
         for w in 0..self.cfg_window.len() {
             Window::link(&mut self.cfg_window[w], &mut self.decoder.window[w]);
@@ -131,6 +141,7 @@ impl Logic for Loads {
         self.newest.mask.next = bits::<64>(self.slots.newest.val());
         self.cmd.valid.next =
             self.decoder.valid.val() && !self.is_refused.val() && self.slots.newest_may_start.val();
+        self.is_upcoming.next = self.decoder.enter.val();
         self.cmd.op.next = Operation::Read;
         self.cmd.tag.next = self.first_tag.val() + self.newest.position.val();
         self.cmd.node.next = self.decoder.route.val().node;
@@ -152,10 +163,13 @@ impl Logic for Loads {
         self.walks.write_data.next = self.relative.val();
 
         self.arriving.next = self.rdata.tag.val() - self.first_tag.val();
-        self.buffer.write.next = self.rdata.valid.val() && self.arriving.val() < self.count.val();
-        self.buffer.write_address.next = (bits::<16>(self.arriving.val()) << SLOT_EXPONENT)
+        self.is_storing.d.next = self.rdata.valid.val() && self.arriving.val() < self.count.val();
+        self.stored_at.d.next = (bits::<16>(self.arriving.val()) << SLOT_EXPONENT)
             | bits::<16>(self.rdata.offset.val().get_bits::<8>(0));
-        self.buffer.write_data.next = self.rdata.data.val();
+        self.stored.d.next = self.rdata.data.val();
+        self.buffer.write.next = self.is_storing.q.val();
+        self.buffer.write_address.next = self.stored_at.q.val();
+        self.buffer.write_data.next = self.stored.q.val();
 
         // The beats.
         self.has_finished.next = (self.chosen.q.val() & self.slots.finished.val()).any();

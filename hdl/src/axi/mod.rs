@@ -18,11 +18,11 @@ mod stores;
 mod window_check;
 mod write_buffer;
 
-pub(crate) use arbiter::Arbiter;
+pub use arbiter::Arbiter;
 pub(crate) use burst::PAGE_EXPONENT;
 pub(crate) use loads::Loads;
-pub(crate) use memory_reads::MemoryReads;
-pub(crate) use memory_writes::MemoryWrites;
+pub use memory_reads::MemoryReads;
+pub use memory_writes::MemoryWrites;
 pub(crate) use sharing::Sharing;
 pub(crate) use stores::Stores;
 pub use window_check::WindowCheck;

@@ -23,6 +23,8 @@ pub struct Sharing {
     pub rdata: ReadDataPort,
     pub done: CompletionPort,
     pub axi_cmd: CommandPort,
+    /// `axi_cmd` may have a command in the next cycle. Otherwise one takes a cycle longer.
+    pub expects_axi: Signal<In, bool>,
     pub axi_fetch: FetchPort,
     pub node_cmd: CommandSide,
     pub node_fetch: FetchSide,
@@ -43,8 +45,8 @@ pub struct Sharing {
     is_users: Signal<Local, bool>,
 }
 
-pins!(Sharing: clock, reset, cmd, fetch, rdata, done, axi_cmd, axi_fetch, node_cmd, node_fetch,
-    node_rdata, node_done);
+pins!(Sharing: clock, reset, cmd, fetch, rdata, done, axi_cmd, expects_axi, axi_fetch, node_cmd,
+    node_fetch, node_rdata, node_done);
 
 impl Sharing {
     pub fn new(config: &Config) -> Self {
@@ -60,6 +62,7 @@ impl Logic for Sharing {
         self.is_allowed.next = self.cmd.tag.val() < self.tags.val();
         CommandPort::link(&mut self.cmd, &mut self.arbiter.first);
         CommandPort::link(&mut self.axi_cmd, &mut self.arbiter.second);
+        self.arbiter.expects_second.next = self.expects_axi.val();
         CommandSide::link(&mut self.node_cmd, &mut self.arbiter.out);
         self.arbiter.first.valid.next = self.cmd.valid.val() && self.is_allowed.val();
         if self.cmd.valid.val() && !self.is_allowed.val() {

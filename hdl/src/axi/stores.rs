@@ -66,6 +66,7 @@ pub struct Stores {
     answer_valid: Reg<bool>,
     answer_id: Reg<Word<8>>,
     answer_status: Reg<Status>,
+    has_retried: Reg<bool>,
 }
 
 pins!(Stores: clock, reset, link_reset, cfg_window, s_axi, stat_axi_write_errors, stat_axi_retries,
@@ -89,7 +90,7 @@ impl Stores {
 impl Logic for Stores {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, answer_valid, answer_id, answer_status);
+        dff_setup!(self, clock, answer_valid, answer_id, answer_status, has_retried);
         clock!(self, clock, decoder, slots, buffer, runs);
         self.decoder.reset.next = self.reset.val();
         for w in 0..self.cfg_window.len() {
@@ -150,7 +151,8 @@ impl Logic for Stores {
         self.runs.completing.next = self.slots.completing.val();
         self.runs.status.next = self.done.status.val();
         self.runs.strobes.next = self.buffer.strobes.val();
-        self.stat_axi_retries.next = self.runs.retried.val();
+        self.has_retried.d.next = self.runs.retried.val() && !self.reset.val();
+        self.stat_axi_retries.next = self.has_retried.q.val();
         CommandSide::link(&mut self.cmd, &mut self.runs.cmd);
 
         self.slots.answering.next = self.slots.upcoming.val() & self.slots.finished.val();

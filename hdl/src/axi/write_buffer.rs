@@ -14,7 +14,7 @@ constants! {
 /// Merges each burst's beats into its slot's words, notes which bytes they set, and answers fetches.
 /// A word is known by bits 10:3 of its address. Strobes outside a beat's own lanes are ignored.
 ///
-/// Latency: 2 cycles from a fetch to its data, and 1 from `look` to `strobes`. Back-pressure: W waits
+/// Latency: 3 cycles from a fetch to its data, and 1 from `look` to `strobes`. Back-pressure: W waits
 /// for its burst's address, and a burst for the last beat of the one before.
 #[derive(Default, LogicBlock, Settle)]
 pub struct WriteBuffer {
@@ -59,19 +59,20 @@ pub struct WriteBuffer {
     opening_word: Reg<Word<8>>,
     opening: Reg<Word<8>>,
     unanswered: Reg<Word<4>>,
-    fetching: Reg<bool>,
+    /// The word that was fetched in the cycle before; a bit for a fetch then, and for one a cycle earlier.
+    asked: Reg<Word<11>>,
+    fetching: Reg<Word<2>>,
     first_tag: Param<Word<6>>,
     takes: Signal<Local, bool>,
     word: Signal<Local, Word<8>>,
     lanes: Signal<Local, Word<8>>,
     merged: Signal<Local, Word<8>>,
     asker: Signal<Local, Word<6>>,
-    asked: Signal<Local, Word<16>>,
     fetched: Signal<Local, Word<64>>,
 }
 
 impl WriteBuffer {
-    /// For `count` slots, with the tags from `first_tag`.
+    /// For `count` slots, up to 8, with the tags from `first_tag`.
     pub fn new(count: usize, first_tag: usize) -> Self {
         Self {
             bytes: [count << SLOT_EXPONENT; 8].map(Ram::new),
@@ -89,7 +90,7 @@ impl Logic for WriteBuffer {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, filling, ended, has_gap, current, beat, unanswered, fetching);
-        dff_setup!(self, clock, recent_word, recent, opening_word, opening);
+        dff_setup!(self, clock, recent_word, recent, opening_word, opening, asked);
         clock!(self, clock, written, origins, answers);
         self.ready.next = !self.filling.q.val();
         self.wready.next = self.filling.q.val() && !self.reset.val();
@@ -148,8 +149,8 @@ impl Logic for WriteBuffer {
         self.origins.write_data.next = self.origin.val().get_bits::<8>(0);
         self.asker.next = self.fetch.tag.val() - self.first_tag.val();
         self.origins.read_address.next = bits::<16>(self.asker.val());
-        self.asked.next = (bits::<16>(self.asker.val()) << SLOT_EXPONENT)
-            | bits::<16>(self.origins.read_data.val() + self.fetch.offset.val().get_bits::<8>(0));
+        self.asked.d.next = (bits::<11>(self.asker.val()) << SLOT_EXPONENT)
+            | bits::<11>(self.origins.read_data.val() + self.fetch.offset.val().get_bits::<8>(0));
         self.fetched.next = 0.into();
         for lane in 0..8 {
             clock!(self, clock, bytes[lane]);
@@ -157,17 +158,18 @@ impl Logic for WriteBuffer {
             self.bytes[lane].write_address.next = self.written.write_address.val();
             self.bytes[lane].write_data.next = self.wdata.val().get_bits::<8>(8 * lane);
             self.bytes[lane].read.next = true;
-            self.bytes[lane].read_address.next = self.asked.val();
+            self.bytes[lane].read_address.next = bits::<16>(self.asked.q.val());
             self.fetched.next = self.fetched.val()
                 | (self.bytes[lane].read_data.val().get_bits::<64>(0) << (8 * lane));
         }
         self.fetch.ready.next = !self.unanswered.q.val().get_bit(FETCHES_EXPONENT);
-        self.fetching.d.next = self.fetch.valid.val() && self.fetch.ready.val();
+        self.fetching.d.next = (self.fetching.q.val() << 1)
+            | bits::<2>(self.fetch.valid.val() && self.fetch.ready.val());
         self.unanswered.d.next = self.unanswered.q.val()
             + (self.fetch.valid.val() && self.fetch.ready.val())
             - (self.answers.out.valid.val() && self.fetch.data_ready.val());
         self.answers.reset.next = self.reset.val() || self.link_reset.val();
-        self.answers.push.next = self.fetching.q.val();
+        self.answers.push.next = self.fetching.q.val().get_bit(1);
         self.answers.push_data.next = self.fetched.val();
         self.answers.out.ready.next = self.fetch.data_ready.val();
         self.fetch.data_valid.next = self.answers.out.valid.val();
@@ -179,7 +181,7 @@ impl Logic for WriteBuffer {
         }
         if self.reset.val() || self.link_reset.val() {
             self.unanswered.d.next = 0.into();
-            self.fetching.d.next = false;
+            self.fetching.d.next = 0.into();
         }
     }
 }

@@ -131,6 +131,7 @@ pub struct WideRam<T: Synth, const A: usize> {
     /// What stands before the output register, if there is one.
     _fetched: Option<T>,
     _is_register: bool,
+    _needs_block: bool,
 }
 
 impl<T: Synth + Pack, const A: usize> WideRam<T, A> {
@@ -155,7 +156,13 @@ impl<T: Synth, const A: usize> WideRam<T, A> {
     /// The same, with an output register if `is_built`. That hides the slow output of block RAM, so
     /// synthesis is then told to use a block however shallow the RAM is.
     pub fn with_output_register(self, is_built: bool) -> Self {
-        Self { _fetched: is_built.then(T::default), ..self }
+        Self { _fetched: is_built.then(T::default), _needs_block: is_built, ..self }
+    }
+
+    /// The same, for which synthesis is told to use a block. It would build a narrow RAM from LUTs, with
+    /// a deep multiplexer behind the address.
+    pub(crate) fn in_block(self) -> Self {
+        Self { _needs_block: true, ..self }
     }
 }
 
@@ -186,15 +193,13 @@ impl<T: Synth, const A: usize> Logic for WideRam<T, A> {
         }
         let packing = self._cells.packing();
         let Packing { width, restored, .. } = &packing;
-        let (style, output) = match self._fetched {
-            None => ("", format!("assign read_data = {restored};")),
-            Some(_) => (
-                ", ram_style = \"block\"",
-                format!(
-                    "reg [{}:0] held;\ninitial held = 0;\n\
-                     always @(posedge clock) held <= {restored};\nassign read_data = held;",
-                    T::BITS - 1
-                ),
+        let style = if self._needs_block { ", ram_style = \"block\"" } else { "" };
+        let output = match self._fetched {
+            None => format!("assign read_data = {restored};"),
+            Some(_) => format!(
+                "reg [{}:0] held;\ninitial held = 0;\n\
+                 always @(posedge clock) held <= {restored};\nassign read_data = held;",
+                T::BITS - 1
             ),
         };
         // An initial value for `fetched` would cost a multiplexer a bit in synthesis.

@@ -21,6 +21,7 @@ mod reg_slice;
 mod replica;
 #[doc(hidden)]
 pub mod settle;
+mod skid_buffer;
 mod stage;
 mod synchroniser;
 mod ticker;
@@ -58,6 +59,8 @@ pub use reg::Reg;
 pub use reg_slice::RegSlice;
 #[doc(hidden)]
 pub use replica::Replica;
+#[doc(hidden)]
+pub use skid_buffer::SkidBuffer;
 #[doc(hidden)]
 pub use stage::Stage;
 pub(crate) use synchroniser::Synchroniser;

@@ -85,14 +85,14 @@ impl<T: Synth> Logic for Queue<T> {
         if self.pops.val() {
             self.read_at.d.next = self.read_at.q.val() + 1;
         }
-        if self.depth.val() != 0 && self.pushes.val() && !self.pops.val() {
+        // The direction is taken from `pops`, which leaves only the enable to wait for `valid`.
+        if self.depth.val() != 0 && self.pushes.val() != self.pops.val() {
             self.count.d.next = self.count.q.val() + 1;
-            self.occupied.d.next = true;
-            self.full.d.next = self.count.q.val() == self.depth.val() - 1;
-        } else if self.pops.val() && !self.pushes.val() {
-            self.count.d.next = self.count.q.val() - 1;
-            self.occupied.d.next = self.count.q.val() > 1;
-            self.full.d.next = false;
+            if self.pops.val() {
+                self.count.d.next = self.count.q.val() - 1;
+            }
+            self.occupied.d.next = !self.pops.val() || self.count.q.val() > 1;
+            self.full.d.next = !self.pops.val() && self.count.q.val() == self.depth.val() - 1;
         }
         if self.reset.val() {
             self.write_at.d.next = 0.into();

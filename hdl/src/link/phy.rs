@@ -39,6 +39,8 @@ pub struct Phy {
     pub(crate) admission: Vec<Admission>,
     /// A node has one. The `last` beat on its lane is the /MT/ with which a switch withdraws a chunk.
     pub(crate) rx_withdrawn: Vec<Signal<Out, bool>>,
+    /// A node has one. The payload of the block that its lane shows in the next cycle, if that shows any.
+    pub(crate) rx_upcoming: Vec<Signal<Out, Word<64>>>,
     /// A switch with a bridge has one. The lane is up, and the far end keeps credits for frames.
     pub(crate) frame_credits: Vec<Signal<Out, bool>>,
     /// The bridge's side of the frames, which takes the place of the XGMII pins.
@@ -124,6 +126,7 @@ impl Phy {
             muter: optional(config.link_faults, Muter::default),
             crosses: Param::new(config.crossing),
             rx_withdrawn: optional(is_node, Signal::default),
+            rx_upcoming: optional(is_node, Signal::default),
             sharer: Sharer::new(config),
             transmitter: Transmitter::new(config),
             outlet: Outlet::new(config),
@@ -318,6 +321,7 @@ impl Logic for Phy {
         self.lane.rx_broken.next = self.receiver.broken.val();
         for i in 0..self.rx_withdrawn.len() {
             self.rx_withdrawn[i].next = self.receiver.is_withdrawal.val();
+            self.rx_upcoming[i].next = self.arriving.val();
         }
         self.lane.rx_short_valid.next = self.receiver.short_valid.val();
         self.lane.rx_short.next = self.receiver.short.val();

@@ -14,6 +14,7 @@ mod transport;
 
 #[doc(hidden)]
 pub use identity::Identity;
+pub(crate) use initiator::FETCH_AHEAD;
 #[doc(hidden)]
 pub use initiator::RETRY_AGE;
 #[doc(hidden)]
@@ -26,12 +27,12 @@ pub use reduction::{Delegate, RoundCounter};
 /// The inner blocks that are tested alone.
 #[doc(hidden)]
 pub mod inner {
-    pub use super::initiator::{Action, Path, RetryPolicy, Round, Timeouts};
-    pub use super::records::{Name, TagEvent};
-    pub use super::target::{
-        Answer, AnswerMux, Burst, InFlight, Query, ReadEngine, Role, WriteEngine, WriteJob,
-    };
-    pub use super::transport::{PathEvents, PathRules, ResponseCache};
+    pub use super::initiator::*;
+    pub use super::link::*;
+    pub use super::multipath::*;
+    pub use super::records::*;
+    pub use super::target::*;
+    pub use super::transport::*;
 }
 
 use crate::Config;

@@ -1,7 +1,7 @@
 //! What every bench is given: the arguments, a fabric, and the processor's cores.
 
 use super::{AreaRow, Bench};
-use crate::command::{Policy, check_cable, most_nodes};
+use crate::command::{MEMORY_LATENCY, Policy, check_cable, most_nodes};
 use crate::input::{bad, within};
 use crate::workload::{Mix, Pattern};
 use crate::{Engine, Scenario};
@@ -30,6 +30,7 @@ pub struct Options {
     pub engine: Engine,
     pub config: Option<String>,
     pub link_delay: u64,
+    pub memory_latency: u64,
     pub policy: Policy,
     pub seed: u64,
     pub patterns: Vec<Pattern>,
@@ -88,11 +89,13 @@ impl<'a> Lab<'a> {
         let usual = if options.engine == Engine::Model { RACK_NODES } else { FEW_NODES };
         let nodes = options.nodes.unwrap_or(usual.min(most));
         within("--link-delay", options.link_delay, 0..=10_000)?;
+        within("--memory-latency", options.memory_latency, MEMORY_LATENCY)?;
         within("--nodes", nodes, 2..=most)?;
         let mut fabric = rack(nodes, options.link_delay)?;
         fabric.config = given.unwrap_or(fabric.config);
         fabric.memory = fabric.memory.min(1 << fabric.config.address_bits);
         (fabric.engine, fabric.seed) = (options.engine, options.seed);
+        fabric.memory_latency = options.memory_latency;
         fabric.srpt = options.policy == Policy::Srpt;
         check_cable(&fabric)?;
         if let Some(load) = options.loads.iter().find(|load| !(0.001..=4.0).contains(*load)) {
@@ -129,13 +132,14 @@ impl<'a> Lab<'a> {
     }
 
     pub fn json(&self) -> Value {
-        let Scenario { engine, nodes, seed, link_delay, config, .. } = &self.fabric;
+        let Scenario { engine, nodes, seed, link_delay, memory_latency, config, .. } = &self.fabric;
         json!({
             "engine": engine,
             "nodes": nodes,
             "seed": seed,
             "policy": self.options.policy,
             "link_delay": link_delay,
+            "memory_latency": memory_latency,
             "config": config,
         })
     }
@@ -143,11 +147,11 @@ impl<'a> Lab<'a> {
 
 impl fmt::Display for Lab<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Scenario { engine, nodes, seed, link_delay, config, .. } = &self.fabric;
+        let Scenario { engine, nodes, seed, link_delay, memory_latency, config, .. } = &self.fabric;
         writeln!(
             f,
-            "{nodes} nodes, {} tags, {} B chunks, window {}, room {}, {link_delay} cycles a cable, {}, \
-             {engine} engine, seed {seed}",
+            "{nodes} nodes, {} tags, {} B chunks, window {}, room {}, {link_delay} cycles a cable, \
+             {memory_latency}-cycle memories, {}, {engine} engine, seed {seed}",
             config.tags, config.chunk_bytes, config.window, config.room, self.options.policy
         )
     }

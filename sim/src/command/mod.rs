@@ -18,7 +18,7 @@ use summary::Summary;
 
 pub use faults::{At, Cut, Faults, Lossy, Stall};
 pub use options::{Bytes, Options, Policy};
-pub(crate) use plan::{check_cable, most_nodes};
+pub(crate) use plan::{MEMORY_LATENCY, check_cable, most_nodes};
 
 /// How often a long run says where it is.
 const PROGRESS_EVERY: Duration = Duration::from_secs(10);

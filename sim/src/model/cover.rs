@@ -25,7 +25,6 @@ pub fn check(scenario: &Scenario) -> Result<()> {
         ("several planes", scenario.config.planes > 1),
         ("a gearbox", scenario.config.gearbox),
         ("faults", !scenario.faults.is_empty()),
-        ("memories that take over a cycle", scenario.memory_latency != 1),
         ("memories that stall", scenario.memory_stall != 0.0),
         ("users that stall", scenario.user_stall != 0.0),
     ];

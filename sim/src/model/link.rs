@@ -1,190 +1,104 @@
 //! What crosses a cable, and when.
 
 use crate::sparse;
-use edm_hdl::link::KEEPALIVE_PERIOD;
 use edm_hdl::timing::REST_PERIOD;
-use edm_hdl::wire::{Opcode, Topic};
 use std::ops::Range;
 
-/// Names one chunk of one transfer. It is aligned so that a block moves as two whole words.
+/// Names one chunk of one transfer.
 #[derive(Clone, Copy)]
-#[repr(align(8))]
-pub struct Label {
-    pub opcode: Opcode,
+pub struct Chunk {
+    pub kind: Kind,
     /// The destination on the way into the switch, the source on the way out.
     pub peer: u16,
     pub tag: u8,
-    pub chunk: u16,
-    /// The words that the transfer touches, less one.
-    pub span: u16,
+    pub index: u16,
+    /// The whole transfer's bytes.
+    pub address: u64,
+    pub length: u32,
 }
 
-impl Label {
-    /// The offsets of the chunk's words in the transfer.
+/// What a message is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Request,
+    Response,
+    Write,
+    Eager,
+}
+
+impl Chunk {
+    /// The words that its transfer touches.
+    pub fn transfer_words(self) -> usize {
+        (self.address as usize % 8 + self.length as usize).div_ceil(8)
+    }
+
+    /// The offsets of its own words in the transfer.
     pub fn words(self, chunk_words: usize) -> Range<usize> {
-        let first = usize::from(self.chunk) * chunk_words;
-        first..(first + chunk_words).min(usize::from(self.span) + 1)
+        let first = usize::from(self.index) * chunk_words;
+        first..(first + chunk_words).min(self.transfer_words())
     }
 
     pub fn is_last(self, chunk_words: usize) -> bool {
-        self.words(chunk_words).end > self.span.into()
-    }
-}
-
-/// The bytes that a transfer names: as in a header, 40 bits of address with the length above them.
-#[derive(Clone, Copy, Default)]
-pub struct Extent(u64);
-
-impl Extent {
-    const ADDRESS_BITS: u32 = 40;
-
-    pub fn new(address: u64, length: usize) -> Self {
-        Self(address | (length as u64) << Self::ADDRESS_BITS)
-    }
-
-    pub fn span(self) -> u16 {
-        ((self.address() as usize % 8 + self.length() - 1) / 8) as u16
+        self.words(chunk_words).end == self.transfer_words()
     }
 
     pub fn word_address(self, offset: usize) -> u64 {
-        (self.address() & !7) + 8 * offset as u64
+        (self.address & !7) + 8 * offset as u64
     }
 
-    /// The lanes of a word that lie within it.
+    /// The lanes of a word that lie within the transfer.
     pub fn strobe(self, offset: usize) -> u8 {
-        sparse::strobe(self.address(), self.length(), offset)
-    }
-
-    fn address(self) -> u64 {
-        self.0 % (1 << Self::ADDRESS_BITS)
-    }
-
-    pub fn length(self) -> usize {
-        (self.0 >> Self::ADDRESS_BITS) as usize
-    }
-}
-
-/// A one-block message of recovery.
-#[derive(Clone, Copy)]
-#[repr(align(8))]
-pub struct Notice {
-    pub topic: Topic,
-    /// As in a [`Label`].
-    pub peer: u16,
-    pub tag: u8,
-    /// In a probe: what it is for, and the writes that have begun under its tag towards its peer.
-    pub is_read: bool,
-    pub writes: u16,
-    /// In a hello or a welcome: it is for the path, and not for a session.
-    pub is_for_path: bool,
-}
-
-impl Notice {
-    pub fn new(topic: Topic, peer: u16) -> Self {
-        Self { topic, peer, tag: 0, is_read: false, writes: 0, is_for_path: false }
+        sparse::strobe(self.address, self.length as usize, offset)
     }
 }
 
 /// A block, without the fields that matter only once something is damaged or lost.
 #[derive(Clone, Copy)]
-#[repr(u64)]
 pub enum Block {
     Idle,
-    Start(Label),
-    Header(Extent),
+    Start(Chunk),
+    Header,
     Data(u64),
     End,
-    Notify(Label),
-    Grant(Label),
-    Ack(Label),
-    Notice(Notice),
-    /// From a node: the count of write chunks that it has room up to.
-    Credit(u64),
-    /// The start of an eager write, on its way into the switch.
-    Eager(Label),
-    /// A node's report of its eager writes, and the count that the switch allows them to reach.
+    Notify(Chunk),
+    Grant(Chunk),
+    Ack(Chunk),
+    /// The switch's periodic credit, which a node answers; a node's periodic count of its eager writes.
+    Poll,
     Report,
-    Allowed(u64),
+    /// The count that a node lets write chunks reach; that the switch lets eager writes reach.
+    Room(u64),
+    EagerRoom(u64),
 }
 
 /// A PHY's sending half, and the register that one-block messages wait in before it.
-#[derive(Clone)]
+#[derive(Default)]
 pub struct Transmitter {
     short: Option<Block>,
     last_idle: u64,
-    up: u64,
-    /// The next cycle that goes to the link's status, and the later ones, last first.
-    status: Option<u64>,
-    statuses: Vec<u64>,
-    /// A keepalive waits to take the place of the second of two idles that nothing needs.
-    keepalive_owed: bool,
-    was_spare: bool,
-    in_message: bool,
 }
 
 impl Transmitter {
-    /// One whose link comes up in cycle `up`, and sends its status in these cycles after that.
-    pub fn new(up: u64, mut statuses: Vec<u64>) -> Self {
-        statuses.reverse();
-        let (status, (keepalive_owed, was_spare, in_message)) =
-            (statuses.pop(), Default::default());
-        Self {
-            short: None,
-            last_idle: up,
-            up,
-            status,
-            statuses,
-            keepalive_owed,
-            was_spare,
-            in_message,
-        }
-    }
-
-    pub fn up(&self) -> u64 {
-        self.up
-    }
-
-    pub fn holds_short(&self) -> bool {
-        self.short.is_some()
-    }
-
-    pub fn takes_short(&self, now: u64) -> bool {
-        now >= self.up && (self.short.is_none() || !self.is_reserved(now))
+    pub fn takes_short(&self) -> bool {
+        self.short.is_none()
     }
 
     pub fn takes_beat(&self, now: u64) -> bool {
-        self.short.is_none() && !self.is_reserved(now)
+        self.short.is_none() && !self.must_rest(now)
     }
 
     /// Ends a cycle with what was taken in it, and returns the block that leaves.
     pub fn send(&mut self, now: u64, short: Option<Block>, beat: Option<Block>) -> Block {
-        let block = if self.is_reserved(now) { None } else { self.short.take().or(beat) };
-        self.keepalive_owed |= now > self.up && now.is_multiple_of(KEEPALIVE_PERIOD as u64);
-        let is_spare = block.is_none() && !self.in_message && !self.is_reserved(now);
-        let sends_status =
-            self.status == Some(now) || (self.keepalive_owed && self.was_spare && is_spare);
-        self.keepalive_owed &= !sends_status;
-        self.was_spare = is_spare;
-        match block {
-            Some(Block::Start(_) | Block::Eager(_)) => self.in_message = true,
-            Some(Block::End) => self.in_message = false,
-            _ => {}
-        }
-        if self.status == Some(now) {
-            self.status = self.statuses.pop();
-        } else if block.is_none() && !sends_status && now + 1 != self.last_idle + REST_PERIOD as u64
-        {
-            // An idle block just before one is due comes too late to stop it.
+        let block = if self.must_rest(now) { None } else { self.short.take().or(beat) };
+        if block.is_none() {
             self.last_idle = now;
         }
-        if short.is_some() {
-            self.short = short;
-        }
+        self.short = self.short.or(short);
         block.unwrap_or(Block::Idle)
     }
 
-    fn is_reserved(&self, now: u64) -> bool {
-        self.status == Some(now) || now >= self.last_idle + REST_PERIOD as u64
+    fn must_rest(&self, now: u64) -> bool {
+        now >= self.last_idle + REST_PERIOD as u64
     }
 }
 

@@ -104,6 +104,23 @@ fn a_burst_that_was_cut_goes_on_to_its_end_and_the_next_waits_for_its_answer() {
     assert!(tail.node.ready.val() && tail.memory.address.val() == 0x40);
 }
 
+#[test]
+fn a_drain_waits_for_all_the_words_that_the_manager_port_has_room_for() {
+    let mut tail = Bench::new(BurstTail::default(), |it, level| it.clock.next = level);
+    (tail.node.valid.next, tail.memory.ready.next, tail.is_answered.next) = (true, true, true);
+    tail.ticks(256);
+    (tail.node.valid.next, tail.link_reset.next) = (false, true);
+    tail.tick();
+    (tail.link_reset.next, tail.answer.next) = (false, true);
+    for _ in 0..256 {
+        tail.tick();
+        assert!(tail.draining.val());
+    }
+    tail.answer.next = false;
+    tail.tick();
+    assert!(!tail.draining.val());
+}
+
 /// A node's bursts, as the next address and the words that follow it. A reset starts a new one.
 struct Bursts(u64, u64);
 

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod blocks;
+mod channels;
 mod models;
 mod registers;
 mod resets;

@@ -47,9 +47,10 @@ fn an_incast_waits_as_queueing_theory_says() {
 }
 
 #[test]
+#[cfg_attr(not(has_shared), ignore = "it needs the reference material beside the checkout")]
 fn the_waits_on_the_authors_traces_are_those_of_two_plain_queues_in_a_row() {
     for (label, expected) in [("0.2", 3.3465), ("0.6", 29.3785), ("0.9", 58.682)] {
-        let Some(path) = shared(&format!("traces/read-64B-{label}.csv")) else { return };
+        let path = shared(&format!("traces/read-64B-{label}.csv")).unwrap();
         let wait = mean(&waits(&workload::load(&path).unwrap().rows));
         assert!((wait - expected).abs() < 1e-9, "{label}: {wait}");
     }

@@ -1,6 +1,6 @@
 //! The worked example of `docs/design/policy.md`.
 
-use edm_testbench::{have_tool, is_full, run};
+use edm_testbench::{have_tool, run};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -20,8 +20,9 @@ fn its_patch_fits_the_source() {
 }
 
 #[test]
+#[ignore = "it is long, so it is left to `make verify`"]
 fn it_is_proved_and_ranks_messages_its_own_way_and_takes_less_logic_than_srpt() {
-    if !is_full() || !["git", "yosys", "nextpnr-ice40"].into_iter().all(have_tool) {
+    if !["git", "yosys", "nextpnr-ice40"].into_iter().all(have_tool) {
         return;
     }
     let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("third-policy");

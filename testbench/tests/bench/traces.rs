@@ -91,8 +91,9 @@ fn a_split_message_ends_with_its_last_transfer_and_fails_with_any() {
 }
 
 #[test]
+#[cfg_attr(not(has_shared), ignore = "it needs the reference material beside the checkout")]
 fn the_authors_traces_are_read_whole() {
-    let Some(path) = shared("traces/hadoop-0.4.csv") else { return };
+    let path = shared("traces/hadoop-0.4.csv").unwrap();
     let rows = load(&path).unwrap().rows;
     let bytes: usize = rows.iter().map(|row| row.length).sum();
     assert_eq!((rows.len(), bytes), (2000, 211_694_160));

@@ -127,8 +127,9 @@ fn the_bridge_reports_a_self_test_that_fails_and_then_one_that_passes() {
 }
 
 #[test]
+#[ignore = "it is long, so it is left to `make verify`"]
 fn an_image_says_whether_its_cores_have_recovery() {
-    if !is_full() || !have_tool("verilator") {
+    if !have_tool("verilator") {
         return;
     }
     assert!(!connect(verilated().unwrap()).0.identity().recovery);

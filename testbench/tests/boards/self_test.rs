@@ -53,10 +53,8 @@ fn the_loopback_fails_when_a_cable_sticks_and_recovers_with_a_reset() {
 }
 
 #[test]
+#[ignore = "it is long, so it is left to `make verify`"]
 fn the_loopback_shows_a_hang_when_a_dead_cable_keeps_the_link_down() {
-    if !is_full() {
-        return;
-    }
     let mut bench = loopback();
     bench.stuck.up.next = Word::ones(64);
     let lights = run_until(&mut bench, |lights| lights.pass);

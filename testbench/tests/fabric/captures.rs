@@ -185,6 +185,7 @@ fn no_option_or_block_that_is_not_used_is_a_reason_to_refuse() {
 }
 
 #[test]
+#[cfg_attr(not(has_shared), ignore = "it needs the reference material beside the checkout")]
 fn the_sample_captures_give_their_listed_results() {
     let whole = &[314, 342, 314, 342][..];
     let cases = [
@@ -197,7 +198,7 @@ fn the_sample_captures_give_their_listed_results() {
         ("test100-le", None, Some("not Ethernet")),
     ];
     for (name, lengths, warning) in cases {
-        let Some(path) = shared(&format!("captures/{name}.pcapng")) else { return };
+        let path = shared(&format!("captures/{name}.pcapng")).unwrap();
         let capture = load(&path).unwrap();
         let found: Vec<_> = capture.frames.iter().map(Vec::len).collect();
         assert!(lengths.map_or(!found.is_empty(), |lengths| found == lengths), "{name}: {found:?}");

@@ -134,13 +134,15 @@ fn a_flip_in_a_frame_costs_that_frame_alone() {
 fn a_node_that_is_unplugged_in_mid_chunk_holds_up_no_other() {
     let rows = vec![Row::new(1, Op::Write, 0, 0, 512), Row::new(1, Op::Write, 2, 0, 8).at(150)];
     let starts = if is_full() { 10..50 } else { 25..26 };
+    // The short write is granted, as it follows long chunks, and may wait for one of those on its own cable.
+    let longest = run(&impatient(3, rows.clone())).operations[1].latency().unwrap() + 35;
     for from in [End::Node(0), End::Switch(0)] {
         for start in starts.clone().step_by(3) {
             let mut scenario = impatient(3, rows.clone());
             scenario.faults.push(Fault::Cut { from, cycles: start..3 * TIMEOUT });
             let report = run(&scenario);
             assert_eq!(statuses(&report), [Status::Unknown, Status::Placed], "{from:?} at {start}");
-            assert!(report.operations[1].latency().unwrap() < 60, "{from:?} at {start}");
+            assert!(report.operations[1].latency().unwrap() <= longest, "{from:?} at {start}");
         }
     }
 }

@@ -231,7 +231,7 @@ fn a_soak_under_bit_errors_loses_nothing_and_leaks_nothing() {
         let (failures, again) = (failures(&report), report.counters["retransmissions"]);
         println!("{rate:e}: {last} cycles, {again} retransmissions, {failures} failures");
         assert!(last < until, "the noise ended before the work");
-        assert!(failures == 0 || rate > 1e-5);
+        assert_eq!(failures, 0);
         assert!(again > 0 || rate < 1e-5);
     }
 }

@@ -32,7 +32,7 @@ fn all_but_plain_reads_and_writes_that_succeed_is_bad_input_with_its_cause() {
         ("past the memory's 1048576 B", |it| it.rows[1].address = it.memory - 7),
     ];
     let plain = scenario(vec![Row::fence(0), Row::new(0, Op::Write, 2, (1 << 20) - 8, 8)]);
-    assert_eq!(simulate(&plain).unwrap().operations[0].latency_to_placed(), Some(20));
+    assert_eq!(simulate(&plain).unwrap().operations[0].latency_to_placed(), Some(24));
     for (cause, change) in changes {
         let mut changed = plain.clone();
         change(&mut changed);

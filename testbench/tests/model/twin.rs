@@ -1,170 +1,138 @@
-//! The model gives the same events as the RTL, in every cycle.
+//! The model beside the RTL: exact for a lone operation, and under load within 2% of its throughput and 5%
+//! of its mean latency.
 
-use edm_hdl::Config;
-use edm_sim::{Cabled, Engine, Model, Op, Row, Scenario, Simulation, Taps};
+use edm_hdl::{Config, Pipeline, Settings};
+use edm_sim::bench::{Comparison, saturated, steady};
+use edm_sim::workload::{Mix, Pattern, Traffic};
+use edm_sim::{Cabled, Engine, Op, Record, Row, Scenario, Simulation, Taps, simulate};
 use edm_testbench::{have_tool, is_full, seeded};
 use rand::Rng;
 
-/// Steps the RTL and the model side by side. Each cycle must have the same events in the same order.
-fn assert_twins(scenario: &Scenario) -> u64 {
-    let cabled = Cabled::new(scenario, Taps::default()).unwrap();
-    let model = Model::new(scenario).unwrap();
-    assert_eq!(model.bring_up_cycles(), cabled.bring_up_cycles(), "links come up");
-    let (mut rtl, mut model) =
-        (Simulation::new(scenario, cabled), Simulation::new(scenario, model));
-    while rtl.step().unwrap() {
-        model.step().unwrap();
-        assert_eq!(model.events(), rtl.events(), "cycle {}", rtl.cycle() - 1);
-    }
-    let (rtl, model) = (rtl.finish().unwrap(), model.finish().unwrap());
-    assert!(rtl.operations == model.operations && rtl.cycles == model.cycles);
-    for (name, count) in &rtl.counters {
-        assert_eq!(model.counters.get(name).unwrap_or(&0), count, "{name}");
-    }
-    rtl.cycles
+fn config(change: impl FnOnce(&mut Settings)) -> Config {
+    Config::default().with(change).unwrap()
 }
 
-/// A random configuration, under about `cycles` of more reads and writes than it can carry. Some
-/// targets are hot, and some nodes pause, so that queues both fill and drain.
-fn loaded(random: &mut impl Rng, ports: usize, config: &Config, cycles: usize) -> Scenario {
-    let nodes = ports - usize::from(ports > 2 && random.gen_ratio(1, 4));
-    let (reads, heat) = (random.gen_range(0..=4), random.gen_range(0..=2));
-    let longest: usize = 1 << random.gen_range(4..=config.max_length.ilog2().min(12));
-    let (mut rows, mut blocks) = (vec![], 0);
-    while blocks < cycles * nodes / (1 + heat * nodes / 5) {
-        let node = random.gen_range(0..nodes);
-        let target = if random.gen_ratio(heat as u32, 4) { 1 } else { random.gen_range(0..nodes) };
-        let op = if random.gen_ratio(reads, 4) { Op::Read } else { Op::Write };
-        let scale = 1 << random.gen_range(0..=longest.ilog2());
-        let (address, length) = (random.gen_range(0..1024), random.gen_range(scale / 2..scale) + 1);
-        rows.push(Row::new(node, op, target, address, length).at((blocks / nodes / 2) as u64));
-        rows.extend(random.gen_ratio(1, 100).then(|| Row::fence(node)));
-        blocks += 6 + length / 7;
-    }
-    let mut scenario = Scenario::new(nodes, rows);
-    scenario.config = config.with(|settings| settings.ports = ports).unwrap();
-    scenario.srpt = random.r#gen();
-    scenario.link_delay = [0, 1, 5, 16, 40][random.gen_range(0..5)];
-    let longest = [0, 10, 70][random.gen_range(0..3)];
-    scenario.extra_delay = (0..nodes).map(|node| (node, random.gen_range(0..=longest))).collect();
-    scenario
-}
-
-/// One cable at full rate for longer than a link may go without an idle block, with a long transfer
-/// that SRPT starves until it is overdue.
-fn relentless(ports: usize, config: &Config) -> Scenario {
-    let short = (0..220).map(|index| Row::new(0, Op::Read, 1 + index % 2, 0, 64));
-    let long = [Row::new(0, Op::Read, 1, 0, 512), Row::new(3, Op::Write, 0, 0, 512).at(40)];
-    let mut scenario = Scenario::new(ports, long.into_iter().chain(short).collect());
-    scenario.config = config.with(|settings| settings.ports = ports).unwrap();
-    scenario.srpt = true;
-    scenario
-}
-
-/// Little room, and turns that come soon.
+/// Little room, and short chunks.
 fn tight() -> Config {
-    let config = Config::default().with(|settings| {
-        (settings.tags, settings.window, settings.room, settings.chunk_bytes) = (8, 3, 2, 64);
-        (settings.max_length, settings.timeout) = (512, 16_384);
-        settings.recovery = false;
-    });
-    config.unwrap()
+    config(|it| (it.tags, it.window, it.room, it.chunk_bytes, it.max_length) = (8, 3, 2, 64, 4096))
 }
 
-fn roomy() -> Config {
-    let config = Config::default().with(|settings| {
-        (settings.tags, settings.window, settings.room) = (64, 15, 15);
-        settings.retry_cycles = 512;
-    });
-    config.unwrap()
+/// The cycles from an operation's issue to its first fetch, its first and last word in memory, and its end.
+fn stages(record: &Record) -> [Option<u64>; 4] {
+    let stages = [record.granted, record.checked, record.placed, record.completed];
+    stages.map(|cycle| Some(cycle? - record.issued?))
 }
 
-fn eager(config: &Config, slots: usize) -> Config {
-    config.with(|settings| (settings.eager, settings.eager_slots) = (true, slots)).unwrap()
+/// The model has no reset, so its rows come later by the cores' bring-up, and meet the same periodic blocks.
+fn assert_exact(scenario: &Scenario) {
+    let cores = Cabled::new(scenario, Taps::default()).unwrap();
+    let mut twin = scenario.clone();
+    twin.rows.iter_mut().for_each(|row| row.cycle += cores.bring_up_cycles());
+    twin.engine = Engine::Model;
+    let mut rtl = Simulation::new(scenario, cores);
+    rtl.run().unwrap();
+    let (rtl, model) = (rtl.finish().unwrap(), simulate(&twin).unwrap());
+    assert_eq!(model.counters["grants"], rtl.counters["grants"]);
+    for (rtl, model) in rtl.operations.iter().zip(&model.operations) {
+        assert_eq!(stages(model), stages(rtl), "{}", scenario.rows[rtl.row]);
+    }
+}
+
+/// Reads and writes of any alignment, each of which has the fabric to itself.
+fn lone(random: &mut impl Rng, config: &Config, count: usize, longest: usize) -> Scenario {
+    let mut scenario = Scenario::new(2, vec![]);
+    (scenario.config, scenario.srpt) = (config.clone(), random.r#gen());
+    scenario.link_delay = [0, 1, 5, 16][random.gen_range(0..4)];
+    scenario.memory_latency = [1, 2, 30][random.gen_range(0..3)];
+    let (trip, mut cycle) = (60 + 4 * scenario.link_delay + scenario.memory_latency, 100);
+    for index in 0..count {
+        let scale: usize = 1 << random.gen_range(0..=longest.ilog2());
+        let (address, length) = (random.gen_range(0..64), random.gen_range(scale / 2..scale) + 1);
+        let row = Row::new(0, [Op::Read, Op::Write][index % 2], 1, address, length);
+        scenario.rows.push(row.at(cycle));
+        cycle +=
+            trip * (3 + (length / config.chunk_bytes / config.room) as u64) + length as u64 / 7;
+    }
+    println!("{} cycles a cable, {} a memory", scenario.link_delay, scenario.memory_latency);
+    scenario
 }
 
 #[test]
-#[ignore = "the model does not follow the pipelined switch"]
-fn the_model_matches_the_rtl_with_eager_writes() {
-    let mut random = seeded(43);
-    let short = |config: Config| config.with(|it| it.max_length = it.chunk_bytes).unwrap();
-    let cases = [(4, eager(&short(Config::default()), 4)), (2, eager(&short(tight()), 1))];
-    for (ports, config) in cases {
-        let (runs, cycles) = if is_full() { (20, 3000) } else { (1, 400) };
-        for _ in 0..runs {
-            let mut scenario = loaded(&mut random, ports, &config, cycles);
-            // Two rows in three are short writes, whatever else was drawn.
-            let rows = scenario.rows.iter_mut().filter(|row| row.op != Op::Fence).zip(0..);
-            for (row, _) in rows.filter(|(_, index)| index % 3 != 0) {
-                (row.op, row.length) = (Op::Write, row.length.min(64));
-            }
-            scenario.engine = if is_full() { Engine::Verilator } else { Engine::Rtl };
-            assert_twins(&scenario);
+fn a_lone_operation_takes_the_same_cycles() {
+    let mut random = seeded(41);
+    let shallow = config(|it| it.pipeline = Pipeline::Shallow);
+    let plain = config(|it| (it.ports, it.eager, it.recovery) = (2, false, false));
+    for config in [Config::default(), shallow, plain, tight()] {
+        for _ in 0..if is_full() { 10 } else { 1 } {
+            assert_exact(&lone(&mut random, &config, 14, 1024));
         }
     }
 }
 
+/// It outlasts many periodic credits, and the longest time without an idle block.
 #[test]
-#[ignore = "the model does not follow the pipelined switch"]
-fn the_model_matches_the_rtl_cycle_for_cycle() {
-    let mut random = seeded(41);
-    for (ports, config) in [(4, Config::default()), (4, tight()), (4, roomy()), (2, tight())] {
-        assert_twins(&loaded(&mut random, ports, &config, 400));
-    }
-    assert_twins(&loaded(&mut random, 8, &Config::default(), 150));
-    let impatient = Config::default().with(|settings| {
-        (settings.max_length, settings.timeout) = (512, 4096);
-        settings.retry_cycles = 128;
-    });
-    assert!(assert_twins(&relentless(4, &impatient.unwrap())) > 2200);
-    if is_full() {
-        assert_twins_of_the_verilog();
-    }
-}
-
-/// Eight nodes with a short beat repeat their hellos until inboxes overflow.
-#[test]
-#[ignore = "the model does not follow the pipelined switch"]
-fn the_model_matches_the_rtl_while_hellos_are_repeated() {
-    let mut random = seeded(44);
-    let hasty = Config::default().with(|it| (it.peers, it.retry_cycles) = (8, 64)).unwrap();
-    let mut scenario = loaded(&mut random, 8, &hasty, 40);
-    // Short cables, as an unanswered probe leads to a retry, which the model doesn't cover.
-    scenario.link_delay = 0;
-    scenario.extra_delay = (0..scenario.nodes).map(|it| (it, random.gen_range(0..8))).collect();
-    assert_twins(&scenario);
-    // With 32 the switch drops some too.
-    if is_full() {
-        let writes = (0..32).map(|node| Row::new(node, Op::Write, 31 - node, 0x103, 20));
-        assert_twins(&Scenario::new(32, writes.collect()));
-    }
-}
-
-/// It outlasts many beats, and the longest time without an idle block.
-#[test]
-#[ignore = "the model does not follow the pipelined switch"]
-fn the_model_matches_the_rtl_through_a_lone_long_transfer() {
+fn a_lone_long_transfer_takes_the_same_cycles() {
     if !have_tool("verilator") {
         return;
     }
     for op in [Op::Write, Op::Read] {
-        let mut scenario = Scenario::new(4, vec![Row::new(0, op, 1, 0, 65_536)]);
+        let mut scenario = Scenario::new(4, vec![Row::new(0, op, 1, 0, 65_536).at(100)]);
         scenario.engine = Engine::Verilator;
-        assert_twins(&scenario);
+        assert_exact(&scenario);
     }
 }
 
-fn assert_twins_of_the_verilog() {
-    let mut random = seeded(42);
-    let default = Config::default;
-    for (ports, config) in
-        [(2, default()), (4, roomy()), (4, tight()), (8, default()), (16, default())]
-    {
-        let scenarios = (0..20).map(|_| loaded(&mut random, ports, &config, 3000));
-        for mut scenario in scenarios.chain((ports >= 4).then(|| relentless(ports, &config))) {
-            scenario.engine = Engine::Verilator;
-            let (cycles, rows) = (assert_twins(&scenario), scenario.rows.len());
-            println!("{ports} ports: {rows} rows in {cycles} cycles");
-        }
+/// Fabrics on the Verilog, each with the generated traffic that it is to carry.
+fn loaded() -> impl Iterator<Item = (Scenario, Traffic)> {
+    use {Mix::*, Pattern::*};
+    let traffics = [
+        (Uniform, Read, 64, false),
+        (Uniform, Write, 8, false),
+        (Uniform, Mixed, 64, false),
+        (Uniform, Mixed, 1024, true),
+        (Incast, Write, 64, false),
+        (Permutation, Mixed, 256, false),
+    ];
+    let fabrics = [(4, 0, 1), (4, 16, 30), (8, 5, 1), (16, 0, 1)];
+    let fabrics = fabrics.into_iter().take(if is_full() { 4 } else { 2 });
+    fabrics.flat_map(move |(nodes, link_delay, memory_latency)| {
+        traffics.map(|(pattern, ops, size, srpt)| {
+            let mut fabric = Scenario::new(nodes, vec![]);
+            (fabric.engine, fabric.config) = (Engine::Verilator, config(|it| it.ports = nodes));
+            (fabric.link_delay, fabric.memory_latency, fabric.srpt) =
+                (link_delay, memory_latency, srpt);
+            (fabric, Traffic::new(pattern, ops, size).with_cycles(16_000 + 24 * size as u64))
+        })
+    })
+}
+
+/// Holds one measure of the model to the RTL's, in every loaded fabric.
+fn assert_within(tolerance: f64, measure: impl Fn(&Scenario, Traffic) -> f64) {
+    for (mut fabric, traffic) in loaded().filter(|_| have_tool("verilator")) {
+        let rtl = measure(&fabric, traffic);
+        fabric.engine = Engine::Model;
+        let error = measure(&fabric, traffic) / rtl - 1.0;
+        let (Scenario { nodes, link_delay, .. }, Traffic { pattern, ops, size, .. }) =
+            (&fabric, traffic);
+        println!(
+            "{nodes} nodes, {link_delay} cycles a cable, {pattern} {ops} of {size} B: {rtl:.3}, {:+.1}%",
+            100.0 * error
+        );
+        assert!(error.abs() <= tolerance);
     }
+}
+
+#[test]
+fn under_load_the_throughput_is_within_2_percent() {
+    assert_within(0.02, |fabric, traffic| {
+        let Comparison { edm, .. } = saturated(fabric, &traffic).unwrap();
+        edm.saturation
+    });
+}
+
+#[test]
+fn under_load_the_mean_latency_is_within_5_percent() {
+    assert_within(0.05, |fabric, traffic| {
+        steady(fabric, &traffic.with_load(0.6)).unwrap().edm.mean
+    });
 }

@@ -84,6 +84,7 @@ fn initiator(config: &Config, keeps_queue: bool) -> Proof {
         "sender",
         "flow",
         "arbiter",
+        "shorts",
         "housekeeping0",
         "detector0",
         "loopback0",
@@ -130,6 +131,7 @@ fn initiator(config: &Config, keeps_queue: bool) -> Proof {
         .connect("beat_valid", "dut.plane0.link.phy_lane_rx_message_valid")
         .connect("short_valid", "dut.plane0.link.phy_lane_rx_short_valid")
         .connect("block", "dut.plane0.link.phy_lane_rx_message[26:0]")
+        .connect("upcoming", "dut.plane0.link.phy_rx_upcoming0[26:0]")
         .connect("short", "dut.plane0.link.phy_lane_rx_short")
 }
 

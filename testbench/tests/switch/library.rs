@@ -1,7 +1,9 @@
 //! The library's parts that the switch is made of, and the check of the stream contract.
 
 use crate::support::*;
-use edm_hdl::common::{Crossbar, LowestSet, LutFifo, RegSlice, Replica, Stage, Transpose};
+use edm_hdl::common::{
+    Crossbar, LowestSet, LutFifo, RegSlice, Replica, SkidBuffer, Stage, Transpose,
+};
 use edm_hdl::prelude::*;
 use edm_testbench::{Bench, seeded};
 use rand::Rng;
@@ -120,4 +122,21 @@ fn the_lowest_set_bit_is_found_at_every_position() {
         assert_eq!(find.lowest.val(), bit::<32>(position));
         assert_eq!(find.above.val(), !Word::<32>::ones(position + 1));
     }
+}
+
+#[test]
+fn a_skid_buffer_passes_a_value_at_once_and_holds_one_that_is_not_taken() {
+    let (mut random, mut sent, mut received) = (seeded(103), 0, vec![]);
+    let mut buffer = reset_bench!(SkidBuffer::<Word<8>>::default());
+    for _ in 0..200 {
+        (buffer.incoming.valid.next, buffer.incoming.data.next) = (true, sent.into());
+        buffer.out.ready.next = random.r#gen();
+        buffer.settle();
+        assert!(buffer.out.valid.val());
+        assert_eq!(buffer.incoming.ready.val(), received.len() == sent);
+        received.extend(buffer.out.ready.next.then(|| buffer.out.data.val().index()));
+        sent += usize::from(buffer.incoming.ready.val());
+        buffer.tick();
+    }
+    assert!(received.len() > 50 && received.iter().copied().eq(0..received.len()));
 }

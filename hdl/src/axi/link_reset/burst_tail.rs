@@ -32,7 +32,8 @@ pub struct BurstTail {
     drains: Reg<bool>,
     next_word: Reg<Word<37>>,
     left: Reg<Word<6>>,
-    unanswered: Reg<Word<7>>,
+    /// The manager port lets under 512 words or chunks await their answers.
+    unanswered: Reg<Word<9>>,
     moves: Signal<Local, bool>,
 }
 

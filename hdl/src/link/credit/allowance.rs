@@ -102,13 +102,14 @@ impl Logic for Allowance {
         self.ours.next.count = self.counter.count.val();
         self.ours.next.is_report = true;
         self.ours.next.lane = self.lane.val();
-        self.report_due.next = self.due.q.val();
-        self.report.valid.next = self.due.q.val() && self.settled.val();
+        self.report_due.next = self.due.q.val() && !self.has_reported.q.val();
+        self.report.valid.next = self.report_due.val() && self.settled.val();
         self.report.data.next = bits::<36>(self.ours.val()).into();
         self.since_report.d.next = self.since_report.q.val() + 1;
         self.reported.next = self.has_reported.q.val();
         if self.has_reported.q.val() {
             self.since_report.d.next = 1.into();
+            self.due.d.next = false;
         } else if self.since_report.q.val().get_bit(REPORT_EXPONENT)
             || (self.since_report.q.val().get_bit(EARLY_REPORT_EXPONENT)
                 && self.short_of_credit.q.val()
@@ -117,9 +118,6 @@ impl Logic for Allowance {
             self.due.d.next = true;
         }
         self.has_reported.d.next = self.report.valid.val() && self.report.ready.val();
-        if self.report.valid.val() && self.report.ready.val() {
-            self.due.d.next = false;
-        }
 
         if self.reset.val() || !self.link_up.val() {
             self.opened.d.next = 0.into();

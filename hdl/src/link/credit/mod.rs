@@ -15,7 +15,7 @@ mod interjector;
 mod lender;
 
 pub use advertiser::Advertiser;
-pub use allowance::{Allowance, EARLY_REPORT_EXPONENT, NO_CREDIT_EXPONENT, REPORT_EXPONENT};
+pub use allowance::Allowance;
 pub use counters::{CreditRx, CreditTx};
 pub(crate) use interjector::Interjector;
 pub(crate) use lender::Lender;

@@ -58,8 +58,10 @@ pub struct Commands {
     /// An unaligned write that is short enough to be eager may not fit one chunk.
     has_short_chunks: Param<bool>,
     upcoming: Signal<Local, Name>,
-    /// The last byte's distance from the start of the first word.
-    reach: Signal<Local, Word<17>>,
+    /// The length less one; its low bits with the first byte's lane; the words that it touches, less one.
+    shortened: Signal<Local, Word<17>>,
+    reach: Signal<Local, Word<4>>,
+    words: Signal<Local, Word<14>>,
     lane: Signal<Local, Word<3>>,
     command: Signal<Local, super::records::Command>,
     is_atomic: Signal<Local, bool>,
@@ -157,7 +159,17 @@ impl Logic for Commands {
         self.waiting.d.next = !self.leaves.val();
 
         self.lane.next = self.cmd.address.val().get_bits::<3>(0);
-        self.reach.next = self.cmd.length.val() + (bits::<17>(self.lane.val()) - 1);
+        self.shortened.next = self.cmd.length.val() - 1;
+        self.reach.next =
+            bits::<4>(self.shortened.val().get_bits::<3>(0)) + bits::<4>(self.lane.val());
+        // The short sum picks among finished ones, which is quicker than a carry through them.
+        self.words.next = self.shortened.val().get_bits::<14>(WORD_EXPONENT);
+        if self.reach.val().get_bit(WORD_EXPONENT) {
+            self.words.next = self.cmd.length.val().get_bits::<14>(WORD_EXPONENT);
+            if self.cmd.length.val().get_bits::<3>(0).any() {
+                self.words.next = self.cmd.length.val().get_bits::<14>(WORD_EXPONENT) + 1;
+            }
+        }
         self.is_atomic.next = self.has_atomics.val()
             && (self.cmd.op.val() == Operation::FetchAdd
                 || self.cmd.op.val() == Operation::Swap
@@ -172,14 +184,15 @@ impl Logic for Commands {
             self.is_read.d.next = self.cmd.op.val() == Operation::Read;
             self.key.d.next = self.cmd.key.val();
             self.address.d.next = self.cmd.address.val();
-            self.extent.d.next = bits::<16>(self.cmd.length.val()) - 1;
-            self.span.d.next = self.reach.val().get_bits::<14>(WORD_EXPONENT);
+            self.extent.d.next = bits::<16>(self.shortened.val());
+            self.span.d.next = self.words.val();
             self.last_lane.d.next = self.reach.val().get_bits::<3>(0);
             self.is_short.d.next = self.has_eager.val()
                 && (self.cmd.op.val() == Operation::Write
                     || self.cmd.op.val() == Operation::WriteReflect)
                 && self.cmd.length.val() <= EAGER_BYTES
-                && (!self.has_short_chunks.val() || self.reach.val() < EAGER_BYTES);
+                && (!self.has_short_chunks.val()
+                    || self.words.val() < (EAGER_BYTES >> WORD_EXPONENT));
             self.is_invalid.d.next = !self.cmd.length.val().any()
                 || self.cmd.length.val() > self.max_length.val()
                 || bits::<7>(self.cmd.tag.val()) >= self.tags.val()

@@ -9,7 +9,7 @@ use crate::wire::Opcode;
 
 constants! {
     /// Words that a deep pipeline fetches ahead of the sender.
-    FETCH_AHEAD = 16;
+    pub(crate) FETCH_AHEAD = 16;
 }
 
 /// Takes on one chunk at a time, granted or eager in turn, and fetches its words while the one before it is

@@ -19,15 +19,22 @@ mod shared;
 mod timeouts;
 mod tracker;
 
-pub use completions::Retirement;
+pub use activity::Activity;
+pub use commands::Commands;
+pub use completions::{Completions, Retirement};
+pub(crate) use fetcher::FETCH_AHEAD;
 pub use fetcher::Fetcher;
+pub use grant_check::GrantCheck;
+pub use issue::Issue;
 pub use local_grant::{LocalGrant, Run};
+pub use read_data::ReadData;
 pub use records::*;
 pub use retry_engine::Report;
 pub use retry_policy::{Action, RetryPolicy};
-pub use retry_timer::RETRY_AGE;
+pub use retry_timer::{RETRY_AGE, RetryTimer};
 pub use shared::SharedInitiator;
 pub use timeouts::Timeouts;
+pub use tracker::Tracker;
 
 use super::link::Ends;
 use super::ports::{FetchPort, ReadDataPort};
@@ -37,12 +44,7 @@ use crate::Config;
 use crate::common::optional;
 use crate::prelude::*;
 use crate::wire::Short;
-use activity::Activity;
-use grant_check::GrantCheck;
-use issue::Issue;
-use read_data::ReadData;
 use retry_engine::RetryEngine;
-use tracker::Tracker;
 
 bus! {
     /// What a plane tells the blocks that serve all planes, and what they tell it.

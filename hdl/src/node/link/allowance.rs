@@ -31,6 +31,7 @@ pub struct SendAllowance {
     pub report: Source<Short>,
     allowance: Allowance,
     since_report: Reg<Word<14>>,
+    may_report: Reg<bool>,
     /// The lane is used with a switch too.
     with_switch: Param<bool>,
     is_used: Signal<Local, bool>,
@@ -52,7 +53,7 @@ impl SendAllowance {
 impl Logic for SendAllowance {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, since_report);
+        dff_setup!(self, clock, since_report, may_report);
         clock!(self, clock, allowance);
         self.is_used.next = self.with_switch.val() || self.is_direct.val();
         self.allowance.reset.next = self.reset.val();
@@ -65,8 +66,9 @@ impl Logic for SendAllowance {
         self.has_credit.next = self.allowance.open.val().get_bit(0);
 
         self.has_rested.next = self.since_report.q.val().get_bit(SWITCH_REPORT_EXPONENT);
-        self.allowance.settled.next = !self.is_unsent.val()
-            && (self.has_rested.val() || self.is_direct.val() || !self.allowance.is_heard.val());
+        self.may_report.d.next =
+            self.has_rested.val() || self.is_direct.val() || !self.allowance.is_heard.val();
+        self.allowance.settled.next = !self.is_unsent.val() && self.may_report.q.val();
         Source::<Short>::link(&mut self.report, &mut self.allowance.report);
         self.since_report.d.next = self.since_report.q.val() + !self.has_rested.val();
         if self.allowance.reported.val() {

@@ -2,6 +2,7 @@
 
 use super::allowance::SendAllowance;
 use super::direct_room::DirectRoom;
+use super::eager_pause::EagerPause;
 use super::ends::Ends;
 use super::room::RoomCredits;
 use crate::Config;
@@ -29,6 +30,8 @@ pub struct FlowControl {
     /// No order is waiting or being sent; a message that has been paid for has yet to send its /MS/.
     pub drained: Signal<In, bool>,
     pub is_unsent: Signal<In, bool>,
+    /// The /MD/ blocks of the message that is being built.
+    pub blocks: Signal<In, Word<6>>,
     pub sending: SendCreditsSide,
     /// The credit for a switch, the report of chunks, and all that only another node gets.
     pub credit: Source<Short>,
@@ -37,12 +40,14 @@ pub struct FlowControl {
     room: RoomCredits,
     up: Stage<bool>,
     chunks: Vec<SendAllowance>,
+    pause: Vec<EagerPause>,
     requests: Vec<SendAllowance>,
     direct_room: Vec<DirectRoom>,
     direct_mux: Vec<Merge<Short>>,
     has_chunks: Param<bool>,
     has_direct: Param<bool>,
     is_up: Signal<Local, bool>,
+    is_paused: Signal<Local, bool>,
 }
 
 impl FlowControl {
@@ -52,6 +57,7 @@ impl FlowControl {
             room: RoomCredits::new(config),
             up: Stage::new(config.is_deep()),
             chunks: optional(has_chunks, || SendAllowance::new(config, EAGER_LANE)),
+            pause: optional(config.eager, EagerPause::default),
             requests: optional(config.direct, || SendAllowance::new(config, REQUEST_LANE)),
             direct_room: optional(config.direct, || DirectRoom::new(config)),
             direct_mux: optional(config.direct, || Merge::new(3).spaced()),
@@ -114,6 +120,14 @@ impl Logic for FlowControl {
             self.direct.data.next = 0.into();
         }
 
+        // With no switch these credits are for all chunks, and there is no schedule to upset.
+        self.is_paused.next = false;
+        for i in 0..self.pause.len() {
+            clock!(self, clock, pause[i]);
+            self.pause[i].reset.next = self.reset.val() || self.ends.val().is_direct;
+            self.pause[i].blocks.next = self.blocks.val();
+            self.is_paused.next = self.pause[i].is_paused.val();
+        }
         if self.has_chunks.val() {
             clock!(self, clock, chunks[0]);
             self.chunks[0].reset.next = self.reset.val();
@@ -123,7 +137,7 @@ impl Logic for FlowControl {
             self.chunks[0].short.next = self.arrival.short.val();
             self.chunks[0].spend.next = self.sending.spend_chunk.val();
             self.chunks[0].is_unsent.next = self.is_unsent.val();
-            self.sending.has_chunk.next = self.chunks[0].has_credit.val();
+            self.sending.has_chunk.next = self.chunks[0].has_credit.val() && !self.is_paused.val();
             Source::<Short>::link(&mut self.report, &mut self.chunks[0].report);
             self.up.d.next = self.is_up.val() && self.chunks[0].is_known.val();
         } else {

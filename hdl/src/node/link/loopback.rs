@@ -24,7 +24,8 @@ layout! {
 /// Queues the blocks that the far node has sent to itself. It sends one chunk at a time, so they have room,
 /// and a message that finds none is dropped whole.
 ///
-/// Latency: 1 cycle. Back-pressure: none.
+/// Latency: 1 cycle. Back-pressure: none. A block leaves in every second cycle at most, which keeps the
+/// transmitter's `ready` off the queue.
 #[derive(Default, LogicBlock, Settle)]
 pub struct LoopbackQueue {
     pub clock: Signal<In, Clock>,
@@ -37,10 +38,13 @@ pub struct LoopbackQueue {
     /// There is room for a whole message; the open one is being kept.
     has_room: Reg<bool>,
     keeps: Reg<bool>,
+    /// The head was taken in the cycle before.
+    was_taken: Reg<bool>,
     half: Param<Word<16>>,
     head: Signal<Local, Looped>,
     short: Signal<Local, ShortBlock>,
     is_kept: Signal<Local, bool>,
+    is_offered: Signal<Local, bool>,
 }
 
 impl LoopbackQueue {
@@ -53,7 +57,7 @@ impl LoopbackQueue {
 impl Logic for LoopbackQueue {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, has_room, keeps);
+        dff_setup!(self, clock, has_room, keeps, was_taken);
         clock!(self, clock, queue);
         self.has_room.d.next = self.queue.level.val() < self.half.val();
         self.is_kept.next = self.keeps.q.val();
@@ -69,16 +73,16 @@ impl Logic for LoopbackQueue {
 
         self.head.next = self.queue.out.data.val();
         self.short.next = self.head.val().beat.data.into();
-        self.beats.valid.next = self.queue.out.valid.val() && !self.head.val().is_short;
+        self.is_offered.next = self.queue.out.valid.val() && !self.was_taken.q.val();
+        self.beats.valid.next = self.is_offered.val() && !self.head.val().is_short;
         self.beats.data.next = self.head.val().beat;
-        self.shorts.valid.next = self.queue.out.valid.val() && self.head.val().is_short;
+        self.shorts.valid.next = self.is_offered.val() && self.head.val().is_short;
         self.shorts.data.next = (bits::<36>(self.short.val().low)
             | (bits::<36>(self.short.val().high) << SHORT_LOW_BITS))
             .into();
-        self.queue.out.ready.next = self.beats.ready.val();
-        if self.head.val().is_short {
-            self.queue.out.ready.next = self.shorts.ready.val();
-        }
+        self.was_taken.d.next = (self.beats.valid.val() && self.beats.ready.val())
+            || (self.shorts.valid.val() && self.shorts.ready.val());
+        self.queue.out.ready.next = self.was_taken.q.val();
     }
 }
 

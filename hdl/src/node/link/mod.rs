@@ -2,6 +2,7 @@
 
 mod allowance;
 mod direct_room;
+mod eager_pause;
 mod ends;
 mod flow;
 mod loopback;
@@ -11,10 +12,12 @@ mod room;
 mod sender;
 
 pub use allowance::SWITCH_REPORT_EXPONENT;
-pub use ends::Ends;
+pub use eager_pause::{EagerPause, LONG_BLOCKS, PAUSE_EXPONENT};
+pub use ends::{Ends, PeerDetector};
+pub use loopback::{LoopbackQueue, SourceWriter};
 pub use orders::OrderQueue;
 pub use receiver::Receiver;
-pub use room::batch;
+pub use room::{RoomCredits, batch};
 pub use sender::Sender;
 
 use super::identity::IdOffer;
@@ -24,25 +27,24 @@ use super::records::{
 use crate::Config;
 use crate::common::{Merge, Stage, many, optional};
 use crate::link::reduction::TapSide;
-use crate::link::{Phy, PortPins, TxArbiter};
+use crate::link::{Phy, PortPins};
 use crate::prelude::*;
 use crate::wire::{Beat, LinkRole, Short};
-use ends::PeerDetector;
 use flow::FlowControl;
-use loopback::{LoopbackQueue, SourceWriter};
 
 constants! {
-    /// The clients of the transmit arbiter's one-block messages, most urgent first.
+    /// The senders of one-block messages, by priority. A notify is known late in its cycle, so it follows
+    /// those that are rare, and no choice of theirs waits for it.
     NODE_CREDIT_CLIENT = 0;
     ANSWER_CLIENT = 1;
-    NOTIFY_CLIENT = 2;
-    REPORT_CLIENT = 3;
-    HOUSEKEEPING_CLIENT = 4;
+    REPORT_CLIENT = 2;
+    HOUSEKEEPING_CLIENT = 3;
+    NOTIFY_CLIENT = 4;
     GROUP_CLIENT = 5;
     /// What shares the slow client.
-    DIRECT_INPUT = 0;
-    LOOPED_INPUT = 1;
-    NOTICE_INPUT = 2;
+    NOTICE_INPUT = 0;
+    DIRECT_INPUT = 1;
+    LOOPED_INPUT = 2;
 }
 
 /// A PHY, the receiver and the sender of messages, and their flow control. It holds only wiring.
@@ -84,7 +86,7 @@ pub struct Link {
     sender: Sender,
     flow: FlowControl,
     housekeeping: Vec<Merge<Short>>,
-    arbiter: TxArbiter,
+    shorts: Merge<Short>,
     detector: Vec<PeerDetector>,
     loopback: Vec<LoopbackQueue>,
     source_writer: Vec<SourceWriter>,
@@ -92,6 +94,7 @@ pub struct Link {
     reduces: Param<bool>,
     has_housekeeping: Param<bool>,
     known: Signal<Local, Ends>,
+    leaving: Signal<Local, Beat>,
 }
 
 impl Link {
@@ -106,8 +109,8 @@ impl Link {
             orders: OrderQueue::new(config),
             sender: Sender::new(config),
             flow: FlowControl::new(config),
-            housekeeping: optional(has_housekeeping, || Merge::new(NOTICE_INPUT + 1).spaced()),
-            arbiter: TxArbiter::new(GROUP_CLIENT + usize::from(reduces), 2),
+            housekeeping: optional(has_housekeeping, || Merge::new(LOOPED_INPUT + 1).spaced()),
+            shorts: Merge::new(GROUP_CLIENT + usize::from(reduces)).spaced(),
             detector: optional(config.direct, PeerDetector::default),
             loopback: optional(config.direct, || LoopbackQueue::new(config)),
             source_writer: optional(config.direct, SourceWriter::new),
@@ -122,7 +125,7 @@ impl Link {
 impl Logic for Link {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, up, receiver, orders, sender, flow, arbiter);
+        clock!(self, clock, up, receiver, orders, sender, flow, shorts);
         self.phy.clk.next = self.clock.val();
         PortPins::link(&mut self.pins, &mut self.phy.pins);
         self.phy.lane.tick.next = self.tick.val();
@@ -154,6 +157,7 @@ impl Logic for Link {
         self.receiver.is_direct.next = self.known.val().is_direct;
         self.receiver.beat_valid.next = self.phy.lane.rx_message_valid.val();
         self.receiver.beat.next = self.phy.lane.rx_message.val();
+        self.receiver.next_block.next = self.phy.rx_upcoming[0].val();
         self.receiver.withdrawn.next = self.phy.rx_withdrawn[0].val();
         self.receiver.broken.next = self.phy.lane.rx_broken.val();
         self.receiver.short_valid.next = self.phy.lane.rx_short_valid.val();
@@ -183,6 +187,7 @@ impl Logic for Link {
         self.flow.chunk_freed.next = self.reception.chunk_freed.val();
         self.flow.request_queued.next = self.reception.request_valid.val();
         self.flow.responded.next = self.sender.responses.finished.val();
+        self.flow.blocks.next = self.sender.blocks.val();
         self.flow.drained.next = self.drained.val();
         self.flow.is_unsent.next = self.sender.is_starting.val()
             || (self.requests.write_valid.val() && !self.requests.is_granted.val());
@@ -199,61 +204,6 @@ impl Logic for Link {
         self.is_numbering.next = self.sender.is_numbering.val();
         self.numbered.next = self.sender.numbered.val();
 
-        self.arbiter.reset.next = self.reset.val();
-        self.arbiter.paused.next = 0.into();
-        // The arbiter is built for two clients of messages, and the second never offers one.
-        self.arbiter.messages[1].valid.next = false;
-        Source::<Short>::join(&mut self.flow.credit, &mut self.arbiter.shorts[NODE_CREDIT_CLIENT]);
-        Sink::<Short>::link(&mut self.answers, &mut self.arbiter.shorts[ANSWER_CLIENT]);
-        Sink::<Short>::link(&mut self.notify, &mut self.arbiter.shorts[NOTIFY_CLIENT]);
-        Source::<Short>::join(&mut self.flow.report, &mut self.arbiter.shorts[REPORT_CLIENT]);
-        if self.has_housekeeping.val() {
-            clock!(self, clock, housekeeping[0]);
-            self.housekeeping[0].reset.next = self.reset.val();
-            Source::<Short>::join(
-                &mut self.flow.direct,
-                &mut self.housekeeping[0].inputs[DIRECT_INPUT],
-            );
-            Sink::<Short>::link(&mut self.notices, &mut self.housekeeping[0].inputs[NOTICE_INPUT]);
-            Source::<Short>::join(
-                &mut self.housekeeping[0].out,
-                &mut self.arbiter.shorts[HOUSEKEEPING_CLIENT],
-            );
-        } else {
-            self.flow.direct.ready.next = false;
-            Sink::<Short>::link(&mut self.notices, &mut self.arbiter.shorts[HOUSEKEEPING_CLIENT]);
-        }
-        self.phy.lane.tx_message_valid.next = self.arbiter.message.valid.val();
-        self.arbiter.message.ready.next = self.phy.lane.tx_message_ready.val();
-        self.phy.lane.tx_short_valid.next = self.arbiter.short.valid.val();
-        self.arbiter.short.ready.next = self.phy.lane.tx_short_ready.val();
-
-        if self.has_direct.val() {
-            clock!(self, clock, loopback[0]);
-            self.loopback[0].reset.next = self.reset.val();
-            self.loopback[0].valid.next = self.receiver.looped_valid.val();
-            self.loopback[0].block.next = self.receiver.looped.val();
-            Source::<Beat>::join(&mut self.loopback[0].beats, &mut self.sender.looped);
-            Source::<Short>::join(
-                &mut self.loopback[0].shorts,
-                &mut self.housekeeping[0].inputs[LOOPED_INPUT],
-            );
-            self.source_writer[0].ends.next = self.known.val();
-            self.source_writer[0].beat.next = self.arbiter.message.data.val();
-            self.source_writer[0].short.next = self.arbiter.short.data.val();
-            self.phy.lane.tx_message.next = self.source_writer[0].written_beat.val();
-            self.phy.lane.tx_short.next = self.source_writer[0].written_short.val();
-        } else {
-            self.sender.looped.valid.next = false;
-            self.sender.looped.data.next = 0.into();
-            for i in 0..self.housekeeping.len() {
-                self.housekeeping[i].inputs[LOOPED_INPUT].valid.next = false;
-                self.housekeeping[i].inputs[LOOPED_INPUT].data.next = 0.into();
-            }
-            self.phy.lane.tx_message.next = self.arbiter.message.data.val();
-            self.phy.lane.tx_short.next = self.arbiter.short.data.val();
-        }
-
         // Reductions share the user's fetch port with the sender, so they are a stage behind it.
         if self.reduces.val() {
             self.reductions[0].link_up.next =
@@ -267,19 +217,69 @@ impl Logic for Link {
             self.reductions[0].native_valid.next = self.sender.out.valid.val();
             self.reductions[0].native.next = self.sender.out.data.val();
             self.sender.out.ready.next = self.reductions[0].native_ready.val();
-            self.arbiter.messages[0].valid.next = self.reductions[0].tx_valid.val();
-            self.arbiter.messages[0].data.next = self.reductions[0].tx.val();
-            self.arbiter.messages[1].data.next = self.reductions[0].tx.val();
-            self.reductions[0].tx_ready.next = self.arbiter.messages[0].ready.val();
-            self.arbiter.shorts[GROUP_CLIENT].valid.next = self.reductions[0].tx_short_valid.val();
-            self.arbiter.shorts[GROUP_CLIENT].data.next = self.reductions[0].tx_short.val();
-            self.reductions[0].tx_short_ready.next = self.arbiter.shorts[GROUP_CLIENT].ready.val();
+            self.phy.lane.tx_message_valid.next = self.reductions[0].tx_valid.val();
+            self.leaving.next = self.reductions[0].tx.val();
+            self.reductions[0].tx_ready.next = self.phy.lane.tx_message_ready.val();
+            self.shorts.inputs[GROUP_CLIENT].valid.next = self.reductions[0].tx_short_valid.val();
+            self.shorts.inputs[GROUP_CLIENT].data.next = self.reductions[0].tx_short.val();
+            self.reductions[0].tx_short_ready.next = self.shorts.inputs[GROUP_CLIENT].ready.val();
             self.crc_error.next =
                 self.receiver.crc_error.val() || self.reductions[0].crc_error.val();
         } else {
-            Source::<Beat>::join(&mut self.sender.out, &mut self.arbiter.messages[0]);
-            self.arbiter.messages[1].data.next = self.sender.out.data.val();
+            self.phy.lane.tx_message_valid.next = self.sender.out.valid.val();
+            self.leaving.next = self.sender.out.data.val();
+            self.sender.out.ready.next = self.phy.lane.tx_message_ready.val();
             self.crc_error.next = self.receiver.crc_error.val();
+        }
+
+        self.shorts.reset.next = self.reset.val();
+        Source::<Short>::join(&mut self.flow.credit, &mut self.shorts.inputs[NODE_CREDIT_CLIENT]);
+        Sink::<Short>::link(&mut self.answers, &mut self.shorts.inputs[ANSWER_CLIENT]);
+        Sink::<Short>::link(&mut self.notify, &mut self.shorts.inputs[NOTIFY_CLIENT]);
+        Source::<Short>::join(&mut self.flow.report, &mut self.shorts.inputs[REPORT_CLIENT]);
+        if self.has_housekeeping.val() {
+            clock!(self, clock, housekeeping[0]);
+            self.housekeeping[0].reset.next = self.reset.val();
+            Source::<Short>::join(
+                &mut self.flow.direct,
+                &mut self.housekeeping[0].inputs[DIRECT_INPUT],
+            );
+            Sink::<Short>::link(&mut self.notices, &mut self.housekeeping[0].inputs[NOTICE_INPUT]);
+            Source::<Short>::join(
+                &mut self.housekeeping[0].out,
+                &mut self.shorts.inputs[HOUSEKEEPING_CLIENT],
+            );
+        } else {
+            self.flow.direct.ready.next = false;
+            Sink::<Short>::link(&mut self.notices, &mut self.shorts.inputs[HOUSEKEEPING_CLIENT]);
+        }
+        self.phy.lane.tx_short_valid.next = self.shorts.out.valid.val();
+        self.shorts.out.ready.next = self.phy.lane.tx_short_ready.val();
+
+        if self.has_direct.val() {
+            clock!(self, clock, loopback[0]);
+            self.loopback[0].reset.next = self.reset.val();
+            self.loopback[0].valid.next = self.receiver.looped_valid.val();
+            self.loopback[0].block.next = self.receiver.looped.val();
+            Source::<Beat>::join(&mut self.loopback[0].beats, &mut self.sender.looped);
+            Source::<Short>::join(
+                &mut self.loopback[0].shorts,
+                &mut self.housekeeping[0].inputs[LOOPED_INPUT],
+            );
+            self.source_writer[0].ends.next = self.known.val();
+            self.source_writer[0].beat.next = self.leaving.val();
+            self.source_writer[0].short.next = self.shorts.out.data.val();
+            self.phy.lane.tx_message.next = self.source_writer[0].written_beat.val();
+            self.phy.lane.tx_short.next = self.source_writer[0].written_short.val();
+        } else {
+            self.sender.looped.valid.next = false;
+            self.sender.looped.data.next = 0.into();
+            for i in 0..self.housekeeping.len() {
+                self.housekeeping[i].inputs[LOOPED_INPUT].valid.next = false;
+                self.housekeeping[i].inputs[LOOPED_INPUT].data.next = 0.into();
+            }
+            self.phy.lane.tx_message.next = self.leaving.val();
+            self.phy.lane.tx_short.next = self.shorts.out.data.val();
         }
     }
 }

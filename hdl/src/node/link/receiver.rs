@@ -2,6 +2,7 @@
 
 use super::loopback::{LOOPBACK_BIT, Looped};
 use crate::Config;
+use crate::common::Stage;
 use crate::link::{RxClass, RxClassifier};
 use crate::node::records::Arrival;
 use crate::prelude::*;
@@ -19,6 +20,8 @@ pub struct Receiver {
     pub is_direct: Signal<In, bool>,
     pub beat_valid: Signal<In, bool>,
     pub beat: Signal<In, Beat>,
+    /// The data of the next cycle's beat or one-block message.
+    pub next_block: Signal<In, Word<64>>,
     pub broken: Signal<In, bool>,
     /// The switch takes its message back, which is no damage.
     pub withdrawn: Signal<In, bool>,
@@ -31,6 +34,8 @@ pub struct Receiver {
     pub crc_error: Signal<Out, bool>,
     classifier: RxClassifier,
     crc: MessageCrc,
+    /// The tag of the lane's block. A deep pipeline finds it a cycle ahead, as tables are looked up by it.
+    lane_tag: Stage<Word<6>>,
     opened: Reg<bool>,
     word_valid: Reg<bool>,
     ended: Reg<bool>,
@@ -47,7 +52,10 @@ pub struct Receiver {
     in_loop: Reg<bool>,
     was_looped: Reg<bool>,
     damaged: Reg<bool>,
+    is_deep: Param<bool>,
     incoming: Signal<Local, Start>,
+    tagged: Signal<Local, Start>,
+    open_tag: Signal<Local, Word<6>>,
     is_marked: Signal<Local, bool>,
     is_looped: Signal<Local, bool>,
     is_looped_short: Signal<Local, bool>,
@@ -56,7 +64,13 @@ pub struct Receiver {
 
 impl Receiver {
     pub fn new(config: &Config) -> Self {
-        Self { classifier: RxClassifier::new(config), crc: MessageCrc::new(), ..Self::default() }
+        Self {
+            classifier: RxClassifier::new(config),
+            crc: MessageCrc::new(),
+            lane_tag: Stage::new(config.is_deep()),
+            is_deep: Param::new(config.is_deep()),
+            ..Self::default()
+        }
     }
 }
 
@@ -66,7 +80,7 @@ impl Logic for Receiver {
         dff_setup!(self, clock, opened, word_valid, ended, is_whole, was_withdrawn, has_short);
         dff_setup!(self, clock, class, start, is_eager, block, last_short, tag);
         dff_setup!(self, clock, in_loop, was_looped, damaged);
-        clock!(self, clock, classifier, crc);
+        clock!(self, clock, classifier, crc, lane_tag);
         self.incoming.next = self.beat.val().data.into();
         self.crc.beat.next = self.beat.val();
         self.crc.advance.next = self.beat_valid.val();
@@ -104,12 +118,21 @@ impl Logic for Receiver {
         self.block.d.next.is_short = self.short_valid.val();
         self.last_short.d.next = self.short.val();
 
-        // A block that ends a message as broken may be anything, and its tag is then not to be trusted.
-        self.arrival.upcoming.next = self.beat.val().data;
-        self.arrival.upcoming_tag.next = self.incoming.val().tag;
-        if self.incoming.val().kind == Kind::End {
-            self.arrival.upcoming_tag.next = self.start.q.val().tag;
+        // An /MT/ has the tag of its /MS/. A block that ends a message as broken may have any.
+        self.tagged.next = self.incoming.val();
+        self.open_tag.next = self.start.q.val().tag;
+        if self.is_deep.val() {
+            self.tagged.next = self.next_block.val().into();
+            if self.beat.val().first {
+                self.open_tag.next = self.incoming.val().tag;
+            }
         }
+        self.lane_tag.d.next = self.tagged.val().tag;
+        if self.tagged.val().kind == Kind::End {
+            self.lane_tag.d.next = self.open_tag.val();
+        }
+        self.arrival.upcoming.next = self.beat.val().data;
+        self.arrival.upcoming_tag.next = self.lane_tag.q.val();
         self.tag.d.next = self.arrival.upcoming_tag.val();
         if self.beat.val().first {
             self.start.d.next = self.incoming.val();

@@ -46,6 +46,8 @@ pub struct Sender {
     /// It has that number now; it has used it, in the cycle before.
     pub is_numbering: Signal<Out, bool>,
     pub numbered: Signal<Out, bool>,
+    /// Its /MD/ blocks, or 0 between messages.
+    pub blocks: Signal<Out, Word<6>>,
     /// No message is being built or shown; an /MS/ is shown.
     pub is_idle: Signal<Out, bool>,
     pub is_starting: Signal<Out, bool>,
@@ -257,6 +259,10 @@ impl Logic for Sender {
         }
 
         self.current.next = self.message.q.val();
+        self.blocks.next = self.message.q.val().blocks;
+        if self.part.q.val().start {
+            self.blocks.next = 0.into();
+        }
         self.requests.tag.next = self.message.q.val().tag;
         self.requests.is_building.next = self.part.q.val().header || self.part.q.val().fetched;
         self.is_idle.next = self.part.q.val().start && !self.beat_valid.q.val();

@@ -6,6 +6,9 @@ mod health;
 mod merger;
 mod splitter;
 
+pub use chooser::Chooser;
+pub use splitter::Splitter;
+
 use super::initiator::{PathUpdate, Report, Stripes, StripesSink};
 use super::records::Completion;
 use super::transport::Call;
@@ -15,7 +18,7 @@ use crate::prelude::*;
 use dealer::Dealer;
 use health::PathHealth;
 use merger::Merger;
-use splitter::{Piece, Splitter};
+use splitter::Piece;
 
 bus! {
     /// What a plane tells the striper, from the striper's side.

@@ -16,11 +16,18 @@ mod shared;
 mod turns;
 mod write_engine;
 
+pub use admission::ChunkAdmission;
 pub use answer_mux::AnswerMux;
+pub use atomics::Atomics;
+pub use decoder::Decoder;
 pub use in_flight::InFlight;
+pub use open_writes::OpenWrites;
 pub use read_engine::ReadEngine;
 pub use records::*;
+pub use reflect::{Digester, Guard, Reflector};
+pub use regions::Regions;
 pub use shared::SharedTarget;
+pub use turns::Turns;
 pub use write_engine::WriteEngine;
 
 use super::ports::{MemoryReadPort, MemoryWritePort, RegionPort};
@@ -28,12 +35,7 @@ use super::records::{ArrivalSink, Name, ReadWord, Reception, Responses};
 use crate::Config;
 use crate::common::{Queue, optional};
 use crate::prelude::*;
-use admission::ChunkAdmission;
-use atomics::Atomics;
-use decoder::Decoder;
-use open_writes::OpenWrites;
 use read_engine::{ATOMIC_READS, READ_BACK_READS, RESPONSE_READS};
-use regions::Regions;
 
 /// Words of responses that a deep pipeline takes from the memory ahead of the sender.
 const READ_AHEAD: usize = 16;

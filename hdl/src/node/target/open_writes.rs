@@ -47,6 +47,11 @@ pub struct OpenWrites {
     /// The oldest chunk has been acknowledged, and this part of its old value goes next.
     in_parts: Reg<bool>,
     part: Reg<Word<2>>,
+    /// When deep, the oldest chunk leaves the queues a cycle after it is answered.
+    is_leaving: Reg<bool>,
+    /// The chunk that leaves was written, so its `done` leaves `errors` with it.
+    takes_done: Stage<bool>,
+    is_deep: Param<bool>,
     has_atomics: Param<bool>,
     recovers: Param<bool>,
     oldest: Signal<Local, Receipt>,
@@ -73,6 +78,8 @@ impl OpenWrites {
             errors: Queue::new(config, depth),
             slice: Queue::new(config, config.if_deep(1)),
             settled: Stage::new(config.is_deep()),
+            takes_done: Stage::new(config.is_deep()),
+            is_deep: Param::new(config.is_deep()),
             has_atomics: Param::new(config.atomics),
             recovers: Param::new(config.recovery),
             ..Self::default()
@@ -83,8 +90,8 @@ impl OpenWrites {
 impl Logic for OpenWrites {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, in_parts, part);
-        clock!(self, clock, open, departures, errors, slice, settled);
+        dff_setup!(self, clock, in_parts, part, is_leaving);
+        clock!(self, clock, open, departures, errors, slice, settled, takes_done);
         self.open.reset.next = self.reset.val();
         Sink::<Receipt>::link(&mut self.receipts, &mut self.open.incoming);
         self.departures.reset.next = self.reset.val();
@@ -97,6 +104,7 @@ impl Logic for OpenWrites {
 
         self.oldest.next = self.open.out.data.val();
         self.is_finished.next = self.open.out.valid.val()
+            && !self.is_leaving.q.val()
             && self.departures.out.valid.val()
             && (self.errors.out.valid.val() || !self.oldest.val().writes);
         self.is_stale.next = self.departures.out.data.val().is_stale;
@@ -162,9 +170,11 @@ impl Logic for OpenWrites {
             self.in_parts.d.next = self.answer.val().continues;
             self.part.d.next = self.part.q.val() + self.in_parts.q.val();
         }
-        self.open.out.ready.next = self.leaves.val();
-        self.departures.out.ready.next = self.leaves.val();
-        self.errors.out.ready.next = self.leaves.val() && self.oldest.val().writes;
+        self.is_leaving.d.next = self.is_deep.val() && self.leaves.val();
+        self.takes_done.d.next = self.leaves.val() && self.oldest.val().writes;
+        self.open.out.ready.next = self.settled.q.val().valid;
+        self.departures.out.ready.next = self.settled.q.val().valid;
+        self.errors.out.ready.next = self.takes_done.q.val();
         self.settled.d.next.valid = self.leaves.val() && !self.reset.val();
         self.settled.d.next.guard = self.oldest.val().guard;
         self.settled.d.next.is_well = self.oldest.val().code == bits::<4>(Status::Placed)

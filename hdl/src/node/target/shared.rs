@@ -38,6 +38,8 @@ pub struct SharedTarget {
     cache: Vec<ResponseCache>,
     reflects: Param<bool>,
     recovers: Param<bool>,
+    /// There is one plane.
+    is_alone: Param<bool>,
     is_taken: Signal<Local, bool>,
 }
 
@@ -58,6 +60,7 @@ impl SharedTarget {
             cache: optional(config.recovery, || ResponseCache::new(config)),
             reflects: Param::new(reflects),
             recovers: Param::new(config.recovery),
+            is_alone: Param::new(config.planes == 1),
             ..Self::default()
         }
     }
@@ -131,8 +134,8 @@ impl Logic for SharedTarget {
             self.found.next = self.cache[0].found.val();
             self.is_taken.next = false;
             for i in 0..self.out.len() {
-                self.out[i].valid.next =
-                    self.cache[0].out.valid.val() && self.cache[0].plane.val() == i;
+                self.out[i].valid.next = self.cache[0].out.valid.val()
+                    && (self.is_alone.val() || self.cache[0].plane.val() == i);
                 self.out[i].data.next = self.cache[0].out.data.val();
                 if i == 0 || self.cache[0].plane.val() == i {
                     self.is_taken.next = self.out[i].ready.val();

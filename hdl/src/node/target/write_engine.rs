@@ -36,7 +36,9 @@ pub struct WriteEngine {
     words: Fifo<Word<64>>,
     expiry: Expiry,
     strobe: Strobe,
+    /// It has a job; that is for a guard.
     is_active: Reg<bool>,
+    is_guarded: Reg<bool>,
     /// Its `words` count down, and its `placed` up.
     current: Reg<WriteJob>,
     has_words: Reg<bool>,
@@ -71,7 +73,7 @@ impl Logic for WriteEngine {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, is_active, current, has_words, at_last, to_skip, is_skipping);
-        dff_setup!(self, clock, has_drained, was_stale);
+        dff_setup!(self, clock, is_guarded, has_drained, was_stale);
         clock!(self, clock, words, expiry);
         self.words.reset.next = self.reset.val();
         self.words.push.next = self.hold.val();
@@ -105,8 +107,8 @@ impl Logic for WriteEngine {
         self.memory.following.next = self.current.q.val().words - 1;
         self.memory.node.next = self.current.q.val().name.node;
         self.memory.tag.next = self.current.q.val().name.tag;
-        self.digesting.next = self.is_active.q.val() && self.current.q.val().guard.any();
-        self.digest_valid.next = self.moves.val() && self.current.q.val().guard.any();
+        self.digesting.next = self.is_guarded.q.val();
+        self.digest_valid.next = self.moves.val() && self.is_guarded.q.val();
         self.digest_word.next.data = self.words.out.data.val();
         self.digest_word.next.strobe = self.strobe.lanes.val();
         self.digest_word.next.first = self.current.q.val().at_first;
@@ -116,6 +118,7 @@ impl Logic for WriteEngine {
         self.jobs.ready.next = !self.is_active.q.val();
         if !self.is_active.q.val() {
             self.is_active.d.next = self.jobs.valid.val();
+            self.is_guarded.d.next = self.jobs.valid.val() && self.jobs.data.val().guard.any();
             self.current.d.next = self.jobs.data.val();
             self.current.d.next.word_address =
                 self.jobs.data.val().word_address & self.address_mask.val();
@@ -125,6 +128,7 @@ impl Logic for WriteEngine {
             self.is_skipping.d.next = self.jobs.data.val().placed.any();
         } else if self.moves.val() {
             self.is_active.d.next = !self.at_last.q.val();
+            self.is_guarded.d.next = self.is_guarded.q.val() && !self.at_last.q.val();
             self.current.d.next.words = (self.current.q.val().words - 1) & self.count_mask.val();
             self.at_last.d.next = self.current.q.val().words == 2;
             if !self.current.q.val().is_atomic {
@@ -151,6 +155,7 @@ impl Logic for WriteEngine {
         self.drained.next.placed = self.current.q.val().placed;
         if self.reset.val() {
             self.is_active.d.next = false;
+            self.is_guarded.d.next = false;
             self.has_drained.d.next = false;
         }
     }

@@ -54,7 +54,7 @@ pub struct Counts {
 impl Counts {
     pub fn new(config: &Config) -> Self {
         Self {
-            counts: Ram::new(RowIndex::rows(config)),
+            counts: Ram::new(RowIndex::rows(config)).in_block(),
             operations: Table::new(config.tags),
             upcoming_row: RowIndex::new(config),
             retired_row: RowIndex::new(config),

@@ -12,11 +12,13 @@ mod records;
 mod response_cache;
 mod sequence;
 
+pub use acceptor::Acceptor;
 pub use counts::Counts;
 pub use notices::Notices;
 pub use path_rules::{PathEvents, PathRules};
 pub use records::*;
 pub use response_cache::ResponseCache;
+pub use sequence::{GapDetector, SendLog};
 
 use super::initiator::PathUpdate;
 use super::link::Ends;
@@ -25,7 +27,6 @@ use crate::Config;
 use crate::common::{Gather, Merge, Ticker, many};
 use crate::prelude::*;
 use crate::wire::{Fence, Notice, Short, Topic};
-use acceptor::Acceptor;
 use connector::Connector;
 use peer_sweep::{PeerSweep, Visit};
 

@@ -107,6 +107,7 @@ pub struct ResponseCache {
     to_recite: Reg<Word<3>>,
     result: Reg<LookupResult>,
     word_bits: Param<Word<3>>,
+    set_address: Signal<Local, Word<20>>,
     incoming: Signal<Local, ReceiptArgument>,
     argument: Signal<Local, ReceiptArgument>,
     half: Signal<Local, DigestArgument>,
@@ -169,10 +170,9 @@ impl Logic for ResponseCache {
         self.rows.read.next = true;
         self.rows.read_address.next = self.incoming_row.row.val();
         self.sets.read.next = true;
-        self.sets.read_address.next = (bits::<20>(self.incoming_row.row.val())
-            << self.word_bits.val())
-            | (bits::<20>(self.incoming.val().chunk >> SET_EXPONENT)
-                & !(!bits::<20>(false) << self.word_bits.val()));
+        self.set_address.next = (bits::<20>(self.index.q.val()) << self.word_bits.val())
+            | bits::<20>(self.word_index.q.val());
+        self.sets.read_address.next = self.set_address.val();
         self.values.read.next = true;
         self.values.read_address.next =
             (bits::<17>(self.index.q.val()) << 2) | bits::<17>(self.part.q.val());
@@ -189,8 +189,7 @@ impl Logic for ResponseCache {
         self.rows.write_address.next = self.index.q.val();
         self.rows.write_data.next = self.row.q.val();
         self.sets.write.next = self.stores.q.val() && self.job.q.val().role != Role::Verdict;
-        self.sets.write_address.next = (bits::<20>(self.index.q.val()) << self.word_bits.val())
-            | bits::<20>(self.word_index.q.val());
+        self.sets.write_address.next = self.set_address.val();
         self.sets.write_data.next = self.set.q.val();
         self.values.write.next = self.job.q.val().role == Role::Part && !self.is_taking.q.val();
         self.values.write_address.next =
@@ -265,7 +264,6 @@ impl Logic for ResponseCache {
             Caching::Fetch => {
                 self.tags.d.next = self.valid.read_data.val();
                 self.row.d.next = self.rows.read_data.val();
-                self.set.d.next = self.sets.read_data.val();
                 self.part.d.next = 0.into();
                 self.to_recite.d.next = 0.into();
                 self.step.d.next = Caching::Judge;
@@ -278,10 +276,15 @@ impl Logic for ResponseCache {
                 }
             }
             Caching::Judge => {
+                self.set.d.next = self.sets.read_data.val();
                 self.findings.d.next.is_same = self.is_known.val();
                 self.findings.d.next.is_marked =
                     self.stored.val().words.get_bit(self.word_index.q.val())
-                        && self.set.q.val().get_bit(self.chunk.val().get_bits::<SET_EXPONENT>(0));
+                        && self
+                            .sets
+                            .read_data
+                            .val()
+                            .get_bit(self.chunk.val().get_bits::<SET_EXPONENT>(0));
                 self.findings.d.next.has_word =
                     self.stored.val().words.get_bit(self.word_index.q.val());
                 self.findings.d.next.is_partial = self.stored.val().partial_words.any()

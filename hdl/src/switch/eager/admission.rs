@@ -4,10 +4,10 @@ use crate::prelude::*;
 
 constants! {
     /// A phase lasts 2 to this power cycles, in which whatever was decided before it shows in the room.
-    PHASE_EXPONENT = 3;
+    pub PHASE_EXPONENT = 3;
     /// The phases. In the two between these, neither kind of write may take the last of the room.
-    EAGER_PHASE = 0;
-    GRANTED_PHASE = 2;
+    pub EAGER_PHASE = 0;
+    pub GRANTED_PHASE = 2;
 }
 
 /// Shares a target's room between eager writes and the scheduler. Each learns of the other's writes some

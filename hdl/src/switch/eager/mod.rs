@@ -4,6 +4,6 @@ mod admission;
 mod slots;
 mod throttle;
 
-pub use admission::EagerAdmission;
+pub use admission::{EAGER_PHASE, EagerAdmission, GRANTED_PHASE, PHASE_EXPONENT};
 pub use slots::EagerSlots;
-pub use throttle::{CROWDED_CYCLES, EagerCredits};
+pub use throttle::{CALM_EXPONENT, CROWDED_CYCLES, EagerCredits, PROMPT_CYCLES};

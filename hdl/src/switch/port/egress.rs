@@ -10,7 +10,7 @@ use crate::wire::Beat;
 constants! {
     EGRESS_DEPTH = 16;
     /// From this level the crossbar is told to stop. Five more blocks may come.
-    EGRESS_FULL = EGRESS_DEPTH - 5;
+    pub EGRESS_FULL = EGRESS_DEPTH - 5;
 }
 
 /// Takes chunks from the crossbar at full rate while the link is busy with grants, requests and replies,

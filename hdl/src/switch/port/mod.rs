@@ -17,7 +17,7 @@ mod request_store;
 mod target_credits;
 
 pub use beat_queue::BeatQueue;
-pub use egress::Egress;
+pub use egress::{EGRESS_FULL, Egress};
 pub use gap_monitor::{GapMonitor, STALL_EXPONENT};
 pub use grant_queue::{ForwardedSide, GrantQueue};
 pub use grant_table::{GrantTable, Granted};
@@ -29,7 +29,7 @@ pub use input_arbiter::{EagerOffer, InputArbiter};
 pub use parser::{Parsed, Parser};
 pub use reply_queue::{REPLY_THRESHOLD, ReplyQueue, reply_depth};
 pub use request_store::RequestStore;
-pub use target_credits::{TargetCredits, TargetRoom, TargetRoomSide};
+pub use target_credits::{PLENTY, TargetCredits, TargetRoom, TargetRoomSide};
 
 pub(super) use grant_queue::Forwarded;
 

@@ -9,7 +9,7 @@ use crate::wire::{CreditArgument, Kind, Short};
 
 constants! {
     /// Room for so many writes covers those that the scheduler and the crossbar may take unseen by each other.
-    PLENTY = 3;
+    pub PLENTY = 3;
 }
 
 bus! {

@@ -7,8 +7,10 @@ mod priority;
 mod ranked_turns;
 
 pub use aging::{Aging, Turns, fcfs_patience, patience};
-pub use pacer::{DEBT_BITS, IDLE_COUNT, LEAST_COUNT, RELEASE_COUNT, WRITE_OVERHEAD};
-pub use priority::{Priority, SIZE_BOUNDS};
+pub use pacer::{
+    DEBT_BITS, FEW_PORTS, IDLE_COUNT, LEAST_COUNT, LONG_DEBT, RELEASE_COUNT, WRITE_OVERHEAD,
+};
+pub use priority::{MOST_AGED, Priority, SIZE_BOUNDS};
 
 use crate::Config;
 use crate::common::{Crossbar, Transpose, many};

@@ -21,8 +21,8 @@ constants! {
 
 /// Under SRPT a switch of more than so many ports may run up so much debt during a long transfer. With more
 /// partners to wait for, it would otherwise lose a point of saturation.
-const FEW_PORTS: usize = 4;
-const LONG_DEBT: usize = 2;
+pub const FEW_PORTS: usize = 4;
+pub const LONG_DEBT: usize = 2;
 
 /// Counts down the blocks that one direction of one port has been granted, and releases it early, so
 /// that its next chunk follows this one with no gap.

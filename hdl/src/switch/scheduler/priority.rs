@@ -12,7 +12,7 @@ constants! {
 }
 
 /// The most contenders whose exact ages are kept. That takes a bit for each pair of them.
-const MOST_AGED: usize = 8;
+pub const MOST_AGED: usize = 8;
 
 /// Keeps contenders in order of precedence, and picks the best of any set of them.
 ///

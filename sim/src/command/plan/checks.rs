@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 
 const LINK_DELAY: RangeInclusive<u64> = 0..=10_000;
 const CONSUME_DELAY: RangeInclusive<u64> = 0..=100_000_000;
-const MEMORY_LATENCY: RangeInclusive<u64> = 1..=10_000;
+pub const MEMORY_LATENCY: RangeInclusive<u64> = 1..=10_000;
 const STALL: RangeInclusive<f64> = 0.0..=0.95;
 /// One idle block in 2,048 makes up for 488 ppm between two ends.
 const PPM: RangeInclusive<f64> = 0.0..=200.0;

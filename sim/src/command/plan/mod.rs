@@ -15,7 +15,7 @@ use checks::{
 };
 use nodes::count_nodes;
 
-pub use checks::check_cable;
+pub use checks::{MEMORY_LATENCY, check_cable};
 pub use nodes::most_nodes;
 
 pub struct Plan {
@@ -99,9 +99,15 @@ pub fn plan(options: &Options) -> Result<Plan> {
     scenario.user_stall = options.user_stall;
     options.faults.add_to(&mut scenario)?;
     scenario.config = match given {
-        Some(_) => config,
+        Some(_) => config.clone(),
         None => sizing::to_suit(&scenario)?,
     };
+    workload.warnings.extend((scenario.config.timeout != config.timeout).then(|| {
+        let (grown, usual) = (scenario.config.timeout, config.timeout);
+        format!(
+            "this run has a `timeout` of {grown}, as with {usual} a reflect's guard could expire"
+        )
+    }));
     scenario.config =
         scenario.config.with(|settings| settings.crossing |= options.ppm.is_some())?;
     scenario.config = scenario.config.with(|it| it.eager = options.eager.unwrap_or(it.eager))?;

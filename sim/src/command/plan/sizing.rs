@@ -66,18 +66,15 @@ pub fn to_suit(scenario: &Scenario) -> Result<Config> {
     })?)
 }
 
-/// A timeout whose shortest guard, an eighth of it, outlasts the slowest reflect and any round trip.
+/// The configuration's timeout, unless the run asks for an application or a memory so slow that a guard would
+/// expire. A guard lasts an eighth of the timeout at least.
 fn timeout_for(scenario: &Scenario) -> usize {
     let config = &scenario.config;
-    let round_trip = 4 * scenario.longest_delay() as usize;
     let slowdown = 1.0 / (1.0 - scenario.memory_stall.max(scenario.user_stall));
-    let reflect = |row: &Row| {
-        let windows = row.length.div_ceil(config.chunk_bytes * config.window);
-        // Responses may take half of the memory port from the read-back.
-        let moving = (2 * (row.words() - 1) * config.guards) as f64 * slowdown;
-        moving as usize + windows * round_trip + scenario.consume_delay as usize
-    };
-    let slowest = scenario.rows.iter().filter(|row| row.op.reflects()).map(reflect).max();
-    let guard = slowest.unwrap_or(0) + 2 * round_trip + config.timeout / 32;
+    let consuming = scenario.consume_delay + scenario.consume_delay / 8;
+    // Responses may take half of the memory port from the read-back.
+    let reading = |row: &Row| (2 * (row.length.div_ceil(8) * config.guards)) as f64 * slowdown;
+    let reflects = scenario.rows.iter().filter(|row| row.op.reflects());
+    let guard = reflects.map(|row| reading(row) as usize + consuming as usize).max().unwrap_or(0);
     (8 * guard).next_power_of_two().clamp(config.timeout, LONGEST_TIMEOUT)
 }

@@ -1,282 +1,190 @@
-//! Every port's demands, and what the scheduler sees of them for each pair.
+//! The virtual output queues: the transfers that wait for grants, by the way that their data goes.
 
-use super::matrix::{Matrix, ones};
-use super::priority::{Priority, turn};
-use super::scheduler::Pair;
-use crate::model::link::{Extent, Label};
-use crate::model::switch::constants::{LARGEST_CLASS, size_class};
-use edm_hdl::Config;
-use edm_hdl::timing::patience;
-use edm_hdl::wire::Opcode;
-use std::mem::take;
+use super::policy::{Policy, size_class};
+use crate::Scenario;
+use crate::model::delay::Delay;
+use crate::model::link::{Chunk, Kind};
+use edm_hdl::timing::{SIZE_BOUNDS, SwitchTiming};
 
-const WRITES: usize = 0;
-const READS: usize = 1;
-
+/// A transfer, as its next chunk.
 #[derive(Clone, Copy)]
-struct Slot {
-    /// Its next chunk.
-    label: Label,
-    extent: Extent,
-    occupied: bool,
+struct Demand {
+    chunk: Chunk,
     size_class: u8,
+    since: u64,
 }
 
-/// One direction of one pair: a mask of slots, and the registers that sum them up.
-#[derive(Clone, Copy)]
-struct Queue {
-    tags: u64,
-    waiting: bool,
-    size_class: u8,
-}
-
-#[derive(Clone, Copy)]
-struct Queues {
-    ways: [Queue; 2],
+/// All that one source has for one destination: its own writes, and that node's reads.
+#[derive(Default)]
+pub struct Pair {
+    pub source: usize,
+    /// The cycle from which it has waited unserved, and whether that was for a whole round of turns.
+    pub since: u64,
+    pub is_overdue: bool,
+    writes: Vec<Demand>,
+    reads: Vec<Demand>,
     wrote_last: bool,
+    /// For its reads and its writes, the cycle in which each size class was last served.
+    served_at: [[u64; SIZE_BOUNDS + 1]; 2],
+    /// Until this cycle the queue that was served last is changing, and can't be served.
+    rests_until: u64,
 }
 
-/// Slots are numbered by port, then by tag.
+/// What a match of a pair would serve.
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub rank: u8,
+    /// The pair has a transfer of the smallest class to serve.
+    pub is_short: bool,
+    is_write: bool,
+    index: usize,
+}
+
+/// The demands that would use one source's cable.
+#[derive(Clone, Copy, Default)]
+pub struct Load {
+    pub all: usize,
+    pub short_writes: usize,
+}
+
 pub struct Demands {
-    ports: usize,
-    tags: usize,
-    chunk_words: usize,
-    patience: usize,
-    srpt: bool,
-    slots: Vec<Slot>,
-    order: Priority,
-    queues: Vec<Queues>,
-    /// For each source, the destinations that it waits for; for each destination, its writers.
-    wanted: Matrix,
-    writers: Matrix,
-    /// Slots whose registers are new in this cycle; that are served in it; that were in the last.
-    changed: Vec<usize>,
-    served: Vec<usize>,
-    shrinking: Vec<usize>,
-    arriving: Vec<(usize, Label)>,
-    /// Slots that an eager write replaces in this cycle, and that it did in the last.
-    replaced: [Vec<usize>; 2],
-    /// For each pair: an eager write waits; its last write was an eager one.
-    eager: Vec<bool>,
-    eager_went_last: Vec<bool>,
-    /// For each source: its queues of writes of the smallest class, and all that wait.
-    backlogs: Vec<[usize; 2]>,
+    timing: SwitchTiming,
+    policy: Policy,
+    tags: u64,
+    /// For each destination.
+    pub pairs: Vec<Vec<Pair>>,
+    writes_for: Vec<usize>,
+    loads: Vec<Load>,
+    /// Demands that have been served, and still count in their sources' loads.
+    served: Delay<(usize, Demand)>,
+    /// The sources of short writes that don't count as such yet.
+    unsized_writes: Delay<usize>,
 }
 
 impl Demands {
-    pub fn new(config: &Config, ports: usize, srpt: bool) -> Self {
-        let label = Label { opcode: Opcode::Read, peer: 0, tag: 0, chunk: 0, span: 0 };
-        let slot = Slot { label, extent: Extent::default(), occupied: false, size_class: 0 };
-        let queue = Queue { tags: 0, waiting: false, size_class: LARGEST_CLASS };
+    pub fn new(scenario: &Scenario, timing: SwitchTiming) -> Self {
         Self {
-            ports,
-            tags: config.tags,
-            chunk_words: config.chunk_bytes / 8,
-            patience: patience(config, ports),
-            srpt,
-            slots: vec![slot; ports * config.tags],
-            order: Priority::new(ports * config.tags, srpt, 0),
-            queues: vec![Queues { ways: [queue; 2], wrote_last: false }; ports * ports],
-            wanted: Matrix::new(ports, ports),
-            writers: Matrix::new(ports, ports),
-            changed: vec![],
-            served: vec![],
-            shrinking: vec![],
-            arriving: vec![],
-            replaced: Default::default(),
-            eager: vec![false; ports * ports],
-            backlogs: vec![[0; 2]; ports],
-            eager_went_last: vec![false; ports * ports],
+            timing,
+            policy: Policy::new(scenario),
+            tags: scenario.config.tags as u64,
+            pairs: (0..scenario.nodes).map(|_| vec![]).collect(),
+            writes_for: vec![0; scenario.nodes],
+            loads: vec![Load::default(); scenario.nodes],
+            served: Delay::default(),
+            unsized_writes: Delay::default(),
         }
     }
 
-    pub fn announce(&mut self, port: usize, label: Label) {
-        self.arriving.push((port * self.tags + usize::from(label.tag), label));
+    pub fn wants_write_room(&self, destination: usize) -> bool {
+        self.writes_for[destination] > 0
     }
 
-    /// An eager write fills the slot of its tag for a cycle, for no peer and as the longest transfer.
-    /// The slot's next demand has that rank in its first cycle.
-    pub fn replace(&mut self, port: usize, tag: u8) {
-        self.replaced[0].push(port * self.tags + usize::from(tag));
+    /// Some demand for this destination could be matched.
+    pub fn wants_grant(&self, destination: usize, may_write: bool) -> bool {
+        self.pairs[destination].iter().any(|pair| may_write || !pair.reads.is_empty())
     }
 
-    pub fn has(&self, port: usize, tag: u8) -> bool {
-        self.slots[port * self.tags + usize::from(tag)].occupied
+    pub fn of_source(&self, source: usize) -> Load {
+        self.loads[source]
     }
 
-    /// Keeps the header of a read request.
-    pub fn store(&mut self, port: usize, tag: u8, extent: Extent) {
-        self.slots[port * self.tags + usize::from(tag)].extent = extent;
-    }
-
-    /// The pairs that a source's room matters to.
-    pub fn pairs_from(&self, source: usize) -> impl Iterator<Item = Pair> {
-        self.wanted.ports(source).map(move |destination| Pair { source, destination })
-    }
-
-    /// The pairs that a destination's room matters to.
-    pub fn writers_to(&self, destination: usize) -> impl Iterator<Item = Pair> {
-        self.writers.ports(destination).map(move |source| Pair { source, destination })
-    }
-
-    /// A pair's writes, with its eager ones, and its reads.
-    fn ways(&self, pair: Pair) -> [Queue; 2] {
-        let [writes, reads] = self.queues[pair.index(self.ports)].ways;
-        let with_eager = Queue { waiting: true, size_class: 0, ..writes };
-        [if self.eager[pair.index(self.ports)] { with_eager } else { writes }, reads]
-    }
-
-    /// Whether a source has a notified write that is short or overdue, and any demand at all.
-    pub fn backlog(&self, source: usize) -> [bool; 2] {
-        self.backlogs[source].map(|count| count > 0)
-    }
-
-    pub fn show_eager(&mut self, pair: Pair, waiting: bool, pairs: &mut Vec<Pair>) {
-        self.eager[pair.index(self.ports)] = waiting;
-        self.note(pair, pairs);
-    }
-
-    /// Gives a write's grant of the next cycle to an eager one, if it is their turn and `claim` finds one.
-    pub fn try_eager<T>(&mut self, pair: Pair, claim: impl FnOnce() -> Option<T>) -> Option<T> {
-        let index = pair.index(self.ports);
-        let notified = self.queues[index].ways[WRITES];
-        let yields = self.eager_went_last[index]
-            && notified.waiting
-            && (!self.srpt || notified.size_class == 0);
-        let claimed = if yields { None } else { claim() };
-        self.eager_went_last[index] = claimed.is_some();
-        claimed
-    }
-
-    pub fn grant(&mut self, pair: Pair, is_write: bool) {
-        self.queues[pair.index(self.ports)].wrote_last = is_write;
-    }
-
-    /// Whether a pair has something that its destination has room for, and its size class.
-    pub fn demand(&self, pair: Pair, write_room: bool) -> (bool, u8) {
-        let [writes, reads] = self.ways(pair);
-        if write_room {
-            (writes.waiting || reads.waiting, writes.size_class.min(reads.size_class))
-        } else {
-            (reads.waiting, reads.size_class)
+    pub fn step(&mut self, now: u64) {
+        while let Some(source) = self.unsized_writes.pop(now) {
+            self.loads[source].short_writes += 1;
+        }
+        while let Some((source, demand)) = self.served.pop(now) {
+            self.writes_for[usize::from(demand.chunk.peer)] -=
+                usize::from(demand.chunk.kind == Kind::Write);
+            self.loads[source].all -= 1;
+            self.loads[source].short_writes -= usize::from(demand.is_short_write());
         }
     }
 
-    /// Whether a grant in the next cycle would go to the pair's writes, though a read has been picked.
-    pub fn prefers_write(&self, pair: Pair, write_room: bool) -> bool {
-        let [writes, reads] = self.ways(pair);
-        let wrote_last = self.queues[pair.index(self.ports)].wrote_last;
-        let is_sized = self.srpt && writes.size_class != reads.size_class;
-        let has_turn = if is_sized { writes.size_class < reads.size_class } else { !wrote_last };
-        writes.waiting && write_room && has_turn
+    /// Queues a notify or a read request that has come from `port`.
+    pub fn add(&mut self, now: u64, port: usize, chunk: Chunk) {
+        let peer = usize::from(chunk.peer);
+        let (source, destination) =
+            if chunk.kind == Kind::Write { (port, peer) } else { (peer, port) };
+        let pairs = &mut self.pairs[destination];
+        let place = pairs.iter().position(|pair| pair.source == source).unwrap_or_else(|| {
+            pairs.push(Pair { source, since: now, ..Pair::default() });
+            pairs.len() - 1
+        });
+        self.queue(now, destination, place, chunk);
     }
 
-    /// The tag of the pair's best write, or read.
-    pub fn pick(&self, pair: Pair, is_write: bool) -> Option<u8> {
-        let (way, port) = if is_write { (WRITES, pair.source) } else { (READS, pair.destination) };
-        let tags = ones(self.queues[pair.index(self.ports)].ways[way].tags);
-        tags.min_by_key(|tag| self.order.key(port * self.tags + tag)).map(|tag| tag as u8)
-    }
-
-    /// The next chunk of a slot.
-    pub fn serve(&mut self, port: usize, tag: u8) -> (Label, Extent) {
-        let index = port * self.tags + usize::from(tag);
-        self.served.push(index);
-        (self.slots[index].label, self.slots[index].extent)
-    }
-
-    /// Ends a cycle, and adds the pairs that look different in the next to `pairs`.
-    pub fn tick(&mut self, now: u64, pairs: &mut Vec<Pair>) {
-        let mut changed = take(&mut self.changed);
-        for &index in changed.iter().chain(&self.served) {
-            let Slot { occupied, size_class, .. } = self.slots[index];
-            self.order.show(index, !occupied || self.served.contains(&index), size_class);
-        }
-        for index in changed.drain(..) {
-            let (pair, way) = self.queue_of(index);
-            let (first, tags) = (index - index % self.tags, self.queue(pair, way).tags);
-            let class_of = |tag: usize| match self.order.is_overdue(first + tag) {
-                true => 0,
-                false => self.slots[first + tag].size_class,
-            };
-            let size_class = ones(tags).map(class_of).min().unwrap_or(LARGEST_CLASS);
-            self.sum_up(pair, way, (tags != 0, size_class), pairs);
-        }
-        let slots = (0..self.ports).map(|port| port * self.tags);
-        match turn(now, self.tags, self.patience) {
-            Some(tag) => self.order.tick(slots.map(|first| first + tag), &mut changed),
-            None => self.order.tick(std::iter::empty(), &mut changed),
-        }
-
-        for index in self.shrinking.drain(..) {
-            let slot = &mut self.slots[index];
-            let done = slot.label.words(self.chunk_words).start;
-            slot.size_class = size_class(usize::from(slot.label.span) - done);
-            changed.push(index);
-        }
-        while let Some(index) = self.served.pop() {
-            if self.slots[index].label.is_last(self.chunk_words) {
-                let (pair, way) = self.queue_of(index);
-                self.queue(pair, way).tags &= !(1 << (index % self.tags));
-                self.slots[index].occupied = false;
-            } else {
-                self.slots[index].label.chunk += 1;
-                self.shrinking.push(index);
-            }
-            changed.push(index);
-        }
-        for (slots, occupied) in self.replaced.iter().zip([true, false]) {
-            for &index in slots {
-                let slot = &mut self.slots[index];
-                (slot.occupied, slot.size_class) = (occupied, LARGEST_CLASS);
-                changed.push(index);
-            }
-        }
-        self.replaced.swap(0, 1);
-        self.replaced[0].clear();
-        // A new demand shows at once, and its size a cycle later.
-        while let Some((index, label)) = self.arriving.pop() {
-            let slot = &mut self.slots[index];
-            (slot.label, slot.occupied) = (label, true);
-            slot.size_class = size_class(label.span.into());
-            let (pair, way) = self.queue_of(index);
-            let queue = self.queue(pair, way);
-            queue.tags |= 1 << label.tag;
-            let shown = (true, queue.size_class);
-            self.sum_up(pair, way, shown, pairs);
-            changed.push(index);
-        }
-        self.changed = changed;
-    }
-
-    fn sum_up(&mut self, pair: Pair, way: usize, shown: (bool, u8), pairs: &mut Vec<Pair>) {
-        let queue = self.queue(pair, way);
-        if (queue.waiting, queue.size_class) != shown {
-            let counts = |(waiting, class)| [way == WRITES && class == 0, waiting].map(usize::from);
-            let (before, after) = (counts((queue.waiting, queue.size_class)), counts(shown));
-            (queue.waiting, queue.size_class) = shown;
-            let totals = &mut self.backlogs[pair.source];
-            *totals = [0, 1].map(|at| totals[at] + after[at] - before[at]);
-            self.note(pair, pairs);
+    fn queue(&mut self, now: u64, destination: usize, place: usize, chunk: Chunk) {
+        let left = chunk.transfer_words() - chunk.words(self.timing.chunk_words).start;
+        let demand = Demand { chunk, size_class: size_class(left), since: now };
+        let (pair, is_write) = (&mut self.pairs[destination][place], chunk.kind == Kind::Write);
+        if is_write { &mut pair.writes } else { &mut pair.reads }.push(demand);
+        self.writes_for[destination] += usize::from(is_write);
+        self.loads[pair.source].all += 1;
+        if demand.is_short_write() {
+            self.unsized_writes.push(now + self.timing.sizing, pair.source);
         }
     }
 
-    fn note(&mut self, pair: Pair, pairs: &mut Vec<Pair>) {
-        let [writes, reads] = self.ways(pair);
-        self.wanted.set(pair.source, pair.destination, writes.waiting || reads.waiting);
-        self.writers.set(pair.destination, pair.source, writes.waiting);
-        pairs.push(pair);
+    /// The shorter of a pair's best write and its best read, or else each in turn.
+    pub fn choose(&self, now: u64, pair: &Pair, may_write: bool) -> Option<Choice> {
+        let write = self.best(now, pair, true).filter(|_| may_write);
+        let both = [write, self.best(now, pair, false)];
+        let is_short = both.iter().flatten().any(|choice| choice.is_short);
+        let order = |choice: &Choice| (choice.rank, choice.is_write == pair.wrote_last);
+        both.into_iter().flatten().min_by_key(order).map(|choice| Choice { is_short, ..choice })
     }
 
-    fn queue_of(&self, index: usize) -> (Pair, usize) {
-        let (port, label) = (index / self.tags, self.slots[index].label);
-        match label.opcode {
-            Opcode::Read => (Pair { source: label.peer.into(), destination: port }, READS),
-            _ => (Pair { source: port, destination: label.peer.into() }, WRITES),
+    /// The first of the best rank among a pair's writes or its reads. An overdue class counts as the shortest.
+    fn best(&self, now: u64, pair: &Pair, is_write: bool) -> Option<Choice> {
+        if is_write == pair.wrote_last && now < pair.rests_until {
+            return None;
         }
+        let demands = if is_write { &pair.writes } else { &pair.reads };
+        let demands = if self.policy.srpt { demands } else { demands.get(..1)? };
+        let served_at = &pair.served_at[usize::from(is_write)];
+        let overdue = demands.iter().find(|demand| self.is_overdue(now, demand, served_at));
+        let choice = |(index, demand): (usize, &Demand)| {
+            let is_overdue = overdue.is_some_and(|it| it.size_class == demand.size_class);
+            let class = if is_overdue { 0 } else { demand.size_class };
+            Choice { rank: self.policy.rank(class), is_short: class == 0, is_write, index }
+        };
+        demands.iter().enumerate().map(choice).min_by_key(|choice| choice.rank)
     }
 
-    fn queue(&mut self, pair: Pair, way: usize) -> &mut Queue {
-        &mut self.queues[pair.index(self.ports)].ways[way]
+    /// A port's tags have turns in rotation. A class that is not served during one of its tags' turns is overdue.
+    fn is_overdue(&self, now: u64, demand: &Demand, served_at: &[u64]) -> bool {
+        let (turn, round) = (self.timing.tag_turn, self.tags * self.timing.tag_turn);
+        let since_turn = (now + round - (u64::from(demand.chunk.tag) + 1) * turn) % round;
+        self.policy.srpt
+            && demand.since + since_turn <= now
+            && served_at[usize::from(demand.size_class)] + turn + since_turn < now
+    }
+
+    /// Takes the chunk that was chosen for a pair. What is left of its transfer goes to the back.
+    pub fn serve(&mut self, now: u64, destination: usize, place: usize, choice: Choice) -> Chunk {
+        let pair = &mut self.pairs[destination][place];
+        let demand =
+            if choice.is_write { &mut pair.writes } else { &mut pair.reads }.remove(choice.index);
+        (pair.since, pair.is_overdue, pair.wrote_last) = (now, false, choice.is_write);
+        pair.served_at[usize::from(choice.is_write)][usize::from(demand.size_class)] = now;
+        pair.rests_until = now + self.timing.requeue - u64::from(!choice.is_write);
+        self.served.push(now + self.timing.dequeue, (pair.source, demand));
+        if !demand.chunk.is_last(self.timing.chunk_words) {
+            self.queue(
+                now,
+                destination,
+                place,
+                Chunk { index: demand.chunk.index + 1, ..demand.chunk },
+            );
+        } else if pair.writes.is_empty() && pair.reads.is_empty() {
+            self.pairs[destination].swap_remove(place);
+        }
+        demand.chunk
+    }
+}
+
+impl Demand {
+    fn is_short_write(&self) -> bool {
+        self.chunk.kind == Kind::Write && self.size_class == 0
     }
 }

@@ -1,330 +1,130 @@
-//! The switch, for any number of ports.
+//! The switch: ports around a scheduler and a crossbar.
 
-pub(super) mod constants;
+mod crossbar;
 mod demands;
 mod egress;
-mod ingress;
-mod lineup;
-mod matrix;
-mod priority;
+mod pacer;
+mod policy;
+mod room;
 mod scheduler;
-mod stash;
+mod throttle;
 
-use super::link::{Block, Cables, Label, Notice, Transmitter};
-use crate::model::switch::constants::SHORT_SPAN;
+use super::link::{Block, Cables, Chunk, Kind};
+use crate::Scenario;
+use crossbar::Crossbar;
 use demands::Demands;
-use edm_hdl::Config;
-use edm_hdl::timing::{WRITE_OVERHEAD, is_contended};
-use edm_hdl::wire::{Opcode, Topic};
-use egress::{Egress, Offers};
-use ingress::{Ingress, Replies, Room};
-use lineup::Lineup;
-use scheduler::{Cost, Pair, Scheduler};
-use stash::Stash;
-use std::mem::take;
-
-struct Port {
-    /// The tag of the read request that is arriving.
-    storing: Option<u8>,
-    /// Its egress had a source as this cycle began.
-    was_owned: bool,
-    room: Room,
-    ingress: Ingress,
-    stash: Option<Stash>,
-    replies: Replies,
-    egress: Egress,
-}
-
-/// What a grant goes to. A write comes with its tag, and an eager one with its blocks.
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    Read,
-    Write(u8),
-    Eager(usize),
-}
-
-/// A grant, and the port and the tag of the slot that it serves.
-#[derive(Clone, Copy)]
-struct Lookup {
-    pair: Pair,
-    is_write: bool,
-    port: usize,
-    tag: u8,
-}
+use edm_hdl::timing::SwitchTiming;
+use egress::Egress;
+use room::Room;
+use scheduler::{Grant, Scheduler};
+use throttle::EagerThrottle;
 
 pub struct Switch {
-    chunk_words: usize,
-    window: usize,
-    ports: Vec<Port>,
-    /// The cycle in which each port's link comes up.
-    ups: Vec<u64>,
+    timing: SwitchTiming,
     demands: Demands,
     scheduler: Scheduler,
-    lineup: Option<Lineup>,
-    /// Pairs whose demand may be different in this cycle.
-    changed: Vec<Pair>,
-    /// For each of the scheduler's accepts, the tag of the read that was picked as it was offered.
-    reads: Vec<Option<u8>>,
-    /// This cycle's grants, with their purposes; the matches whose slot is picked, and whose chunk is found.
-    grants: Vec<(Pair, Purpose)>,
-    picked: Vec<Lookup>,
-    found: Vec<Lookup>,
-    /// Chunks that have been granted.
+    crossbar: Crossbar,
+    rooms: Vec<Room>,
+    throttles: Vec<EagerThrottle>,
+    egresses: Vec<Egress>,
+    /// For each port, the message that is arriving, and the cycle in which it started.
+    open: Vec<Option<(Kind, u64)>>,
     pub granted: u64,
 }
 
 impl Switch {
-    pub fn new(
-        config: &Config,
-        srpt: bool,
-        links: impl ExactSizeIterator<Item = Transmitter>,
-    ) -> Self {
-        let links: Vec<_> = links.collect();
-        let nodes = links.len();
-        let ports = config.ports.max(nodes);
-        let port = |link| Port {
-            storing: None,
-            was_owned: false,
-            room: Room::default(),
-            ingress: Ingress::default(),
-            stash: config.eager.then(|| Stash::new(config)),
-            replies: Replies::new(config),
-            egress: Egress::new(link, is_contended(ports)),
-        };
+    pub fn new(scenario: &Scenario) -> Self {
+        let Scenario { config, nodes, .. } = scenario;
+        let timing = SwitchTiming::new(config, config.ports.max(*nodes));
         Self {
-            chunk_words: config.chunk_bytes / 8,
-            window: config.window,
-            ups: links.iter().map(Transmitter::up).collect(),
-            ports: links.into_iter().map(port).collect(),
-            demands: Demands::new(config, ports, srpt),
-            scheduler: Scheduler::new(config, ports, nodes, srpt),
-            lineup: is_contended(ports).then(|| Lineup::new(config, nodes)),
-            changed: vec![],
-            reads: vec![],
-            grants: vec![],
-            picked: vec![],
-            found: vec![],
+            timing,
+            demands: Demands::new(scenario, timing),
+            scheduler: Scheduler::new(scenario, timing),
+            crossbar: Crossbar::new(*nodes, timing),
+            rooms: (0..*nodes).map(|_| Room::new(config)).collect(),
+            throttles: (0..*nodes).map(|_| EagerThrottle::new(config)).collect(),
+            egresses: (0..*nodes).map(|_| Egress::default()).collect(),
+            open: vec![None; *nodes],
             granted: 0,
         }
     }
 
-    /// The cycle in which the oldest chunk in any ingress came.
-    pub fn stuck_since(&self) -> Option<u64> {
-        let eager = self.ports.iter().filter_map(|port| port.stash.as_ref()?.stuck_since());
-        self.ports.iter().filter_map(|port| port.ingress.stuck_since()).chain(eager).min()
-    }
-
-    /// Runs a cycle. Each step reads the registers that it needs before a later one changes them.
-    pub fn step(&mut self, now: u64, arriving: &[Block], leaving: &mut Cables) {
-        let accepts = self.schedule(now);
-        self.arbitrate(now);
-        self.send(now, leaving);
-        self.line_up(now);
-        self.look_up(now);
-        self.grants.extend(accepts);
-        self.receive(now, arriving);
-        self.demands.tick(now, &mut self.changed);
-    }
-
-    /// Returns the grants of the next cycle.
-    fn schedule(&mut self, now: u64) -> Vec<(Pair, Purpose)> {
-        let ports = &self.ports;
-        let write_room = |pair: Pair| ports[pair.destination].room.for_write;
-        for pair in self.changed.drain(..) {
-            let (waiting, size_class) = self.demands.demand(pair, write_room(pair));
-            self.scheduler.show(pair, waiting && ports[pair.source].room.for_grant, size_class);
+    /// Runs one cycle with the block that each port's parser shows in it.
+    pub fn step(&mut self, now: u64, arrivals: &[Block], cables: &mut Cables) {
+        for (port, room) in self.rooms.iter_mut().enumerate() {
+            let is_wanted = self.demands.wants_write_room(port);
+            room.step(now, &self.timing, [is_wanted, self.crossbar.wants_eager_room(now, port)]);
         }
-        let grant = |(&pair, read): (&Pair, Option<u8>)| {
-            let port = pair.destination;
-            if let Some(tag) = read
-                && !self.demands.prefers_write(pair, self.ports[port].room.for_write)
-            {
-                self.picked.push(Lookup { pair, is_write: false, port, tag });
-                return (pair, Purpose::Read);
-            }
-            let stash = self.ports[pair.source].stash.as_mut();
-            let claim =
-                |it: &mut Stash| self.demands.try_eager(pair, || it.claim(now, pair.destination));
-            let eager = stash.and_then(claim).map(Purpose::Eager);
-            let write = || self.demands.pick(pair, true).map(Purpose::Write);
-            (pair, eager.or_else(write).expect("a grant has a demand"))
-        };
-        let grants = self.scheduler.accepts().iter().zip(self.reads.drain(..)).map(grant).collect();
-        let ports = &self.ports;
-        let stalled = |port: usize| [ports[port].ingress.stalled, ports[port].egress.stalled];
-        self.scheduler.tick(now, stalled, &mut self.changed);
-        let accepts = self.scheduler.accepts().iter();
-        self.reads.extend(accepts.map(|pair| self.demands.pick(*pair, false)));
-        grants
+        self.demands.step(now);
+        for grant in self.scheduler.step(now, &mut self.demands, &mut self.rooms) {
+            self.issue(now, grant);
+        }
+        self.crossbar.cross(now, &mut self.egresses, &mut self.rooms);
+        for (port, arrival) in arrivals.iter().enumerate() {
+            self.receive(now, port, *arrival);
+        }
+        self.crossbar.connect(now, &self.demands, &mut self.rooms);
+        for (port, egress) in self.egresses.iter_mut().enumerate() {
+            let has_eager = self.crossbar.holds_eager(port);
+            let throttle = &mut self.throttles[port];
+            throttle.step(now, self.demands.of_source(port), has_eager);
+            let eager_credit = || throttle.credit(&self.rooms[port]);
+            let is_late = self.crossbar.is_late(port);
+            let (block, is_lost) = egress.step(now, &self.timing, is_late, eager_credit);
+            self.scheduler.destinations[port].is_stalled = is_lost;
+            cables.send(port, block);
+        }
     }
 
-    /// Replies that found their queue full.
-    pub fn dropped(&self) -> u64 {
-        self.ports.iter().map(|port| port.replies.dropped).sum()
-    }
-
-    /// Judges each port's room, and has it ask for the egresses that it wants.
-    fn arbitrate(&mut self, now: u64) {
-        for number in 0..self.ports.len() {
-            let Port { room, ingress, replies, .. } = &mut self.ports[number];
-            let before = (room.for_grant, room.for_write);
-            room.judge(replies.fit());
-            if room.for_grant != before.0 {
-                self.changed.extend(self.demands.pairs_from(number));
-            }
-            if room.for_write != before.1 {
-                self.changed.extend(self.demands.writers_to(number));
-            }
-            let (chunk, reply) = (ingress.request(now), replies.queue.head(now));
-            if let Some(destination) = chunk
-                && let pair = (Pair { source: number, destination })
-                && self.lineup.as_mut().is_none_or(|lineup| lineup.request(pair))
-            {
-                self.ports[destination].egress.chunk_arbiter.request(number);
-            }
-            if let Some(destination) =
-                self.ports[number].stash.as_ref().and_then(|it| it.request(now))
-            {
-                self.ports[destination].egress.eager_arbiter.request(number);
-            }
-            if let Some((destination, _)) = reply {
-                self.ports[destination].egress.reply_arbiter.request(number);
+    /// Sends a grant or a read request to the source of a match.
+    fn issue(&mut self, now: u64, Grant { source, destination, chunk }: Grant) {
+        self.granted += 1;
+        self.crossbar.expect(source, destination);
+        let (chunk, orders) =
+            (Chunk { peer: destination as u16, ..chunk }, &mut self.egresses[source].orders);
+        if chunk.kind == Kind::Write {
+            orders.push(now + self.timing.grant, Block::Grant(chunk));
+        } else {
+            for block in [Block::Start(chunk), Block::Header, Block::End] {
+                orders.push(now + self.timing.request, block);
             }
         }
     }
 
-    fn send(&mut self, now: u64, leaving: &mut Cables) {
-        let from = |source: usize, block| match block {
-            Block::Start(label) => Block::Start(Label { peer: source as u16, ..label }),
-            block => block,
-        };
-        for number in 0..self.ports.len() {
-            let Egress { owner, eager_owner, replier, replied, .. } = self.ports[number].egress;
-            self.ports[number].was_owned = owner.is_some();
-            let is_late = self.lineup.as_ref().is_some_and(|lineup| lineup.is_late(number));
-            let credit = self.ports[number].stash.as_ref().and_then(|it| it.advertiser.credit());
-            if !is_late && credit.is_none() && self.ports[number].egress.rest(now) {
-                leaving.send(number, Block::Idle);
-                continue;
-            }
-            let owner = owner.filter(|owner| self.ports[*owner].ingress.is_routed_to(number));
-            let chunk =
-                owner.and_then(|port| Some(from(port, self.ports[port].ingress.head(now)?)));
-            let eager = eager_owner
-                .and_then(|port| Some(from(port, self.ports[port].stash.as_ref()?.offer()?)));
-            let reply = replier.and_then(|port| self.ports[port].replies.queue.head(now));
-            if let Some(port) = replied {
-                self.ports[port].replies.queue.pop();
-            }
-            let Port { egress, room, stash, .. } = &mut self.ports[number];
-            let offers = Offers { chunk, reply: reply.map(|(_, block)| block), eager, credit };
-            let (block, takes) = egress.step(now, offers, room.is_known(), is_late);
-            if let Some(stash) = stash {
-                stash.has_advertised = takes.credit;
-            }
-            if let Some(owner) = owner {
-                self.ports[owner].ingress.taken = takes.chunk;
-            }
-            if let Some(stash) = eager_owner.and_then(|owner| self.ports[owner].stash.as_mut()) {
-                stash.is_taken = takes.eager;
-            }
-            leaving.send(number, block);
+    fn receive(&mut self, now: u64, port: usize, arrival: Block) {
+        let open = &mut self.open[port];
+        if let Block::Start(chunk) = arrival {
+            *open = Some((chunk.kind, now));
         }
-    }
-
-    fn line_up(&mut self, now: u64) {
-        let Some(lineup) = &mut self.lineup else { return };
-        for (source, Port { ingress, .. }) in self.ports.iter().enumerate() {
-            let starts = ingress.taken && matches!(ingress.head(now), Some(Block::Start(_)));
-            lineup.compare(source, ingress.next_destination(now), starts);
-        }
-        lineup.tick(self.ports.iter().map(|port| port.was_owned));
-    }
-
-    /// Moves each grant on by a stage. A read request that is still arriving holds its grant up.
-    fn look_up(&mut self, now: u64) {
-        for Lookup { pair, is_write, port, tag } in self.found.drain(..) {
-            let (label, extent) = self.demands.serve(port, tag);
-            let egress = &mut self.ports[pair.source].egress;
-            if is_write {
-                egress.orders.push(now, Block::Grant(label));
-            } else {
-                egress.orders.push(now, Block::Start(Label { peer: port as u16, ..label }));
-                egress.playback = [Some(Block::Header(extent)), Some(Block::End)];
+        let is_granted = matches!(open, Some((Kind::Write | Kind::Response, _)));
+        let from_port = |chunk| Chunk { peer: port as u16, ..chunk };
+        // Whether the cycle is lost to granted chunks. A gap right behind /MS/ delays nothing.
+        let mut is_lost = true;
+        match arrival {
+            Block::Idle => is_lost = is_granted && open.is_some_and(|(_, start)| now > start + 1),
+            Block::Notify(chunk) => self.demands.add(now, port, chunk),
+            Block::Start(chunk) if chunk.kind == Kind::Request => {
+                self.demands.add(now, port, chunk)
             }
-            let blocks =
-                label.words(self.chunk_words).len() + WRITE_OVERHEAD - usize::from(!is_write);
-            self.scheduler.book(pair, Cost { blocks, long: usize::from(label.span) > SHORT_SPAN });
-        }
-        for (pair, purpose) in take(&mut self.grants) {
-            let is_write = purpose != Purpose::Read;
-            self.granted += 1;
-            self.demands.grant(pair, is_write);
-            if is_write {
-                self.ports[pair.destination].room.promise();
+            Block::Ack(chunk) => {
+                let replies = &mut self.egresses[usize::from(chunk.peer)].replies;
+                replies.push(now + self.timing.reply, Block::Ack(from_port(chunk)));
             }
-            match purpose {
-                Purpose::Eager(blocks) => {
-                    self.scheduler.book(pair, Cost { blocks, long: false });
-                    continue;
-                }
-                Purpose::Write(tag) => {
-                    self.picked.push(Lookup { pair, is_write, port: pair.source, tag });
-                }
-                Purpose::Read => {}
+            Block::Report => self.throttles[port].is_asked = true,
+            Block::Room(limit) => self.rooms[port].limit.set(now + self.timing.credit, limit),
+            Block::Start(chunk) => {
+                self.crossbar.start(now, port, chunk.peer.into(), from_port(chunk));
+                is_lost = !is_granted;
             }
-            self.ports[pair.source].room.grant();
-            if let Some(lineup) = &mut self.lineup {
-                lineup.grant(pair);
+            _ if matches!(open, Some((Kind::Request, _))) => {}
+            block => {
+                self.crossbar.receive(port, block);
+                is_lost = !is_granted;
             }
         }
-        let is_whole = |lookup: &mut Lookup| self.ports[lookup.port].storing != Some(lookup.tag);
-        self.found.extend(self.picked.extract_if(.., is_whole));
-    }
-
-    fn receive(&mut self, now: u64, arriving: &[Block]) {
-        for (number, (port, &arrival)) in self.ports.iter_mut().zip(arriving).enumerate() {
-            match (arrival, port.storing) {
-                (Block::Notify(label), _) => self.demands.announce(number, label),
-                (Block::Start(label), _) if label.opcode == Opcode::Read => {
-                    self.demands.announce(number, label);
-                    port.storing = Some(label.tag);
-                }
-                (Block::Eager(label), _) => self.demands.replace(number, label.tag),
-                (Block::Header(extent), Some(tag)) => self.demands.store(number, tag, extent),
-                (Block::End, _) => port.storing = None,
-                (Block::Credit(limit), _) => port.room.hear(limit, self.window),
-                _ => {}
-            }
-            if let Some(stash) = &mut port.stash {
-                stash.advertiser.moderate(self.demands.backlog(number), stash.is_shown());
-            }
-            let show = |destination, waiting| {
-                let pair = Pair { source: number, destination };
-                self.demands.show_eager(pair, waiting, &mut self.changed);
-            };
-            let is_eager = port.stash.as_mut().is_some_and(|it| it.step(now, arrival, show));
-            let (entered, left) =
-                port.ingress.step(now, if is_eager { Block::Idle } else { arrival });
-            port.room.count(entered, left);
-            let back = |notice, topic| (number, Block::Notice(Notice { topic, ..notice }));
-            let reply = match arrival {
-                Block::Ack(label) => Some((label.peer.into(), arrival)),
-                Block::Notice(notice) => Some(match (notice.topic, usize::from(notice.peer)) {
-                    (Topic::Probe, _)
-                        if self.demands.has(number, notice.tag)
-                            || port.stash.as_ref().is_some_and(|it| it.has(notice.tag)) =>
-                    {
-                        back(notice, Topic::Queued)
-                    }
-                    (Topic::Hello, peer) if self.ups.get(peer).is_none_or(|up| now < *up) => {
-                        back(notice, Topic::Closed)
-                    }
-                    (_, peer) => (peer, Block::Notice(Notice { peer: number as u16, ..notice })),
-                }),
-                _ => None,
-            };
-            port.replies.step(now, reply);
+        if let Block::End = arrival {
+            *open = None;
         }
+        self.scheduler.sources[port].is_stalled = is_lost;
     }
 }

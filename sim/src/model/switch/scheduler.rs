@@ -1,270 +1,226 @@
-//! The scheduler. It is told only of the pairs whose demand has changed.
+//! Parallel iterative matching: each free destination picks a source, and each source accepts one offer.
 
-use super::matrix::{Matrix, ones};
-use super::priority::{Priority, turn};
-use crate::model::switch::constants::LARGEST_CLASS;
-use edm_hdl::Config;
-use edm_hdl::timing::{
-    DEBT_BITS, IDLE_COUNT, LEAST_COUNT, RELEASE_COUNT, WRITE_OVERHEAD, fcfs_patience, is_contended,
-    patience,
-};
+use super::demands::{Choice, Demands, Pair};
+use super::pacer::Pacer;
+use super::policy::size_class;
+use super::room::Room;
+use crate::Scenario;
+use crate::model::link::{Chunk, Kind};
+use edm_hdl::timing::{SwitchTiming, WRITE_OVERHEAD};
 use std::mem::take;
 
-/// The rows of [`Scheduler::sources`].
-const FREE: usize = 0;
-const YIELDING: usize = 1;
-const OPEN: usize = 2;
-
-#[derive(Clone, Copy)]
-pub struct Pair {
+pub struct Grant {
     pub source: usize,
     pub destination: usize,
+    pub chunk: Chunk,
 }
 
-impl Pair {
-    pub fn index(self, ports: usize) -> usize {
-        self.destination * ports + self.source
-    }
-}
-
-/// The blocks of a chunk, and whether short ones may queue behind it.
 #[derive(Clone, Copy)]
-pub struct Cost {
-    pub blocks: usize,
-    pub long: bool,
+struct Offer {
+    source: usize,
+    destination: usize,
+    choice: Choice,
+    /// Its place among the source's offers; the lowest is the best.
+    precedence: (u8, u64),
 }
 
-/// What all pacers have in common.
-#[derive(Clone, Copy)]
-struct Pace {
-    one_chunk: usize,
-    is_contended: bool,
-    favours_short: bool,
-}
-
-#[derive(Clone, Default)]
-struct Pacer {
-    /// This cycle's inputs.
-    matched: bool,
-    booked: Option<Cost>,
-    overdue_pairs: usize,
-    held: bool,
-    backlog: usize,
-    debt: usize,
-    was_idle: bool,
-    queued: bool,
-    caught_up: bool,
-    was_long: bool,
-    free: bool,
-    yielding: bool,
-    open: bool,
-}
-
-impl Pacer {
-    /// Whether a cycle would change nothing.
-    fn rests(&self) -> bool {
-        self.was_idle && !self.matched && self.debt == 0 && self.overdue_pairs == 0
-    }
-
-    fn levels(&self) -> [bool; 3] {
-        [self.free, self.yielding, self.open]
-    }
-
-    fn tick(&mut self, stalled: bool, Pace { one_chunk, is_contended, favours_short }: Pace) {
-        self.caught_up = !is_contended
-            || self.backlog <= LEAST_COUNT
-            || (!self.queued && self.backlog < IDLE_COUNT);
-        self.queued = favours_short && self.held && (self.queued || self.backlog > RELEASE_COUNT);
-        let unmatched = !(self.held || (is_contended && self.matched));
-        let nearly_done = unmatched && self.backlog <= RELEASE_COUNT;
-        self.open = unmatched && self.backlog <= one_chunk;
-        self.free = self.overdue_pairs == 0 && nearly_done;
-        self.yielding = self.overdue_pairs == 0 && (nearly_done || (self.open && self.was_long));
-        self.was_idle = self.free && !self.matched && self.backlog == IDLE_COUNT;
-        let borrows =
-            is_contended && self.debt + 1 < 1 << DEBT_BITS && !(favours_short && self.was_long);
-        if !self.held && self.backlog <= IDLE_COUNT {
-            self.debt = self.debt.saturating_sub((!stalled).into());
-            self.backlog = IDLE_COUNT;
-        } else {
-            self.debt += usize::from(stalled && borrows);
-            self.backlog -= usize::from((!stalled || borrows) && self.backlog > LEAST_COUNT);
-        }
-        if let Some(cost) = self.booked.take() {
-            (self.held, self.was_long) = (false, cost.long);
-            self.backlog += cost.blocks;
-        }
-        self.held |= take(&mut self.matched);
-    }
+/// A match whose ports are held until its chunk is counted.
+struct Booking {
+    source: usize,
+    destination: usize,
+    blocks: usize,
+    is_long: bool,
+    due: u64,
+    is_accepted: bool,
 }
 
 pub struct Scheduler {
-    /// Those that have no node never ask, but they have their turns.
-    ports: usize,
-    pace: Pace,
-    turn_period: usize,
-    order: Priority,
-    /// For each destination: the sources that wait for it, that have a short transfer, that are overdue.
-    waiting: Matrix,
-    short: Matrix,
-    overdue: Matrix,
-    /// The sources whose pacers say so.
-    sources: Matrix,
-    source: Vec<Pacer>,
-    destination: Vec<Pacer>,
-    offers: Vec<Pair>,
-    /// For each source, the destination that it accepted in the cycle before.
-    accepted: Vec<Option<usize>>,
-    accepts: Vec<Pair>,
-    bookings: Vec<(Pair, Cost)>,
-    aged: Vec<usize>,
+    timing: SwitchTiming,
+    srpt: bool,
+    pub sources: Vec<Pacer>,
+    pub destinations: Vec<Pacer>,
+    /// For each source and each destination, the partner that it served last.
+    last_served: [Vec<usize>; 2],
+    offers: Vec<Offer>,
+    bookings: Vec<Booking>,
+    /// For each source and each destination, the cycle of its last match.
+    matched_at: [Vec<Option<u64>>; 2],
 }
 
 impl Scheduler {
-    pub fn new(config: &Config, ports: usize, nodes: usize, srpt: bool) -> Self {
-        let chunk_words = config.chunk_bytes / 8;
-        let pacers = vec![Pacer { backlog: IDLE_COUNT, ..Pacer::default() }; nodes];
+    pub fn new(scenario: &Scenario, timing: SwitchTiming) -> Self {
+        let nodes = scenario.nodes;
         Self {
-            ports,
-            pace: Pace {
-                one_chunk: IDLE_COUNT + chunk_words + WRITE_OVERHEAD,
-                is_contended: is_contended(ports),
-                favours_short: srpt,
-            },
-            turn_period: if srpt { patience(config, ports) } else { fcfs_patience(config, ports) },
-            order: Priority::new(ports * ports, srpt, LARGEST_CLASS),
-            waiting: Matrix::new(nodes, nodes),
-            short: Matrix::new(nodes, nodes),
-            overdue: Matrix::new(nodes, nodes),
-            sources: Matrix::new(OPEN + 1, nodes),
-            source: pacers.clone(),
-            destination: pacers,
+            timing,
+            srpt: scenario.srpt,
+            sources: vec![Pacer::default(); nodes],
+            destinations: vec![Pacer::default(); nodes],
+            last_served: [(); 2].map(|()| vec![timing.ports - 1; nodes]),
             offers: vec![],
-            accepted: vec![None; nodes],
-            accepts: vec![],
             bookings: vec![],
-            aged: vec![],
+            matched_at: [(); 2].map(|()| vec![None; nodes]),
         }
     }
 
-    /// The pairs that will be granted in the next cycle.
-    pub fn accepts(&self) -> &[Pair] {
-        &self.accepts
+    /// Accepts the offers of the cycle before, and makes those of this one.
+    pub fn step(&mut self, now: u64, demands: &mut Demands, rooms: &mut [Room]) -> Vec<Grant> {
+        let grants = self.accept(now, demands, rooms);
+        self.age(now, demands, rooms);
+        for destination in 0..self.destinations.len() {
+            self.offers.extend(self.pick(now, destination, demands, rooms));
+        }
+        self.pace(now);
+        grants
     }
 
-    /// Sets a pair's demand, which holds until it is shown again.
-    pub fn show(&mut self, pair: Pair, waiting: bool, size_class: u8) {
-        let (Pair { source, destination }, index) = (pair, pair.index(self.ports));
-        let is_overdue = self.order.is_overdue(index);
-        self.waiting.set(destination, source, waiting);
-        self.short.set(destination, source, size_class == 0 || is_overdue);
-        self.order.show(index, !waiting || self.accepted[source] == Some(destination), size_class);
+    /// Small switches serve the oldest of a rank, and larger ones the next after the partner served last.
+    fn precedence(&self, pair: &Pair, choice: Choice, partner: usize, last: usize) -> (u8, u64) {
+        let SwitchTiming { ports, keeps_ages, .. } = self.timing;
+        let place =
+            if keeps_ages { pair.since } else { ((partner + ports - last - 1) % ports) as u64 };
+        (if pair.is_overdue { 0 } else { choice.rank }, place)
     }
 
-    /// Answers a grant, in the cycle that has just ended.
-    pub fn book(&mut self, pair: Pair, cost: Cost) {
-        self.bookings.push((pair, cost));
-    }
-
-    /// Ends a cycle, and adds the pairs that must be shown in the next to `pairs`. `stalled` tells
-    /// whether a port lost the cycle as a source, and as a destination.
-    pub fn tick(&mut self, now: u64, stalled: impl Fn(usize) -> [bool; 2], pairs: &mut Vec<Pair>) {
-        self.bookings.retain(|&(pair, cost)| {
-            let source = &mut self.source[pair.source];
-            let destination = &mut self.destination[pair.destination];
-            let is_deferred = !(source.caught_up && destination.caught_up);
-            if !is_deferred {
-                (source.booked, destination.booked) = (Some(cost), Some(cost));
+    fn pick(
+        &self,
+        now: u64,
+        destination: usize,
+        demands: &Demands,
+        rooms: &[Room],
+    ) -> Option<Offer> {
+        let ours = self.destinations[destination].readiness;
+        if !ours.is_yielding && !(ours.is_open && self.destinations[destination].overdue_pairs > 0)
+        {
+            return None;
+        }
+        // The best of the pairs that are both free, that are short and would queue, and that are overdue.
+        let [mut free, mut short, mut overdue] = [None::<((u8, u64), Offer)>; 3];
+        for pair in &demands.pairs[destination] {
+            let (source, theirs) = (pair.source, self.sources[pair.source].readiness);
+            let best = match () {
+                _ if ours.is_free && theirs.is_free => &mut free,
+                _ if pair.is_overdue && ours.is_open && theirs.is_open => &mut overdue,
+                _ if ours.is_yielding && theirs.is_yielding => &mut short,
+                _ => continue,
+            };
+            let Some(choice) = choice(now, demands, rooms, destination, pair) else { continue };
+            if !(choice.is_short || pair.is_overdue || (ours.is_free && theirs.is_free)) {
+                continue;
             }
-            is_deferred
+            let order = self.precedence(pair, choice, source, self.last_served[1][destination]);
+            if best.is_none_or(|(other, _)| order < other) {
+                let precedence =
+                    self.precedence(pair, choice, destination, self.last_served[0][source]);
+                *best = Some((order, Offer { source, destination, choice, precedence }));
+            }
+        }
+        // Queueing behind a chunk leaves the other port idle, so a pair that needn't goes first.
+        let short = short.filter(|_| free.is_none() || !self.timing.is_contended);
+        let best = [free, short, overdue].into_iter().flatten().min_by_key(|(order, _)| *order);
+        best.map(|(_, offer)| offer)
+    }
+
+    fn accept(&mut self, now: u64, demands: &mut Demands, rooms: &mut [Room]) -> Vec<Grant> {
+        let mut offers = take(&mut self.offers);
+        offers.retain(|it| {
+            !self.sources[it.source].is_held && !self.destinations[it.destination].is_held
         });
-        for pair in self.accepts.drain(..) {
-            self.accepted[pair.source] = None;
-            pairs.push(pair);
-        }
-        self.accept();
-        pairs.extend(&self.accepts);
-        self.offer();
+        offers.sort_by_key(|offer| (offer.source, offer.precedence));
+        offers.dedup_by_key(|offer| offer.source);
+        offers.into_iter().map(|offer| self.grant(now, offer, demands, rooms)).collect()
+    }
 
-        for (port, pacer) in self.destination.iter_mut().enumerate() {
-            if !pacer.rests() {
-                pacer.tick(stalled(port)[1], self.pace);
-            }
+    fn grant(
+        &mut self,
+        now: u64,
+        offer: Offer,
+        demands: &mut Demands,
+        rooms: &mut [Room],
+    ) -> Grant {
+        let Offer { source, destination, choice, .. } = offer;
+        let pairs = &mut demands.pairs[destination];
+        let place = pairs.iter().position(|pair| pair.source == source).expect("it was offered");
+        self.set_overdue(destination, &mut pairs[place], false);
+        let chunk = demands.serve(now, destination, place, choice);
+        let is_write = chunk.kind == Kind::Write;
+        rooms[source].granted += 1;
+        if is_write {
+            rooms[destination].promise(false, now + self.timing.promise);
         }
-        for (port, pacer) in self.source.iter_mut().enumerate().filter(|(_, it)| !it.rests()) {
-            let before = pacer.levels();
-            pacer.tick(stalled(port)[0], self.pace);
-            if pacer.levels() != before {
-                for (row, level) in [FREE, YIELDING, OPEN].into_iter().zip(pacer.levels()) {
-                    self.sources.set(row, port, level);
+        (self.last_served[0][source], self.last_served[1][destination]) = (destination, source);
+        (self.matched_at[0][source], self.matched_at[1][destination]) = (Some(now), Some(now));
+        self.bookings.push(Booking {
+            source,
+            destination,
+            blocks: chunk.words(self.timing.chunk_words).len() + WRITE_OVERHEAD
+                - usize::from(!is_write),
+            is_long: size_class(chunk.transfer_words()) > 0,
+            due: now + if is_write { self.timing.write_booking } else { self.timing.read_booking },
+            is_accepted: false,
+        });
+        Grant { source, destination, chunk }
+    }
+
+    /// Each destination has a turn in rotation, at which its pairs that have waited since its last are overdue.
+    /// A pair that has no room isn't waiting.
+    fn age(&mut self, now: u64, demands: &mut Demands, rooms: &[Room]) {
+        let period = if self.srpt { self.timing.srpt_turn } else { self.timing.fcfs_turn };
+        let round = period * self.timing.ports as u64;
+        for destination in 0..self.destinations.len() {
+            let has_turn = now % round == destination as u64 * period;
+            if !has_turn && self.destinations[destination].overdue_pairs == 0 {
+                continue;
+            }
+            for place in 0..demands.pairs[destination].len() {
+                let pair = &demands.pairs[destination][place];
+                if pair.is_overdue || (has_turn && now >= pair.since + round) {
+                    let is_waiting = choice(now, demands, rooms, destination, pair).is_some();
+                    let pair = &mut demands.pairs[destination][place];
+                    pair.since = if is_waiting { pair.since } else { now };
+                    self.set_overdue(destination, pair, is_waiting);
                 }
             }
         }
-
-        let ports = self.ports;
-        let column = turn(now, ports, self.turn_period).map(|to| to * ports..(to + 1) * ports);
-        self.order.tick(column.unwrap_or_default(), &mut self.aged);
-        for index in self.aged.drain(..) {
-            let (source, destination) = (index % ports, index / ports);
-            let is_overdue = self.order.is_overdue(index);
-            self.overdue.set(destination, source, is_overdue);
-            for pacer in [&mut self.source[source], &mut self.destination[destination]] {
-                pacer.overdue_pairs = pacer.overdue_pairs + 2 * usize::from(is_overdue) - 1;
-            }
-            pairs.push(Pair { source, destination });
-        }
     }
 
-    /// Each source takes its best offer of the cycle before, unless either port has been taken since.
-    fn accept(&mut self) {
-        for Pair { source, destination } in self.offers.drain(..) {
-            if self.source[source].held || self.destination[destination].held {
-                continue;
-            }
-            let key = |destination| self.order.key(Pair { source, destination }.index(self.ports));
-            match self.accepted[source] {
-                None => self.accepts.push(Pair { source, destination }),
-                Some(rival) if key(rival) < key(destination) => continue,
-                Some(_) => {}
-            }
-            self.accepted[source] = Some(destination);
+    fn set_overdue(&mut self, destination: usize, pair: &mut Pair, is_overdue: bool) {
+        for pacer in [&mut self.sources[pair.source], &mut self.destinations[destination]] {
+            pacer.overdue_pairs =
+                pacer.overdue_pairs + usize::from(is_overdue) - usize::from(pair.is_overdue);
         }
-        for pair in &mut self.accepts {
-            pair.destination = self.accepted[pair.source].expect("it had an offer");
-            self.source[pair.source].matched = true;
-            self.destination[pair.destination].matched = true;
-        }
+        pair.is_overdue = is_overdue;
     }
 
-    /// Each destination picks its best eligible source.
-    fn offer(&mut self) {
-        let [free, yielding, open] = [FREE, YIELDING, OPEN].map(|row| self.sources.row(row));
-        let mask = |level: bool| if level { u64::MAX } else { 0 };
-        for (destination, pacer) in self.destination.iter().enumerate() {
-            if !(pacer.yielding || (pacer.open && pacer.overdue_pairs > 0)) {
-                continue;
+    /// A chunk that queues behind another at one of its ports is counted late at both.
+    fn pace(&mut self, now: u64) {
+        let booked: Vec<_> = self.bookings.extract_if(.., |it| it.is_accepted).collect();
+        for booking in self.bookings.iter_mut().filter(|booking| booking.due <= now) {
+            let pacers = [&self.sources[booking.source], &self.destinations[booking.destination]];
+            booking.is_accepted =
+                !self.timing.is_contended || pacers.iter().all(|it| it.has_caught_up());
+        }
+        for (pacers, matched_at) in
+            [&mut self.sources, &mut self.destinations].into_iter().zip(&self.matched_at)
+        {
+            for (pacer, matched_at) in pacers.iter_mut().zip(matched_at) {
+                pacer.step(&self.timing, self.srpt, *matched_at == Some(now));
             }
-            let waiting = self.waiting.row(destination);
-            if waiting.iter().all(|word| *word == 0) {
-                continue;
-            }
-            let (short, overdue) = (self.short.row(destination), self.overdue.row(destination));
-            let has_free_pair = pacer.free && waiting.iter().zip(free).any(|(a, b)| a & b != 0);
-            let yields = pacer.yielding && !(self.pace.is_contended && has_free_pair);
-            let mut best = (u64::MAX, None);
-            for (word, waiting) in waiting.iter().enumerate() {
-                let eligible = (mask(pacer.free) & free[word])
-                    | (mask(yields) & yielding[word] & short[word])
-                    | (mask(pacer.open) & open[word] & overdue[word]);
-                for bit in ones(waiting & eligible) {
-                    let pair = Pair { source: 64 * word + bit, destination };
-                    let key = self.order.key(pair.index(self.ports));
-                    if key < best.0 {
-                        best = (key, Some(pair));
-                    }
-                }
-            }
-            self.offers.extend(best.1);
+        }
+        for Booking { source, destination, blocks, is_long, .. } in booked {
+            self.sources[source].book(blocks, is_long);
+            self.destinations[destination].book(blocks, is_long);
         }
     }
+}
+
+/// What a match would serve, if the pair has room for anything.
+fn choice(
+    now: u64,
+    demands: &Demands,
+    rooms: &[Room],
+    destination: usize,
+    pair: &Pair,
+) -> Option<Choice> {
+    let has_room = rooms[pair.source].may_be_granted();
+    has_room.then(|| demands.choose(now, pair, rooms[destination].takes_granted_write())).flatten()
 }

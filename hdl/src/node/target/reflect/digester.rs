@@ -1,7 +1,7 @@
 //! The digest unit.
 
 use crate::Config;
-use crate::common::{Crc, OneHotIndex, Table};
+use crate::common::{Crc, OneHotIndex, Stage, Table};
 use crate::node::target::records::DigestWord;
 use crate::prelude::*;
 use crate::wire::{DIGEST_POLYNOMIAL, DIGEST_SEED};
@@ -22,6 +22,7 @@ pub struct Digester {
     pub placed_valid: Signal<In, bool>,
     pub placed: Signal<In, DigestWord>,
     pub read_valid: Signal<In, bool>,
+    /// Its `guard` stands from the cycle before its first word.
     pub read: Signal<In, DigestWord>,
     /// Compare `actual` with what `read.guard` expects.
     pub compare: Signal<In, bool>,
@@ -34,7 +35,9 @@ pub struct Digester {
     for_verdicts: Table<Word<32>>,
     expected: Table<Word<32>>,
     crc: Crc<32, 64>,
-    guard_index: OneHotIndex,
+    placed_index: OneHotIndex,
+    read_index: OneHotIndex,
+    read_slot: Stage<Word<6>>,
     /// The word that is being summed, and the sum before it. For a comparison that is the expected digest.
     data: Reg<Word<64>>,
     state: Reg<Word<32>>,
@@ -51,6 +54,7 @@ pub struct Digester {
     matched: Reg<bool>,
     is_deep: Param<bool>,
     word: Signal<Local, DigestWord>,
+    word_slot: Signal<Local, Word<6>>,
     digest: Signal<Local, Word<32>>,
     awaited: Signal<Local, Word<32>>,
     stores: Signal<Local, bool>,
@@ -66,7 +70,17 @@ impl Digester {
         let [expected, for_verdicts] = [guards; 2].map(Table::new);
         let [slot, latest_slot] = [clog2(guards); 2].map(Reg::narrow);
         let crc = Crc::new(DIGEST_POLYNOMIAL);
-        Self { expected, for_verdicts, slot, latest_slot, crc, is_deep, ..Self::default() }
+        let read_slot = Stage::new(config.is_deep());
+        Self {
+            expected,
+            for_verdicts,
+            slot,
+            latest_slot,
+            read_slot,
+            crc,
+            is_deep,
+            ..Self::default()
+        }
     }
 }
 
@@ -75,10 +89,15 @@ impl Logic for Digester {
     fn update(&mut self) {
         dff_setup!(self, clock, data, state, slot, literal, is_placed, is_read, comparing, running);
         dff_setup!(self, clock, first, latest, latest_slot, matched);
-        clock!(self, clock, expected, for_verdicts);
+        clock!(self, clock, expected, for_verdicts, read_slot);
+        self.placed_index.mask.next = bits::<64>(self.placed.val().guard);
+        self.read_index.mask.next = bits::<64>(self.read.val().guard);
+        self.read_slot.d.next = self.read_index.position.val();
         self.word.next = self.read.val();
+        self.word_slot.next = self.read_slot.q.val();
         if self.placing.val() {
             self.word.next = self.placed.val();
+            self.word_slot.next = self.placed_index.position.val();
         }
         self.lanes.next = self.word.val().strobe;
         self.masked.next = self.word.val().data;
@@ -87,9 +106,8 @@ impl Logic for Digester {
                 self.masked.next = self.masked.val() & !(bits::<64>(BYTE_MASK) << (8 * lane));
             }
         }
-        self.guard_index.mask.next = bits::<64>(self.word.val().guard);
         self.data.d.next = self.masked.val();
-        self.slot.d.next = self.guard_index.position.val();
+        self.slot.d.next = self.word_slot.val();
         self.first.d.next = self.word.val().first;
         self.literal.d.next = self.word.val().literal;
         self.is_placed.d.next = self.placed_valid.val();
@@ -100,7 +118,7 @@ impl Logic for Digester {
         // are of one chunk.
         self.crc.data.next = self.data.q.val();
         if self.is_deep.val() {
-            self.expected.read_address.next = bits::<16>(self.guard_index.position.val());
+            self.expected.read_address.next = bits::<16>(self.word_slot.val());
             self.crc.state.next = self.state.q.val();
             self.awaited.next = self.state.q.val();
         } else {
@@ -122,7 +140,7 @@ impl Logic for Digester {
             self.state.d.next = self.crc.result.val();
         } else if !self.placing.val() && !self.compare.val() {
             self.state.d.next = self.running.q.val();
-        } else if self.placing.val() && self.latest_slot.q.val() == self.guard_index.position.val()
+        } else if self.placing.val() && self.latest_slot.q.val() == self.placed_index.position.val()
         {
             self.state.d.next = self.latest.q.val();
         }

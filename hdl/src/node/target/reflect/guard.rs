@@ -76,6 +76,8 @@ pub struct Guard {
     /// Ticks since the last chunk, as a row of ones.
     age: Reg<Word<2>>,
     spoiled: Reg<bool>,
+    /// It is filling, alive and not spoiled, so it would take another chunk.
+    is_open: Reg<bool>,
     code: Reg<Word<4>>,
     was_asked: Reg<bool>,
     ends_after: Reg<bool>,
@@ -108,7 +110,7 @@ impl Logic for Guard {
     fn update(&mut self) {
         dff_setup!(self, clock, phase, vacant, range, due, open, was_admitted, uses, age, spoiled);
         dff_setup!(self, clock, code, was_asked, ends_after, starts_before, same_operation);
-        dff_setup!(self, clock, is_due, is_queried);
+        dff_setup!(self, clock, is_due, is_queried, is_open);
         self.ends_after.d.next = self.claim.val().last >= self.range.q.val().first;
         self.starts_before.d.next = self.claim.val().first <= self.range.q.val().last;
         self.same_operation.d.next = self.claim.val().node == self.range.q.val().node
@@ -124,10 +126,7 @@ impl Logic for Guard {
         self.alive.next = !self.age.q.val().get_bit(1);
         self.overlaps.next =
             !self.vacant.q.val() && self.ends_after.q.val() && self.starts_before.q.val();
-        self.owns.next = self.phase.q.val() == GuardState::Filling
-            && self.same_operation.q.val()
-            && self.alive.val()
-            && !self.spoiled.q.val();
+        self.owns.next = self.is_open.q.val() && self.same_operation.q.val();
         self.expects.next = self.is_due.q.val();
         self.is_owed.next = self.is_queried.q.val()
             && !self.vacant.q.val()
@@ -153,8 +152,10 @@ impl Logic for Guard {
         if self.was_admitted.q.val() {
             self.age.d.next = 0.into();
         }
+        self.is_open.d.next = false;
         match self.phase.q.val() {
             GuardState::Vacant => {
+                self.is_open.d.next = self.was_admitted.q.val();
                 self.spoiled.d.next = false;
                 self.was_asked.d.next = false;
                 self.code.d.next = bits::<4>(Status::Unknown);
@@ -166,6 +167,11 @@ impl Logic for Guard {
             }
             // A write that failed or stopped short needs no verdict: its acknowledgements tell.
             GuardState::Filling => {
+                self.is_open.d.next = !self.spoiled.q.val()
+                    && !(self.settle.val()
+                        && (self.settled_last.val() || !self.settled_well.val()))
+                    && (self.was_admitted.q.val()
+                        || (self.alive.val() && !(self.tick.val() && self.age.q.val().any())));
                 if self.settle.val() && !self.settled_well.val() {
                     self.spoiled.d.next = true;
                 }
@@ -222,6 +228,7 @@ impl Logic for Guard {
         }
         if self.reset.val() {
             self.phase.d.next = GuardState::Vacant;
+            self.is_open.d.next = false;
             self.open.d.next = 0.into();
             self.was_admitted.d.next = false;
         }

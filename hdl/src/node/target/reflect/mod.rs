@@ -6,11 +6,13 @@ mod guards;
 mod read_back;
 mod verdicts;
 
+pub use digester::Digester;
+pub use guard::Guard;
+
 use super::records::{Answer, GuardingSink, Query, Reads};
 use crate::Config;
 use crate::node::ports::ApplicationPort;
 use crate::prelude::*;
-use digester::Digester;
 use guards::{GuardView, Guards};
 use read_back::ReadBack;
 use verdicts::Verdicts;

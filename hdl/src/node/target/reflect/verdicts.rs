@@ -10,7 +10,7 @@ use crate::wire::{DigestArgument, Kind, ReceiptArgument, Short, Status, WHOLE_OP
 /// Sends each guard's verdict, and behind it the two halves of the digest that was read back, if one was.
 /// An expired guard keeps its range until its read-back is over.
 ///
-/// Latency: 1 cycle from a guard's state. Back-pressure: that of `out`.
+/// Latency: 1 cycle from a guard's state, and 2 from each message to the next. Back-pressure: that of `out`.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Verdicts {
     pub clock: Signal<In, Clock>,
@@ -35,10 +35,12 @@ pub struct Verdicts {
     number: Reg<Word<6>>,
     is_sending: Reg<bool>,
     has_reported: Reg<bool>,
-    /// The verdict has left; so has the low half. The digests differ.
+    /// The verdict has left; so has the low half; either did in the cycle before. The digests differ.
     in_parts: Reg<bool>,
     at_high: Reg<bool>,
+    has_moved: Reg<bool>,
     differs: Reg<bool>,
+    shown_half: Reg<Word<16>>,
     argument: Signal<Local, ReceiptArgument>,
     half: Signal<Local, DigestArgument>,
     digest: Signal<Local, Word<32>>,
@@ -65,17 +67,8 @@ impl Verdicts {
 impl Logic for Verdicts {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            chosen,
-            number,
-            is_sending,
-            has_reported,
-            in_parts,
-            at_high,
-            differs
-        );
+        dff_setup!(self, clock, chosen, number, is_sending, has_reported, in_parts, at_high);
+        dff_setup!(self, clock, has_moved, differs, shown_half);
         clock!(self, clock, ranges, arbiter);
         self.ranges.write.next = self.view.write.val();
         self.ranges.write_address.next = self.view.index.val();
@@ -94,9 +87,10 @@ impl Logic for Verdicts {
             self.digest.next = self.actual.val();
         }
         self.half.next.high = self.at_high.q.val();
-        self.half.next.half = self.digest.val().get_bits::<16>(0);
+        self.half.next.half = self.shown_half.q.val();
+        self.shown_half.d.next = self.digest.val().get_bits::<16>(0);
         if self.at_high.q.val() {
-            self.half.next.half = self.digest.val().get_bits::<16>(16);
+            self.shown_half.d.next = self.digest.val().get_bits::<16>(16);
         }
         self.message.next.node = self.ranges.read_data.val().name.node;
         self.message.next.tag = self.ranges.read_data.val().name.tag;
@@ -116,7 +110,8 @@ impl Logic for Verdicts {
         }
         self.out.data.next.message = self.message.val();
         self.out.data.next.continues = self.continues.val();
-        self.out.valid.next = self.is_sending.q.val();
+        self.out.valid.next = self.is_sending.q.val() && !self.has_moved.q.val();
+        self.has_moved.d.next = self.out.valid.val() && self.out.ready.val();
 
         self.waiting.next = self.view.decided.val() & !self.reading.val();
         self.is_idle.next = !self.is_sending.q.val() && !self.has_reported.q.val();
@@ -131,7 +126,7 @@ impl Logic for Verdicts {
             self.is_sending.d.next = self.waiting.val().any();
             self.in_parts.d.next = false;
             self.at_high.d.next = false;
-        } else if self.is_sending.q.val() && self.out.ready.val() {
+        } else if self.out.valid.val() && self.out.ready.val() {
             self.in_parts.d.next = true;
             self.at_high.d.next = self.in_parts.q.val();
             self.is_sending.d.next = self.continues.val();
