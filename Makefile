@@ -10,9 +10,10 @@ TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator rustfmt clippy pytho
 PYTHON_SOURCE := $(filter-out testbench/cocotb/test_%,$(wildcard testbench/cocotb/*.py scripts/*.py))
 # What a plain `cargo test` leaves out.
 SLOW_SUITES := --test axi --test boards --test hardware --test port --test proofs
-OTHER_BOARDS := cu cu-v2 cu-v2-scheduler ulx3s
-# Simulates what `edm build` wrote, unpacked to a netlist again.
-BITSTREAM_TEST := EDM_IMAGES=$(OUT)/cu cargo test --locked --test boards -- --ignored
+SUITES := $(sort hardware mirror $(basename $(notdir $(wildcard testbench/tests/* cli/tests/*.rs))))
+BOARDS := cu-scheduler cu cu-v2 cu-v2-scheduler ulx3s
+# Tests that are ignored, as they have no small case.
+LONG_TESTS := an_image_says_whether the_loopback_shows_a_hang it_is_proved_and_ranks the_four_nodes_of_the_ulx3s
 
 .PHONY: demo test verify timing lint cargo-tests images
 # Two targets at once would both run apt, so only the steps of `test` run side by side.
@@ -44,6 +45,7 @@ lint:
 	.tools/bin/ruff check .
 	.tools/bin/mypy $(PYTHON_SOURCE)
 	.tools/bin/python scripts/check_links.py
+	.tools/bin/python scripts/check_plan.py
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets $(SLOW_SUITES) -- -D warnings
 
@@ -58,18 +60,27 @@ cargo-tests:
 	EDM_REQUIRE_TOOLS=1 cargo test --locked
 	EDM_REQUIRE_TOOLS=1 cargo test --locked $(SLOW_SUITES)
 
+# Simulates what `edm build` wrote, unpacked to a netlist again.
 # The Cu's fabric image takes a quarter of an hour to build, so it is left to `verify`.
 images:
 	$(EDM) build cu-scheduler --out $(OUT)/cu
-	$(BITSTREAM_TEST) the_smallest
+	EDM_IMAGES=$(OUT)/cu cargo test --locked --test boards -- --ignored the_smallest
 
-# Every case, every image, the installed command, and the cores' speed on the ECP5.
+# Every case, every image, the installed command, and the cores' speed on the ECP5. It takes hours, so
+# a step that has passed on the present sources is not run again.
 verify: export EDM_FULL = 1
-verify: test timing
-	@scripts/install-tools nextpnr-ecp5 git
-	for board in $(OTHER_BOARDS); do $(EDM) build $$board --out $(OUT)/cu || exit; done
-	$(BITSTREAM_TEST) the_cu the_other
-	scripts/check-install
+verify: export EDM_REQUIRE_TOOLS = 1
+verify: export EDM_IMAGES = $(OUT)/cu
+verify: lint
+	@scripts/install-tools $(TEST_TOOLS) nextpnr-ecp5 git
+	@scripts/once cargo test --locked --lib --bins --examples
+	@scripts/once cargo test --locked --doc
+	@for suite in $(SUITES); do scripts/once cargo test --locked --test $$suite || exit; done
+	@scripts/once cargo test --locked --test bench --test boards --test hardware -- --ignored $(LONG_TESTS)
+	@for board in $(BOARDS); do scripts/once $(EDM) build $$board --out $(OUT)/cu || exit; done
+	@scripts/once cargo test --locked --test boards -- --ignored bitstream::
+	@scripts/once env COMMIT=$$(git rev-parse HEAD) scripts/check-install
+	@sed '1d; s/,.*//; s/^/ROWS=/' timing.csv | xargs -n 1 -P 2 scripts/once make timing
 
 # Holds each core to its Fmax floor and area ceiling in timing.csv. ROWS="phy node" picks some.
 timing:
