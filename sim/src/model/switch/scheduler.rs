@@ -89,8 +89,8 @@ impl Scheduler {
         rooms: &[Room],
     ) -> Option<Offer> {
         let ours = self.destinations[destination].readiness;
-        if !ours.is_yielding && !(ours.is_open && self.destinations[destination].overdue_pairs > 0)
-        {
+        let is_reserved = self.destinations[destination].overdue_pairs > 0;
+        if !(ours.is_yielding || (ours.is_open && is_reserved)) {
             return None;
         }
         // The best of the pairs that are both free, that are short and would queue, and that are overdue.
