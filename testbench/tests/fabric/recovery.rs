@@ -224,7 +224,7 @@ fn a_soak_under_bit_errors_loses_nothing_and_leaks_nothing() {
     for (seed, rate) in (62..).zip([1e-7, 1e-6, 1e-5, 1e-4]) {
         let mut scenario = recovering(mixed_rows(&mut seeded(seed), count, 512));
         scenario.seed = seed;
-        let until = count as u64 * if rate > 1e-5 { 22 } else { 15 } + 8000;
+        let until = if rate > 1e-5 { 24 * count + 6000 } else { 15 * count + 8000 } as u64;
         (0..2).for_each(|cable| scenario.add_noise((cable, 0), rate, 0..until));
         let report = run_and_check_health(scenario, until + PATIENCE / 4);
         let last = report.operations.iter().filter_map(|it| it.completed).max().unwrap();
