@@ -37,16 +37,17 @@ pub struct ContextTable {
 impl ContextTable {
     pub fn new(config: &Config) -> Self {
         let (tags, recovers) = (config.tags, config.recovery);
-        let mut kept = Progress::unpack(u128::MAX);
-        (kept.due, kept.is_closed) = (Word::ones(config.chunk_bits()), config.is_deep());
+        let (mut round, mut progress) = (Round::unpack(u128::MAX), Progress::unpack(u128::MAX));
+        (progress.due, progress.is_closed) = (Word::ones(config.chunk_bits()), config.is_deep());
         if !recovers {
-            (kept.holes, kept.has_gained, kept.is_over) = Default::default();
-            (kept.is_bounced, kept.is_refused, kept.is_void) = Default::default();
+            round = Round { generation: round.generation, stamp: true, ..Round::default() };
+            (progress.holes, progress.has_gained, progress.is_over) = Default::default();
+            (progress.is_bounced, progress.is_refused, progress.is_void) = Default::default();
         }
         Self {
             commands: Table::new(tags),
-            rounds: Table::new(tags),
-            progresses: Table::keeping(tags, kept),
+            rounds: Table::keeping(tags, round),
+            progresses: Table::keeping(tags, progress),
             recovers: Param::new(recovers),
             ..Self::default()
         }
