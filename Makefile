@@ -5,7 +5,7 @@ OUT := out
 EDM := cargo run --quiet --locked --
 CORES := pcs phy scheduler node switch
 BUILD_TOOLS := c++ yosys nextpnr-ice40 icepack
-TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator rustfmt clippy python-tools
+TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator git rustfmt clippy python-tools
 # cocotb's test modules are named test_*.py.
 PYTHON_SOURCE := $(filter-out testbench/cocotb/test_%,$(wildcard testbench/cocotb/*.py scripts/*.py))
 # What a plain `cargo test` leaves out.
@@ -15,7 +15,7 @@ BOARDS := cu-scheduler cu cu-v2 cu-v2-scheduler ulx3s
 # Tests that are ignored, as they have no small case.
 LONG_TESTS := an_image_says_whether the_loopback_shows_a_hang it_is_proved_and_ranks the_four_nodes_of_the_ulx3s
 
-.PHONY: demo test verify timing lint cargo-tests images
+.PHONY: demo test verify coverage timing lint cargo-tests images
 # Two targets at once would both run apt, so only the steps of `test` run side by side.
 ifeq ($(filter cargo-tests,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
@@ -49,7 +49,7 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets $(SLOW_SUITES) -- -D warnings
 
-# The smallest case of every check. A test that lacks a tool fails; under plain `cargo test` it skips.
+# The smallest case of every check. A test that lacks a tool fails; plain `cargo test` shows it as ignored.
 test: lint
 	@scripts/install-tools $(TEST_TOOLS)
 	cargo test --locked --no-run
@@ -72,15 +72,23 @@ verify: export EDM_FULL = 1
 verify: export EDM_REQUIRE_TOOLS = 1
 verify: export EDM_IMAGES = $(OUT)/cu
 verify: lint
-	@scripts/install-tools $(TEST_TOOLS) nextpnr-ecp5 git
+	@scripts/install-tools $(TEST_TOOLS) nextpnr-ecp5
 	@scripts/once cargo test --locked --lib --bins --examples
 	@scripts/once cargo test --locked --doc
 	@for suite in $(SUITES); do scripts/once cargo test --locked --test $$suite || exit; done
 	@scripts/once cargo test --locked --test bench --test boards --test hardware -- --ignored $(LONG_TESTS)
+	@scripts/once make coverage
 	@for board in $(BOARDS); do scripts/once $(EDM) build $$board --out $(OUT)/cu || exit; done
 	@scripts/once cargo test --locked --test boards -- --ignored bitstream::
 	@scripts/once env COMMIT=$$(git rev-parse HEAD) scripts/check-install
 	@sed '1d; s/,.*//; s/^/ROWS=/' timing.csv | xargs -n 1 -P 2 scripts/once make timing
+
+# Holds the line coverage of the `default` node and switch to 95%, and lists what is left.
+coverage:
+	@scripts/install-tools c++ verilator python3
+	rm -rf $(OUT)/coverage
+	EDM_FULL=1 EDM_COVERAGE=$(abspath $(OUT)/coverage) cargo test --locked --test fabric shipped:: -- --include-ignored
+	python3 scripts/coverage.py $(OUT)/coverage
 
 # Holds each core to its Fmax floor and area ceiling in timing.csv. ROWS="phy node" picks some.
 timing:

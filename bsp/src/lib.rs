@@ -32,5 +32,9 @@ pub use flow::VERILATOR;
 pub use input::decode_text;
 pub use input::{BadInput, load_config};
 #[doc(hidden)]
+pub use package::meaning;
+#[doc(hidden)]
 pub use parallel::side_by_side;
+#[doc(hidden)]
+pub use report::describe;
 pub use report::{Area, CriticalPath, Layout, Usage};

@@ -56,10 +56,24 @@ pub fn row(f: &mut fmt::Formatter, label: &str, value: impl Display) -> fmt::Res
 
 impl Display for Settings<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let table = serde_json::to_value(self.0).map_err(|_| fmt::Error)?;
-        let pairs = table.as_object().into_iter().flatten();
-        let pairs: Vec<_> = pairs.map(|(key, value)| format!("{key}={value}")).collect();
-        row(f, "config", pairs.join(" "))
+        row(f, "config", describe(self.0))
+    }
+}
+
+/// The nearest preset, and the settings that differ from it: `default, with ports=8 tags=64`.
+pub fn describe(config: &Config) -> String {
+    let table = |config: &Config| serde_json::to_value(config).expect("settings are plain values");
+    let ours = table(config);
+    let differences = |name| {
+        let preset = table(&Config::preset(name).expect("it is one of the presets"));
+        let pairs = ours.as_object().into_iter().flatten();
+        let changed = pairs.filter(|(key, value)| preset[key] != **value);
+        (name, changed.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>())
+    };
+    let nearest = Config::PRESETS.iter().copied().map(differences).min_by_key(|it| it.1.len());
+    match nearest.expect("there are presets") {
+        (name, changed) if changed.is_empty() => name.into(),
+        (name, changed) => format!("{name}, with {}", changed.join(" ")),
     }
 }
 

@@ -25,7 +25,7 @@ pub struct Bench {
         help_heading = "Fabric"
     )]
     engine: Engine,
-    /// A TOML file or a preset [default: `default` with 64 tags, a window of 15 and room for 15]
+    /// A TOML file or a preset [default: `default` with 64 tags, a window of 15, room for 15 and `retry_cycles` of 1,024]
     #[arg(long, value_name = "FILE|PRESET", help_heading = "Fabric")]
     config: Option<String>,
     /// Cycles added to each direction of each cable

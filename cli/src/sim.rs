@@ -43,7 +43,7 @@ pub struct Sim {
     /// Cycles that a group waits for a member [default: half of the configuration's timeout]
     #[arg(long, value_name = "CYCLES", help_heading = "Fabric")]
     patience: Option<u32>,
-    /// Cycles added to each direction of each cable
+    /// Cycles added to each direction of each cable, up to 10,000 and a 32nd of `timeout`
     #[arg(long, value_name = "CYCLES", default_value_t = 0, help_heading = "Fabric")]
     link_delay: u64,
     /// Ports of each node, each to a switch of its own, 1 to 4
@@ -52,10 +52,10 @@ pub struct Sim {
     /// The cables of plane p are p times this much longer
     #[arg(long, value_name = "CYCLES", default_value_t = 0, help_heading = "Fabric")]
     skew: u64,
-    /// Give each device its own clock, spread over ± this much, and build the crossings in
+    /// Give each device its own clock, spread over ± this much, up to 200, and build the crossings in
     #[arg(long, help_heading = "Fabric")]
     ppm: Option<f64>,
-    /// The share of each cable that frames are sure of, rounded up to sixteenths
+    /// The share of each cable that frames are sure of, rounded up to sixteenths, 0 to 0.9375
     #[arg(long, value_name = "SHARE", default_value_t = 0.0, help_heading = "Fabric")]
     frame_share: f64,
     /// Whether the scheduler serves the oldest or the shortest first
@@ -83,7 +83,7 @@ pub struct Sim {
         help_heading = "Generator"
     )]
     ops: Mix,
-    /// Bytes in a message
+    /// Bytes in a message, up to the configuration's `max_length`
     #[arg(
         long,
         value_name = "BYTES",
@@ -92,7 +92,7 @@ pub struct Sim {
         help_heading = "Generator"
     )]
     size: Bytes,
-    /// The share of the busiest link that the messages ask for, headers included
+    /// The share of the busiest link that the messages ask for, headers included, 0.001 to 4
     #[arg(
         long,
         value_name = "SHARE",
@@ -101,7 +101,7 @@ pub struct Sim {
         help_heading = "Generator"
     )]
     load: f64,
-    /// Messages fall due for this long
+    /// Messages fall due for this long; a run has 1,000,000 of them at most
     #[arg(long, default_value_t = 2000, requires = "traffic", help_heading = "Generator")]
     cycles: u64,
 
@@ -111,7 +111,7 @@ pub struct Sim {
     /// Cycles that an application takes to commit a reflect
     #[arg(long, value_name = "CYCLES", default_value_t = 0, help_heading = "Traffic")]
     consume_delay: u64,
-    /// Cycles after which a memory answers; it takes a word a cycle meanwhile [default: 1]
+    /// Cycles after which a memory answers, up to 10,000; it takes a word a cycle meanwhile [default: 1]
     #[arg(long, value_name = "CYCLES", help_heading = "Traffic")]
     memory_latency: Option<u64>,
     /// Chance in each cycle that a memory stalls, 0 to 0.95
@@ -120,26 +120,26 @@ pub struct Sim {
     /// The same for write data, completions and the application
     #[arg(long, value_name = "CHANCE", default_value_t = 0.0, help_heading = "Traffic")]
     user_stall: f64,
-    /// Send a pcap or pcapng file's frames from a node (node 0 by default); may be repeated
+    /// Send a pcap or pcapng file's frames back to back from a node (node 0 by default); may be repeated
     #[arg(long, value_name = "[NODE=]CAPTURE", help_heading = "Traffic")]
     frames: Vec<OsString>,
-    /// Fill this share, 0 to 1, of each direction of each cable with generated frames
+    /// Fill this share, 0 to 1, of each direction of each cable with generated frames of 60 to 1,514 B, until the last operation completes
     #[arg(long, value_name = "SHARE", help_heading = "Traffic")]
     frame_load: Option<f64>,
 
-    /// Chance that each bit on each cable flips
+    /// Chance that each bit on each cable flips, up to 0.01
     #[arg(long, value_name = "RATE", default_value_t = 0.0, help_heading = "Faults")]
     ber: f64,
     /// Another rate for a plane, for a node's cables, or for its cable to plane P; may be repeated
     #[arg(long, value_name = "planeP|nodeN[/P]=RATE", help_heading = "Faults")]
     lossy: Vec<Lossy>,
-    /// Chance that a message vanishes whole, on each cable that it crosses
+    /// Chance that a message turns into idles, on each cable that it crosses, up to 0.25
     #[arg(long, value_name = "RATE", default_value_t = 0.0, help_heading = "Faults")]
     loss: f64,
-    /// A plane, or one node's cable (to plane P), goes dark, for good or until a later cycle; may be repeated
+    /// A plane, or one node's cable (to plane P), goes dark in both directions, for good or until a later cycle; may be repeated
     #[arg(long, value_name = "PLANE|nodeN[/P]@FROM[..TO]", help_heading = "Faults")]
     cut: Vec<Cut>,
-    /// A port of a node's user stands still: write, read, fetch, done or application; may be repeated
+    /// A port of a node's user stands still on every plane, until cycle 100,000,000 at most: write, read, fetch, done or application; may be repeated
     #[arg(long, value_name = "nodeN/PORT@FROM..TO", help_heading = "Faults")]
     stall: Vec<Stall>,
     /// Lose the block that a node, or a port of the switch, sends in this cycle (on plane P); may be repeated
@@ -149,7 +149,7 @@ pub struct Sim {
     #[arg(long, value_name = "nodeN|switch[/P]@CYCLE", help_heading = "Faults")]
     reset: Vec<At<Core>>,
 
-    /// Write node 0's frames, as the switch's side received them
+    /// Write node 0's frames, as the switch's side received them: padded to 60 B, without FCS, and with the cycle as the time in ns
     #[arg(long, value_name = "PCAP", help_heading = "Output")]
     frames_out: Option<PathBuf>,
     /// Write a line for each operation
@@ -158,7 +158,7 @@ pub struct Sim {
     /// Show these rows' stages from submission to completion; rows count from 0
     #[arg(long, value_name = "ROW,...", value_delimiter = ',', help_heading = "Output")]
     stages: Vec<usize>,
-    /// Write each block that node 0 sends, scrambled
+    /// Write each block that node 0 sends after reset, scrambled, for `edm decode`; cycle 0 follows the first `bring_up_cycles` lines
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     wire: Option<PathBuf>,
     /// Another sender for --wire: a node, or a port of the switch
@@ -170,7 +170,7 @@ pub struct Sim {
     /// Write a waveform, and saved views for GTKWave and Surfer beside it
     #[arg(long, value_name = "FILE", help_heading = "Output")]
     vcd: Option<PathBuf>,
-    /// Keep only these cycles in the waveform
+    /// Keep only these cycles in the waveform, both included; either may be left out
     #[arg(long, value_name = "FROM..TO", requires = "vcd", help_heading = "Output")]
     vcd_window: Option<Window>,
     /// Start the waveform, and count its window, from reset

@@ -2,7 +2,6 @@
 
 mod folder;
 
-use edm_testbench::have_tool;
 use folder::Folder;
 use serde_json::Value;
 
@@ -95,19 +94,6 @@ fn a_traces_messages_are_measured_whole_and_its_name_stays_text() {
     assert_eq!((&row["trace"], &row["messages"]), (&"a|<b>".into(), &3.into()));
     assert!(number(row, "max") > 70_000.0 / 8.0, "{row}");
     assert!(folder.text("bench.md").contains(r"| a\|\<b> |"));
-}
-
-#[test]
-fn the_scheduler_grows_with_its_ports() {
-    if !have_tool("yosys") || !have_tool("nextpnr-ice40") {
-        return;
-    }
-    let (ports, count) = if edm_testbench::is_full() { ("2,3", 2) } else { ("2", 1) };
-    let report = Folder::new("bench").json(&format!("scheduler --device hx8k --ports {ports}"));
-    let rows = rows(&report, "scheduler");
-    assert_eq!(rows.len(), count);
-    assert!(rows.iter().all(|row| number(row, "lut4s") > 100.0 && number(row, "fmax_mhz") > 50.0));
-    assert!(rows.is_sorted_by(|a, b| number(a, "lut4s") < number(b, "lut4s")));
 }
 
 #[test]

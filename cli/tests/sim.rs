@@ -34,7 +34,8 @@ fn the_demo_shows_reads_writes_reflects_and_preempted_frames() {
     for word in ["placed", "ok", "committed", "gtkwave out/demo.vcd out/demo.gtkw", "Passed"] {
         assert!(summary.contains(word), "{word} is not in:\n{summary}");
     }
-    assert!(!summary.contains("preemptions 0"), "{summary}");
+    assert!(summary.contains("preemptions ") && !summary.contains("crc_errors"), "{summary}");
+    assert!(summary.contains("Configuration: default, with ports=2\n"), "{summary}");
     let vcd = folder.text("out/demo.vcd");
     let texts =
         ["sMS ", "sMD ", "sMT ", "sN ", "sG ", "sframe ", "swrite,tag2,chunk0 ", "scommitted,tag"];
@@ -49,6 +50,14 @@ fn the_demo_shows_reads_writes_reflects_and_preempted_frames() {
         assert!(vcd.contains(&format!(" {} $end", path.rsplit('.').next().unwrap())), "{path}");
         assert!(sucl.contains(&format!("variable_add {path}\n")), "{path}");
     }
+}
+
+#[test]
+fn a_fault_that_comes_too_late_or_adds_nodes_draws_a_warning() {
+    let warnings = |arguments| folder_with(WORKLOAD).json(arguments)["warnings"].to_string();
+    assert_eq!(warnings("w.csv --drop node1@3"), "[]");
+    assert!(warnings("w.csv --drop node1@90000").contains("before the fault of cycle 90000"));
+    assert!(warnings("w.csv --drop node2@3").contains("no row does, so this run has 3 nodes"));
 }
 
 #[test]

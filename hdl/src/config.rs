@@ -192,7 +192,14 @@ impl Config {
         within("address_bits", settings.address_bits, 8..=40)?;
         power_of_two("max_length", settings.max_length, settings.chunk_bytes..=65_536)?;
         // A guard lasts an eighth of the timeout at least, and one range must be read back within that.
-        power_of_two("timeout", settings.timeout, (4 * settings.max_length).max(2048)..=1 << 30)?;
+        power_of_two("timeout", settings.timeout, 2048..=1 << 30)?;
+        if settings.timeout < 4 * settings.max_length {
+            return Err(ConfigError(format!(
+                "`timeout` is {}, and must be at least {}, which is 4 × `max_length`",
+                settings.timeout,
+                4 * settings.max_length
+            )));
+        }
         within("ber_window", settings.ber_window, 256..=1 << 24)?;
         within("ber_limit", settings.ber_limit, 1..=255)?;
         if settings.frame_buffer > 0 {

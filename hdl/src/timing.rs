@@ -4,7 +4,7 @@ use crate::Config;
 use crate::link::LANE_LATENCY;
 use crate::node::{FETCH_AHEAD, batch};
 use crate::switch::inner::{
-    DEBT_BITS, EGRESS_FULL, FEW_PORTS, LONG_DEBT, MOST_AGED, fcfs_patience, has_egress_queue,
+    DEBT_BITS, FEW_PORTS, LONG_DEBT, MOST_AGED, egress_limit, fcfs_patience, has_egress_queue,
     is_contended, order_patience, patience,
 };
 
@@ -183,7 +183,7 @@ impl SwitchTiming {
             eager_interval: 6,
             eager_gap: 4,
             order_patience: order_patience(config) as u64,
-            egress_depth: if has_queue { EGRESS_FULL + 3 } else { 2 },
+            egress_depth: if has_queue { egress_limit(ports) + 3 } else { 2 },
         }
     }
 }

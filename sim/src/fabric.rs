@@ -1,11 +1,14 @@
 //! The seam between a fabric and all that drives and checks it.
 
-use crate::{Op, Status};
+use crate::{Op, Row, Status};
 use anyhow::Result;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
+
+/// What is wrong with a frame that its port has ended with an error character.
+pub const MARKED_BAD: &str = "an error character";
 
 /// Nodes with their memories and applications, and whatever joins them.
 ///
@@ -42,6 +45,19 @@ pub struct Command {
     pub key: u8,
     /// The bytes to write, those that a reflect expects, or an atomic's operands.
     pub data: Arc<[u8]>,
+}
+
+impl Command {
+    /// A row as a command under `tag`, for those who drive a fabric themselves. Data that the row
+    /// leaves open is zeros.
+    pub fn new(tag: usize, row: &Row) -> Self {
+        Self::carrying(tag, row, row.payload(|_| {}))
+    }
+
+    pub(crate) fn carrying(tag: usize, row: &Row, data: Vec<u8>) -> Self {
+        let Row { op, target, address, length, key, .. } = *row;
+        Self { tag, op, target, address, length, key, data: data.into() }
+    }
 }
 
 /// One end of a node's cable.

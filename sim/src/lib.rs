@@ -17,6 +17,7 @@
 //! interface, and may change in any release.
 
 pub mod bench;
+mod block;
 #[doc(hidden)]
 pub mod board;
 mod cabled;
@@ -29,17 +30,15 @@ mod device;
 mod fabric;
 #[doc(hidden)]
 pub mod files;
-mod group;
 mod input;
 mod issuer;
-mod lanes;
 mod model;
-mod region;
 mod report;
 mod scenario;
 mod scoreboard;
 mod simulation;
 mod sparse;
+mod split;
 mod stages;
 mod wave;
 pub mod workload;
@@ -50,13 +49,14 @@ pub use device::Device;
 pub use device::Engine;
 pub use edm_hdl::wire::Status;
 pub use fabric::{Command, End, Event, Fabric};
-pub use group::Group;
-pub use lanes::{Flow, lane_of};
 pub use model::Model;
-pub use region::Region;
 pub use report::{FrameCounts, Record, Report};
-pub use scenario::{Core, Fault, Frames, Scenario, UserPort, Verdict};
+pub use scenario::{
+    Core, Fault, Flow, Frames, Group, Region, Scenario, UserPort, Verdict, lane_of,
+};
 pub use scoreboard::Failure;
 pub use simulation::{Simulation, simulate};
+#[doc(hidden)]
+pub use split::Split;
 pub use wave::{WaveOptions, Window};
 pub use workload::{Op, Row};

@@ -1,7 +1,7 @@
 //! Runs the benches in `testbench/cocotb/` under Icarus.
 
-use crate::tools::{find_tool, seed};
-use crate::{have_tool, run};
+use crate::run;
+use crate::tools::{seed, tool};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
@@ -42,11 +42,10 @@ impl Cocotb {
         self.source(file)
     }
 
-    /// Runs the named tests, and panics unless each exists and passes. Returns the log, or nothing
-    /// if a tool is missing and the test should skip.
-    pub fn run(&self, tests: &[&str]) -> Option<String> {
+    /// Runs the named tests, and panics unless each exists and passes. Returns the log.
+    pub fn run(&self, tests: &[&str]) -> String {
         assert!(!tests.is_empty(), "name the tests to run");
-        let config = find_tool("cocotb-config").filter(|_| have_tool("iverilog"))?;
+        let config = tool("cocotb-config");
         let python = run(Command::new(config).arg("--python-bin"));
         let log = run(Command::new(python.trim())
             .arg(Path::new(BENCHES).join("run.py"))
@@ -59,7 +58,7 @@ impl Cocotb {
         for test in tests {
             assert!(has_passed(&log, test), "{log}\n`{test}` failed, or didn't run");
         }
-        Some(log)
+        log
     }
 }
 

@@ -15,4 +15,4 @@ pub mod transcoder;
 pub use bench::Bench;
 pub use cocotb::Cocotb;
 pub use proof::Proof;
-pub use tools::{find_tool, have_tool, is_full, run, seeded, shared};
+pub use tools::{have_tool, is_full, run, seeded, shared, tool};

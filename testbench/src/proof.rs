@@ -3,7 +3,7 @@
 //! yosys turns a core and its harness into an and-inverter graph. ABC then finds an inductive
 //! invariant that implies every assertion, or else the inputs that break one.
 
-use crate::{have_tool, is_full, run};
+use crate::{is_full, run};
 use edm_hdl::prelude::Block;
 use edm_hdl::verilog;
 use std::path::Path;
@@ -83,7 +83,7 @@ impl Proof {
     /// Panics unless every assertion holds for ever, and every cover can be reached under the same
     /// assumptions.
     pub fn holds(&self) {
-        let Some(folder) = self.prepare() else { return };
+        let folder = self.prepare();
         let (name, covers) = (&self.name, self.labels("cover"));
         assert!(!self.labels("assert").is_empty(), "{name} asserts nothing");
         assert!(!covers.is_empty(), "{name} has no cover to show that its assumptions can be met");
@@ -121,7 +121,7 @@ impl Proof {
         let name = &self.name;
         assert!(self.design.contains(right), "{name}: the Verilog has no `{right}`");
         let broken = Self { design: self.design.replace(right, wrong), ..self.clone() };
-        let Some(folder) = broken.prepare() else { return };
+        let folder = broken.prepare();
         broken.yosys(&folder, &graph(assertion, &all_but(assertion)));
         let log = abc(&folder, assertion, self.search());
         assert!(is_broken(&log), "{name}: {assertion} misses `{wrong}`:\n{log}");
@@ -154,11 +154,8 @@ impl Proof {
         self.harness().lines().filter_map(label).collect()
     }
 
-    /// A folder with the sources, unless the tools are missing. `EDM_KEEP` keeps it.
-    fn prepare(&self) -> Option<TempDir> {
-        if !have_tool("yosys") || !have_tool("yosys-abc") {
-            return None;
-        }
+    /// A folder with the sources. `EDM_KEEP` keeps it.
+    fn prepare(&self) -> TempDir {
         let mut folder = tempfile::tempdir().expect("a temporary folder");
         if std::env::var_os("EDM_KEEP").is_some() {
             folder.disable_cleanup(true);
@@ -170,7 +167,7 @@ impl Proof {
         {
             std::fs::write(folder.path().join(name), text).expect("a temporary file");
         }
-        Some(folder)
+        folder
     }
 
     /// Flattens the design, and then runs `rest`. `check` refuses a wire that nothing drives.

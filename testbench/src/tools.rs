@@ -5,23 +5,26 @@ use rand_chacha::ChaCha8Rng;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Whether a program is on the path. If it isn't, the test should skip what needs it; under `make`,
-/// which sets `EDM_REQUIRE_TOOLS`, this fails instead.
+/// Whether a program is installed, for a test that can do its work without it. A test that can't is either
+/// ignored by `build.rs`, or fails. Under `make`, which sets `EDM_REQUIRE_TOOLS`, a missing program always fails.
 pub fn have_tool(name: &str) -> bool {
+    if std::env::var_os("EDM_REQUIRE_TOOLS").is_some() {
+        tool(name);
+    }
     find_tool(name).is_some()
 }
 
-/// As [`have_tool`], with the program's path. What `make` installed into `.tools/` goes first.
-pub fn find_tool(name: &str) -> Option<PathBuf> {
+/// The path of a program that must be installed.
+pub fn tool(name: &str) -> PathBuf {
+    find_tool(name).unwrap_or_else(|| panic!("{name} is not installed; `make test` installs it"))
+}
+
+/// What `make` installed into `.tools/` goes first.
+fn find_tool(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let local = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.tools/bin");
     let folders = std::iter::once(local).chain(std::env::split_paths(&path));
-    let found = folders.map(|folder| folder.join(name)).find(|file| file.is_file());
-    if found.is_none() {
-        assert!(std::env::var_os("EDM_REQUIRE_TOOLS").is_none(), "{name} is not installed");
-        eprintln!("skipped: {name} is not installed");
-    }
-    found
+    folders.map(|folder| folder.join(name)).find(|file| file.is_file())
 }
 
 /// Whether to run the large cases too, as `make verify` asks through `EDM_FULL`.

@@ -7,7 +7,7 @@ mod ports;
 
 pub use bench::bench;
 pub use interfaces::attributes;
-pub use ports::{instance, table};
+pub use ports::{instance, meaning, table};
 
 use crate::Core;
 

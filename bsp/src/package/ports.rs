@@ -50,7 +50,9 @@ fn clock(core: Core, port: &Port, ports: &[Port]) -> String {
     }
 }
 
-fn meaning(pin: &str, config: &Config) -> &'static str {
+/// What the port of this name carries.
+pub fn meaning(name: &str, config: &Config) -> &'static str {
+    let pin = split(name).1;
     // What the transceiver's pins carry depends on the configuration.
     match (pin, config.gearbox, config.bit_reverse) {
         ("serdes_tx_data" | "serdes_rx_data", true, false) => "64 bits of the line; bit 0 is first",
@@ -72,7 +74,7 @@ fn meaning(pin: &str, config: &Config) -> &'static str {
 /// A page of Markdown with a row for each port.
 pub fn table(core: Core, config: &Config, module: &str, ports: &[Port]) -> String {
     let row = |port: &Port| {
-        let meaning = meaning(split(&port.name).1, config);
+        let meaning = meaning(&port.name, config);
         let rest = rest(port).filter(|_| port.is_input).map(|value| format!("`{value}`"));
         format!(
             "| `{}` | {} | {} | `{}` | {} | {meaning} |\n",
@@ -86,7 +88,7 @@ pub fn table(core: Core, config: &Config, module: &str, ports: &[Port]) -> Strin
     format!(
         "# The ports of {module}\n\n\
          EDM's {core} core. A value moves in each cycle in which a `valid` and its `ready` are both high,\n\
-         and `valid` never waits for `ready`.\n\n\
+         and `valid` never waits for `ready`. A `stat_` output is high for one cycle for each event.\n\n\
          | Port | Direction | Bits | Clock | If unused | Meaning |\n|---|---|---|---|---|---|\n{}",
         ports.iter().map(row).collect::<String>()
     )

@@ -2,7 +2,7 @@
 
 use crate::{edm, expect};
 use edm_bsp::Board;
-use edm_testbench::{have_tool, is_full};
+use edm_testbench::is_full;
 use serde_json::{Value, json};
 use serialport::{SerialPort, TTYPort};
 use std::io::{BufRead, BufReader, Write};
@@ -62,9 +62,6 @@ fn kinds(listing: &Value) -> Vec<&str> {
 
 #[test]
 fn every_command_works_on_the_simulated_board() {
-    if !have_tool("verilator") {
-        return;
-    }
     // The Cu with atomics, which the bridge's tests build too.
     let config = json!(Board::Cu.config().with(|settings| settings.atomics = true).unwrap());
     let keys = config.as_object().unwrap().iter().map(|(key, value)| format!("{key} = {value}\n"));
@@ -146,9 +143,6 @@ fn every_command_works_on_the_simulated_board() {
 #[test]
 #[ignore = "it is long, so it is left to `make verify`"]
 fn the_four_nodes_of_the_ulx3s_reach_each_other() {
-    if !have_tool("verilator") {
-        return;
-    }
     let board = Simulated::start("--board ulx3s", tempfile::tempdir().unwrap());
     assert_eq!(board.json("self-test")["passed"], true);
     board.json("counters --clear");
@@ -168,7 +162,7 @@ fn one_command_runs_on_a_board_of_its_own_with_rust_alone() {
     let mut command = edm(".", "board --simulate --board cu-scheduler info");
     let (out, _) = expect(0, command.env("PATH", ""));
     assert_eq!(out, "the cu-scheduler image, at 50 MHz\n  self-test      passed\n");
-    if is_full() && have_tool("verilator") {
+    if is_full() {
         let (_, error) = expect(2, &mut edm(".", "board --simulate swap 0 0"));
         assert!(error.contains("the cu image has no atomics"), "{error}");
     }

@@ -5,7 +5,7 @@ use edm_hdl::assembly::{Assembly, Core};
 use edm_hdl::prelude::*;
 use edm_hdl::verilog::{self, Port};
 use edm_hdl::{Config, link::Phy, node::Node, pcs::Pcs, switch::Scheduler, switch::Switch};
-use edm_testbench::{have_tool, run, seeded};
+use edm_testbench::{run, seeded};
 use rand::Rng;
 use std::path::Path;
 use std::process::Command;
@@ -195,38 +195,31 @@ fn all_cores_share_one_project_and_run_as_in_rust_in_icarus_and_verilator() {
             assert!(through == files.len() && !log.contains("differs"), "{preset}:\n{log}");
         };
 
-        if have_tool("iverilog") {
-            let top = format!("initial repeat (2 * {CYCLES}) #1 clk = !clk;");
-            write(
-                "top.v",
-                &format!("{timescale}\nmodule top; reg clk = 0; all all(clk); {top} endmodule\n"),
-            );
-            assert_eq!(tool("iverilog", "-g2005 -o run top.v all.v", &files), "");
-            assert_same(tool("vvp", "-n run", &[]));
+        let top = format!("initial repeat (2 * {CYCLES}) #1 clk = !clk;");
+        write(
+            "top.v",
+            &format!("{timescale}\nmodule top; reg clk = 0; all all(clk); {top} endmodule\n"),
+        );
+        assert_eq!(tool("iverilog", "-g2005 -o run top.v all.v", &files), "");
+        assert_same(tool("vvp", "-n run", &[]));
+        for file in &files {
+            assert_eq!(tool("verilator", "--lint-only", std::slice::from_ref(file)), "");
         }
-        if have_tool("verilator") {
-            for file in &files {
-                assert_eq!(tool("verilator", "--lint-only", std::slice::from_ref(file)), "");
-            }
-            write(
-                "main.cpp",
-                &format!(
-                    "#include \"Vall.h\"\ndouble sc_time_stamp() {{ return 0; }}\nint main() {{ Vall all; \
+        write(
+            "main.cpp",
+            &format!(
+                "#include \"Vall.h\"\ndouble sc_time_stamp() {{ return 0; }}\nint main() {{ Vall all; \
                      for (int i = 0; i < 2 * {CYCLES}; i++) {{ all.clk = i & 1; all.eval(); }} }}\n"
-                ),
-            );
-            let build = "--cc --exe --build -j 2 -MAKEFLAGS OPT_FAST=-O0 -MAKEFLAGS OPT_GLOBAL=-O0";
-            tool("verilator", &format!("{build} --top-module all all.v main.cpp"), &files);
-            assert_same(tool(folder.path().join("obj_dir/Vall").to_str().unwrap(), "", &[]));
-        }
+            ),
+        );
+        let build = "--cc --exe --build -j 2 -MAKEFLAGS OPT_FAST=-O0 -MAKEFLAGS OPT_GLOBAL=-O0";
+        tool("verilator", &format!("{build} --top-module all all.v main.cpp"), &files);
+        assert_same(tool(folder.path().join("obj_dir/Vall").to_str().unwrap(), "", &[]));
     }
 }
 
 #[test]
 fn each_core_synthesizes_without_a_latch_a_loop_or_a_loose_wire() {
-    if !have_tool("yosys") {
-        return;
-    }
     for preset in presets() {
         let folder = tempfile::tempdir().unwrap();
         for (name, _) in cores(preset) {
@@ -252,9 +245,5 @@ fn two_sizes_of_one_core_share_a_project_under_their_own_names() {
         assert!(modules.all(|module| module.starts_with(&format!("{name}_"))));
         assert_eq!(text.contains("port2_serdes_tx_data"), ports > 2);
     }
-    if have_tool("iverilog") {
-        run(Command::new("iverilog")
-            .args(["-o", "both", "leaf.v", "spine.v"])
-            .current_dir(&folder));
-    }
+    run(Command::new("iverilog").args(["-o", "both", "leaf.v", "spine.v"]).current_dir(&folder));
 }

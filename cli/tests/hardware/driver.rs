@@ -1,7 +1,6 @@
 //! The driver's failure paths with fake tools, and its figures with real ones.
 
 use crate::{edm, expect};
-use edm_testbench::have_tool;
 use serde_json::{Value, json};
 use std::process::Command;
 use tempfile::TempDir;
@@ -252,9 +251,8 @@ fn the_area_bench_fits_the_chosen_rows_each_in_its_own_configuration() {
     assert_eq!(report["tables"]["area"]["rows"], json!([row("phy"), row("phy-crossing")]));
     assert_eq!(report["setup"], json!({ "config": edm_hdl::Config::default() }));
     let (plain, crossing) = progress.split_once("row 2 of 2, phy-crossing").unwrap();
-    assert!(plain.contains("crossing=false") && crossing.contains("crossing=true"), "{progress}");
-    let tags = format!(" tags={} ", edm_hdl::Config::default().tags);
-    assert!(plain.contains(&tags), "{progress}");
+    assert!(plain.contains(" default\n"), "{progress}");
+    assert!(crossing.contains(" default, with crossing=true\n"), "{progress}");
 }
 
 #[test]
@@ -269,10 +267,19 @@ fn a_row_that_fails_fails_the_area_bench_and_costs_no_other_row() {
 }
 
 #[test]
+fn the_scheduler_grows_with_its_ports() {
+    let (ports, count) = if edm_testbench::is_full() { ("2,3", 2) } else { ("2", 1) };
+    let bench = format!("bench scheduler --device hx8k --ports {ports} --json");
+    let report: Value = serde_json::from_str(&expect(0, &mut edm(".", &bench)).0).unwrap();
+    let rows = report["tables"]["scheduler"]["rows"].as_array().unwrap();
+    let number = |row: &Value, key: &str| row[key].as_f64().unwrap();
+    assert_eq!(rows.len(), count);
+    assert!(rows.iter().all(|row| number(row, "lut4s") > 100.0 && number(row, "fmax_mhz") > 50.0));
+    assert!(rows.is_sorted_by(|a, b| number(a, "lut4s") < number(b, "lut4s")));
+}
+
+#[test]
 fn a_real_fit_counts_the_core_and_names_its_slowest_path() {
-    if !have_tool("yosys") || !have_tool("nextpnr-ice40") {
-        return;
-    }
     let (out, _) = expect(0, &mut edm(".", "fit scheduler --config cu --device hx8k --json"));
     let report: Value = serde_json::from_str(&out).unwrap();
     let number = |pointer| report.pointer(pointer).unwrap().as_f64().unwrap();
@@ -284,9 +291,6 @@ fn a_real_fit_counts_the_core_and_names_its_slowest_path() {
 
 #[test]
 fn a_fit_of_one_block_lists_its_areas_and_every_register_that_misses_the_clock() {
-    if !have_tool("yosys") || !have_tool("nextpnr-ice40") {
-        return;
-    }
     let fit =
         "fit switch --config cu --block native.ports0.ingress --device hx8k --require 400 --json";
     let (out, _) = expect(1, &mut edm(".", fit));

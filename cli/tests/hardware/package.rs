@@ -1,7 +1,7 @@
 //! What `edm verilog` writes beside a core, in the tools of whoever adopts it.
 
 use crate::{edm, expect};
-use edm_testbench::{find_tool, have_tool, is_full, run};
+use edm_testbench::{is_full, run, tool};
 use std::path::Path;
 use std::process::Command;
 
@@ -28,10 +28,7 @@ fn simulate(folder: &Path) -> (bool, String) {
 
 #[test]
 fn fusesoc_lints_and_simulates_a_core_in_an_empty_folder() {
-    let Some(fusesoc) = find_tool("fusesoc") else { return };
-    if !have_tool("iverilog") || !have_tool("verilator") {
-        return;
-    }
+    let fusesoc = tool("fusesoc");
     let all = ["default", "full"].into_iter().flat_map(|preset| CORES.map(|core| (core, preset)));
     for (core, preset) in if is_full() { all.collect() } else { vec![("phy", "drop-in")] } {
         let (folder, empty) = (exported(core, preset), tempfile::tempdir().unwrap());
@@ -47,9 +44,6 @@ fn fusesoc_lints_and_simulates_a_core_in_an_empty_folder() {
 
 #[test]
 fn each_bench_passes_on_its_core_and_fails_on_a_broken_one() {
-    if !have_tool("iverilog") {
-        return;
-    }
     let axi = "axi_subordinate = true\naxi_manager = true\ntags = 8\n";
     let registers = format!("{axi}registers = true\ncrossing = true\ngearbox = true");
     let link_reset = format!("{axi}registers = true\nlink_reset = true");
@@ -97,10 +91,8 @@ fn the_template_compiles_and_the_table_gives_each_port_its_clock_and_meaning() {
         }
         let user = "`timescale 1ns / 1ps\n`default_nettype none\nmodule user;\n`include \"ip/mine.veo\"\nendmodule\n";
         std::fs::write(folder.path().join("user.v"), user).unwrap();
-        if have_tool("iverilog") {
-            let arguments = ["-Wportbind", "-o", "user", "user.v", "ip/mine.v"];
-            assert_eq!(run(Command::new("iverilog").args(arguments).current_dir(&folder)), "");
-        }
+        let arguments = ["-Wportbind", "-o", "user", "user.v", "ip/mine.v"];
+        assert_eq!(run(Command::new("iverilog").args(arguments).current_dir(&folder)), "");
     }
 }
 
@@ -122,9 +114,6 @@ fn the_table_gives_the_transceivers_pins_as_they_are_configured() {
 
 #[test]
 fn synth_xilinx_takes_each_core_and_infers_its_block_rams() {
-    if !have_tool("yosys") {
-        return;
-    }
     let mut cases = vec![("phy", "frame_buffer = 2048", true)];
     if is_full() {
         let plain = CORES.map(|core| (core, "default", matches!(core, "node" | "switch")));

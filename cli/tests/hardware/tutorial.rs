@@ -1,7 +1,7 @@
 //! The code and the commands of `docs/start/tutorial.md`.
 
 use crate::{edm, expect};
-use edm_testbench::{have_tool, run};
+use edm_testbench::run;
 use std::path::Path;
 use std::process::Command;
 
@@ -25,9 +25,6 @@ fn simulate(folder: &Path, change: (&str, &str)) -> String {
 
 #[test]
 fn the_first_write_is_placed_and_each_mistake_has_the_symptom_that_the_page_gives() {
-    if !have_tool("iverilog") {
-        return;
-    }
     let folder = tempfile::tempdir().unwrap();
     expect(0, &mut edm(&folder, blocks("sh")[0].trim().strip_prefix("edm ").unwrap()));
     let printed = simulate(folder.path(), ("", ""));

@@ -2,7 +2,7 @@
 
 use crate::package::{CORES, exported};
 use edm_hdl::common::{Table, Word};
-use edm_testbench::{Bench, have_tool, run};
+use edm_testbench::{Bench, run};
 use std::collections::BTreeMap;
 use std::process::Command;
 
@@ -88,7 +88,7 @@ fn each_clock_reset_and_axi_pin_has_the_attributes_of_vivado() {
             assert_eq!(!line.is_empty(), is_axi || ["clk", "rst", "irq"].contains(&last), "{port}");
             assert_eq!(line.contains("\"POLARITY ACTIVE_HIGH\""), last == "rst", "{port}");
         }
-        if config == planes && have_tool("verilator") {
+        if config == planes {
             let arguments = ["--lint-only", "-Wall", "ip/mine.v"];
             assert_eq!(run(Command::new("verilator").args(arguments).current_dir(&folder)), "");
         }

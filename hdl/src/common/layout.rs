@@ -1,7 +1,7 @@
 //! Values with named fields or named codes that convert to and from plain bits.
 
 use super::Word;
-use rust_hdl::core::prelude::Clock;
+use rust_hdl::core::prelude::{Clock, TypeDescriptor};
 
 /// A value as the bits that carry it. Only the low 128 bits of a wider layout take part.
 pub trait Pack: Copy {
@@ -9,6 +9,21 @@ pub trait Pack: Copy {
     fn pack(self) -> u128;
     /// The value that the low bits stand for.
     fn unpack(bits: u128) -> Self;
+}
+
+/// The fields of a layout from bit 0, or the values of a code from 0, with their documentation. The manual's
+/// tables of the wire are made from these.
+#[doc(hidden)]
+pub trait Documented {
+    const ENTRIES: &[Entry];
+}
+
+#[doc(hidden)]
+pub struct Entry {
+    pub name: &'static str,
+    pub doc: &'static str,
+    /// The type of a field.
+    pub descriptor: Option<fn() -> TypeDescriptor>,
 }
 
 impl Pack for bool {
@@ -52,12 +67,20 @@ impl<const N: usize> Pack for Word<N> {
 #[macro_export]
 macro_rules! layout {
     ($($(#[$meta:meta])* $vis:vis struct $name:ident {
-        $($(#[$field_meta:meta])* $field:ident: $type:ty,)*
+        $($(#[doc = $doc:literal])* $field:ident: $type:ty,)*
     })*) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, LogicStruct)]
         $vis struct $name {
-            $($(#[$field_meta])* pub $field: $type,)*
+            $($(#[doc = $doc])* pub $field: $type,)*
+        }
+
+        impl $crate::common::Documented for $name {
+            const ENTRIES: &[$crate::common::Entry] = &[$($crate::common::Entry {
+                name: stringify!($field),
+                doc: concat!($($doc),*),
+                descriptor: Some(<$type as Synth>::descriptor),
+            }),*];
         }
 
         #[allow(unused_assignments)]
@@ -97,12 +120,20 @@ macro_rules! layout {
 #[macro_export]
 macro_rules! codes {
     ($($(#[$meta:meta])* $vis:vis enum $name:ident {
-        $($(#[$variant_meta:meta])* $variant:ident,)*
+        $($(#[doc = $doc:literal])* $variant:ident,)*
     })*) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, LogicState)]
         $vis enum $name {
-            $($(#[$variant_meta])* $variant,)*
+            $($(#[doc = $doc])* $variant,)*
+        }
+
+        impl $crate::common::Documented for $name {
+            const ENTRIES: &[$crate::common::Entry] = &[$($crate::common::Entry {
+                name: stringify!($variant),
+                doc: concat!($($doc),*),
+                descriptor: None,
+            }),*];
         }
 
         $crate::inventory::submit!($crate::common::Codes(<$name as Synth>::descriptor));

@@ -44,6 +44,8 @@ pub use fifo::Fifo;
 pub(crate) use gather::Gather;
 pub use layout::Pack;
 #[doc(hidden)]
+pub use layout::{Documented, Entry};
+#[doc(hidden)]
 pub use lut_fifo::LutFifo;
 #[doc(hidden)]
 pub use memory::{Ram, Table, WideRam};

@@ -24,7 +24,7 @@ pub(crate) use credit::Lender;
 pub use credit::{Advertiser, Allowance, CreditRx, CreditTx};
 #[doc(hidden)]
 pub use lanes::{Endpoint, LaneSizes};
-pub(crate) use lanes::{Filing, FlowControl, Parser, Queues, Shorts, ShortsSide};
+pub(crate) use lanes::{FlowControl, FrameWrites, Parser, Queues, Shorts, ShortsSide};
 #[doc(hidden)]
 pub use negotiation::{KEEPALIVE_PERIOD, Negotiation};
 pub use phy::{LANE_LATENCY, Phy};

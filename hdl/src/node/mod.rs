@@ -22,7 +22,7 @@ pub use link::SWITCH_REPORT_EXPONENT;
 pub(crate) use link::batch;
 pub use ports::*;
 #[doc(hidden)]
-pub use reduction::{Delegate, RoundCounter};
+pub use reduction::{ReductionEngine, RoundCounter};
 
 /// The inner blocks that are tested alone.
 #[doc(hidden)]
@@ -45,7 +45,7 @@ use initiator::{Outcomes, Report, SharedInitiator, Stripes};
 use link::Ends;
 use plane::Plane;
 use records::Completion;
-use reduction::{Mandate, Usher};
+use reduction::{CommandDemux, ReductionBus};
 use statistics::{Events, Statistics};
 use target::{Answer, Guarding, Queuing, Reads, SharedTarget};
 use transport::{Call, Recovery, Sessions};
@@ -117,7 +117,7 @@ pub struct Node {
     target: SharedTarget,
     statistics: Statistics,
     sessions: Vec<Sessions>,
-    usher: Vec<Usher>,
+    command_demux: Vec<CommandDemux>,
     recovers: Param<bool>,
     reduces: Param<bool>,
     has_planes: Param<bool>,
@@ -154,7 +154,7 @@ impl Node {
             target: SharedTarget::new(config),
             statistics: Statistics::new(planes),
             sessions: optional(config.recovery, || Sessions::new(config)),
-            usher: optional(config.groups > 0, || Usher::new(config)),
+            command_demux: optional(config.groups > 0, || CommandDemux::new(config)),
             recovers: Param::new(config.recovery),
             reduces: Param::new(config.groups > 0),
             has_planes: Param::new(planes > 1),
@@ -297,24 +297,34 @@ impl Logic for Node {
 
         // Reductions are a stage between the user and the initiator.
         if self.reduces.val() {
-            clock!(self, clk, usher[0]);
-            self.usher[0].reset.next = self.rst.val();
-            CommandPort::link(&mut self.cmd, &mut self.usher[0].cmd);
-            CommandPort::join(&mut self.initiator.cmd, &mut self.usher[0].native_cmd);
-            self.usher[0].native_owned.next = self.initiator.claimed.val();
-            self.initiator.owned.next = self.usher[0].owned.val();
-            Source::<Completion>::join(&mut self.usher[0].finish, &mut self.initiator.others[0]);
-            self.usher[0].done.next = self.initiator.done.valid.val() && self.done.ready.val();
-            self.usher[0].done_tag.next = self.initiator.done.tag.val();
-            self.usher[0].native_repeats.next = self.statistics.out.val().retransmission;
-            self.stat_retransmissions.next = self.usher[0].repeats.val();
+            clock!(self, clk, command_demux[0]);
+            self.command_demux[0].reset.next = self.rst.val();
+            CommandPort::link(&mut self.cmd, &mut self.command_demux[0].cmd);
+            CommandPort::join(&mut self.initiator.cmd, &mut self.command_demux[0].native_cmd);
+            self.command_demux[0].native_owned.next = self.initiator.claimed.val();
+            self.initiator.owned.next = self.command_demux[0].owned.val();
+            Source::<Completion>::join(
+                &mut self.command_demux[0].finish,
+                &mut self.initiator.others[0],
+            );
+            self.command_demux[0].done.next =
+                self.initiator.done.valid.val() && self.done.ready.val();
+            self.command_demux[0].done_tag.next = self.initiator.done.tag.val();
+            self.command_demux[0].native_repeats.next = self.statistics.out.val().retransmission;
+            self.stat_retransmissions.next = self.command_demux[0].repeats.val();
             for i in 0..self.plane.len() {
-                Mandate::join(&mut self.plane[i].mandate[0], &mut self.usher[0].planes[i]);
-                ReadDataPort::join(&mut self.plane[i].rdata, &mut self.usher[0].native_rdata[i]);
+                ReductionBus::join(
+                    &mut self.plane[i].reduction_bus[0],
+                    &mut self.command_demux[0].planes[i],
+                );
+                ReadDataPort::join(
+                    &mut self.plane[i].rdata,
+                    &mut self.command_demux[0].native_rdata[i],
+                );
             }
-            ReadDataPort::link(&mut self.rdata, &mut self.usher[0].rdata[0]);
+            ReadDataPort::link(&mut self.rdata, &mut self.command_demux[0].rdata[0]);
             for i in 0..self.plane_rdata.len() {
-                ReadDataPort::link(&mut self.plane_rdata[i], &mut self.usher[0].rdata[i]);
+                ReadDataPort::link(&mut self.plane_rdata[i], &mut self.command_demux[0].rdata[i]);
             }
         } else {
             CommandPort::link(&mut self.cmd, &mut self.initiator.cmd);

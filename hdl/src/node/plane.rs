@@ -5,7 +5,7 @@ use super::initiator::{Initiator, Outcomes, Report, StripesSink};
 use super::link::{Ends, Link};
 use super::ports::{FetchPort, MemoryReadPort, MemoryWritePort, ReadDataPort, RegionPort};
 use super::records::{Arrival, Grant, Reception, Requests, Responses, SendCredits};
-use super::reduction::{Delegate, Mandate};
+use super::reduction::{ReductionBus, ReductionEngine};
 use super::statistics::Events;
 use super::target::{Answer, Guarding, LookupResult, Queuing, ReadsSide, Target};
 use super::transport::{Loss, Notices, Recovery};
@@ -50,13 +50,13 @@ pub struct Plane {
     pub answers: Source<Answer>,
     pub to_send: Sink<Short>,
     pub recovery: Vec<Recovery>,
-    pub mandate: Vec<Mandate>,
+    pub reduction_bus: Vec<ReductionBus>,
     pub events: Signal<Out, Events>,
     link: Link,
     initiator: Initiator,
     target: Target,
     notices: Vec<Notices>,
-    delegate: Vec<Delegate>,
+    reduction_engine: Vec<ReductionEngine>,
     recovers: Param<bool>,
     reduces: Param<bool>,
 }
@@ -66,12 +66,12 @@ impl Plane {
         let reduces = config.groups > 0;
         Self {
             recovery: many(config.recovery.into()),
-            mandate: many(reduces.into()),
+            reduction_bus: many(reduces.into()),
             link: Link::new(config),
             initiator: Initiator::new(config),
             target: Target::new(config),
             notices: optional(config.recovery, || Notices::new(config)),
-            delegate: optional(reduces, || Delegate::new(config)),
+            reduction_engine: optional(reduces, || ReductionEngine::new(config)),
             recovers: Param::new(config.recovery),
             reduces: Param::new(reduces),
             ..Self::default()
@@ -171,13 +171,16 @@ impl Logic for Plane {
         }
 
         if self.reduces.val() {
-            clock!(self, clock, delegate[0]);
-            self.delegate[0].reset.next = self.reset.val();
-            self.delegate[0].tick.next = self.tick.val();
-            Mandate::link(&mut self.mandate[0], &mut self.delegate[0].mandate);
-            Tap::join(&mut self.delegate[0].tap, &mut self.link.reductions[0]);
-            FetchPort::join(&mut self.initiator.fetch, &mut self.delegate[0].native_fetch);
-            FetchPort::link(&mut self.fetch, &mut self.delegate[0].fetch);
+            clock!(self, clock, reduction_engine[0]);
+            self.reduction_engine[0].reset.next = self.reset.val();
+            self.reduction_engine[0].tick.next = self.tick.val();
+            ReductionBus::link(
+                &mut self.reduction_bus[0],
+                &mut self.reduction_engine[0].reduction_bus,
+            );
+            Tap::join(&mut self.reduction_engine[0].tap, &mut self.link.reductions[0]);
+            FetchPort::join(&mut self.initiator.fetch, &mut self.reduction_engine[0].native_fetch);
+            FetchPort::link(&mut self.fetch, &mut self.reduction_engine[0].fetch);
         } else {
             FetchPort::link(&mut self.fetch, &mut self.initiator.fetch);
         }

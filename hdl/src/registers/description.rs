@@ -44,7 +44,7 @@ const PORT_STRIDE: usize = 0x100;
 fn identity(id: &[u8; 4], config: &Config) -> Group {
     let number = |text: &str| Origin::Constant(text.parse().expect("cargo gives a number"));
     let has = |name, bit, value: bool| {
-        field(name, bit, 1, Origin::Constant(value.into()), &format!("The key `{name}`"))
+        field(name, bit, 1, Origin::Constant(value.into()), "That setting")
     };
     let sizes = [
         ("ports", config.ports),
@@ -94,7 +94,7 @@ fn identity(id: &[u8; 4], config: &Config) -> Group {
             ],
         );
     (sizes.into_iter())
-        .fold(group, |group, (key, value)| group.constant(key, value, &format!("The key `{key}`")))
+        .fold(group, |group, (key, value)| group.constant(key, value, "That setting"))
 }
 
 /// A reason for a node's interrupt. Its bit is its position.

@@ -1,6 +1,6 @@
 //! The registers as a C header, and as the page of the manual.
 
-use super::map::{Access, Group, Map, Origin, VALUE};
+use super::map::{Access, Field, Group, Map, Origin, VALUE};
 use crate::Config;
 
 impl Map {
@@ -52,9 +52,9 @@ const INTRODUCTION: &str = "\
 # Registers
 
 With `registers = true`, a node and a switch have an AXI4-Lite port, `s_axil_`, with 16 bits of address
-and 32 of data. [axi.md](axi.md#registers) shows how to use it. `edm verilog` writes the same
+and 32 of data. [AXI](axi.md#registers) shows how to use it. `edm verilog` writes the same
 description as a C header and as JSON. This page is made from `hdl/src/registers/description.rs`, by
-`EDM_UPDATE=1 cargo test --test axi page`.
+`EDM_UPDATE=1 cargo test --test manual`.
 
 | Kind | Read | Write |
 |---|---|---|
@@ -90,8 +90,8 @@ fn table(group: &Group) -> String {
         stride => format!(" Number n is at these addresses plus n × {stride:#x}."),
     };
     let mut text = format!(
-        "\n### `{}`\n\n{}{repeats}\n\n| Address | Register | Kind | Bits | Field | Meaning |\n\
-         |---|---|---|---|---|---|\n",
+        "\n### `{}`\n\n{}{repeats}\n\n| Address | Register | Kind | Bits and their meaning |\n\
+         |---|---|---|---|\n",
         group.name, group.meaning
     );
     for register in &group.registers {
@@ -101,17 +101,20 @@ fn table(group: &Group) -> String {
             Access::ReadOnly => "RO",
             Access::Counter => "Count",
         };
-        let mut lead = format!("| {:#06x} | `{}` | {kind} |", register.address, register.name);
-        for field in &register.fields {
-            let bits = match field.width {
-                1 => field.low.to_string(),
-                width => format!("{}:{}", field.low + width - 1, field.low),
-            };
-            let name =
-                if field.name == VALUE { String::new() } else { format!(" `{}`", field.name) };
-            text += &format!("{lead} {bits} |{name} | {} |\n", field.meaning);
-            lead = "| | | |".into();
-        }
+        let fields: Vec<_> = register.fields.iter().map(field).collect();
+        let (address, name) = (register.address, &register.name);
+        text += &format!("| {address:#06x} | `{name}` | {kind} | {} |\n", fields.join("<br>"));
     }
     text
+}
+
+/// A field that fills its register shows neither bits nor a name.
+fn field(field: &Field) -> String {
+    let bits = match field.width {
+        32 => return field.meaning.to_string(),
+        1 => field.low.to_string(),
+        width => format!("{}:{}", field.low + width - 1, field.low),
+    };
+    let name = if field.name == VALUE { "" } else { field.name };
+    format!("`{name}[{bits}]` {}", field.meaning)
 }

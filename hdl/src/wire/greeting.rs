@@ -18,15 +18,17 @@ layout! {
     /// The payload of a greeting: a sequence ordered set with a reserved value, then four idles.
     pub struct Greeting {
         block_type: Word<8>,
-        /// The sender's port number.
+        /// A switch's port number. A node sends 0, or with `direct` 0x3E0 plus its id.
         number: Word<10>,
-        /// The sender has received a greeting since it gained block lock.
+        /// The sender has received a greeting since its last local fault.
         heard: bool,
-        /// In version 1: the sender's link is up, so it needs no answer. Now an end that is up doesn't greet.
+        /// 0. In version 1 it said that the sender was up.
         settled: bool,
-        /// The XOR of the three groups of four bits before it.
+        /// The XOR of the three groups of four bits before it
         check: Word<4>,
+        /// 0xC
         mark: Word<4>,
+        /// 2. A greeting with another version is not answered.
         version: Word<4>,
         o_code: Word<4>,
         idles: Word<28>,

@@ -26,15 +26,18 @@ layout! {
     /// A one-block message of the credit kind that belongs to a virtual lane.
     pub struct LaneCredit {
         kind: Kind,
-        /// In a credit, a bit for each of the first 15 queues: it has room up to `count`.
+        /// In a credit, a bit for each of destinations 0 to 14 that has room up to `count`
         open_low: Word<15>,
-        /// Always set. It is the top bit of `tag`, where the credit for granted chunks has 0.
+        /// Always 1. A credit for granted chunks has 0 here.
         is_lane: bool,
-        /// The same as `open_low`, for the last queue.
+        /// The same for destination 15
         open_high: bool,
         /// In a credit, the count that the sender may reach. In a report, the one that it has reached.
         count: Word<13>,
+        /// It comes from the lane's sender.
         is_report: bool,
+        /// 0 and 1 carry frames, and 2 eager writes. With no switch, 2 counts all write chunks, and 3 counts read
+        /// requests and has the words of a chunk in `open_low`.
         lane: Word<2>,
     }
 }

@@ -80,7 +80,7 @@ codes! {
         Reserved,
     }
 
-    /// How an operation ended. `docs/reference/node.md` says what each promises.
+    /// How an operation ended. `docs/guide/operations.md` says what each promises.
     pub enum Status {
         Ok,
         Placed,
@@ -106,28 +106,33 @@ layout! {
     pub struct Start {
         block_type: Word<8>,
         kind: Kind,
-        /// The destination on the way into the switch, the source on the way out.
+        /// The destination on the way into the switch, and the source on the way out. With no switch, bit 9 asks
+        /// the far node to send the message back.
         node: Word<10>,
+        /// The initiator's tag
         tag: Word<6>,
-        /// The number of the grant that this message uses or is. In a read request on its way into the
-        /// switch: the low bits of the span.
+        /// The number of the grant that this message uses or is. A read request brings bits 2:0 of its span to the
+        /// switch here.
         ticket: Word<5>,
         o_code: Word<4>,
-        /// Which chunk of the transfer this is. In a read request on its way into the switch: the
-        /// span over 8.
+        /// The chunk's index, or 0x7FF in an eager write. A read request brings the rest of its span to the switch
+        /// here.
         chunk: Word<11>,
+        /// What the message is for
         opcode: Opcode,
-        /// How many /MD/ blocks follow.
+        /// How many /MD/ blocks follow, with the header
         blocks: Word<6>,
+        /// A CRC-8, which each link checks
         check: Word<8>,
     }
 
     /// The first /MD/ of every message but a response. It names the whole transfer, not the chunk.
     pub struct Header {
+        /// The first byte
         address: Word<40>,
-        /// The length in bytes, less one.
+        /// The length in bytes, less one
         extent: Word<16>,
-        /// The key of the region that the transfer lies in.
+        /// The region's key
         key: Word<8>,
     }
 
@@ -135,25 +140,30 @@ layout! {
     pub struct End {
         block_type: Word<8>,
         kind: Kind,
-        /// In an atomic: its [`Atomic`].
+        /// In an atomic, 0 is fetch-add, 1 swap and 2 compare-swap. In an eager write, 1 makes it a write-reflect.
+        /// In a response, how the read went
         outcome: Outcome,
-        /// Tells this use of the tag from earlier ones.
+        /// Tells this use of the tag from earlier ones, so that a late reply can't complete a later command
         generation: Word<7>,
-        /// With recovery: a chunk's [`super::Numbering`], or the first chunk that a request asks for.
+        /// 0 without recovery. With it, a chunk's numbering; or in a request, with `outcome` above it, the round's
+        /// first chunk.
         sequence: Word<8>,
+        /// Bits 3:0 of the CRC-32
         crc_low: Word<4>,
         o_code: Word<4>,
+        /// Its bits 31:4
         crc_high: Word<28>,
     }
 
     /// A one-block message, as the link's users see it.
     pub struct Short {
         kind: Kind,
-        /// As in [`Start`]. A grant has the low three bits of its notify's generation here.
+        /// As in /MS/. A grant has the generation of its notify here.
         node: Word<10>,
-        /// In a credit: the words in a chunk, as a power of two.
+        /// As in /MS/. A credit has the base-2 logarithm of the words in a chunk here, and ends that disagree
+        /// ignore each other.
         tag: Word<6>,
-        /// One of the `…Argument` layouts, as `kind` says.
+        /// What `kind` calls for
         argument: Word<17>,
     }
 
@@ -168,19 +178,22 @@ layout! {
 
     /// The argument of /N/.
     pub struct NotifyArgument {
-        /// The aligned words that the transfer touches, less one.
+        /// The words that the transfer touches, less one
         span: Word<14>,
+        /// The low bits of the round
         generation: Word<3>,
     }
 
     /// The argument of /G/.
     pub struct GrantArgument {
+        /// The grant's number
         ticket: Word<5>,
+        /// The chunk to send, or 0x7FF for a grant to skip
         chunk: Word<11>,
         reserved: bool,
     }
 
-    /// The argument of an acknowledgement.
+    /// The argument of an acknowledgement in version 1 of the wire, without recovery.
     pub struct AckArgument {
         status: Status,
         generation: Word<7>,
@@ -190,22 +203,22 @@ layout! {
 
     /// The argument of a digest message.
     pub struct DigestArgument {
+        /// 16 bits of the value
         half: Word<16>,
-        /// It is the second or the fourth part.
+        /// This is the second or the fourth part.
         high: bool,
     }
 
     /// The argument of a credit. Its counts are absolute and wrap, so each credit repairs a lost one.
     pub struct CreditArgument {
-        /// From the switch: the ticket of its next grant. From a node: that ticket, sent back.
+        /// The ticket of the switch's next grant, which a node sends back
         ticket: Word<5>,
-        /// From the switch: write chunks sent so far. From a node: the count that they may reach.
+        /// From the switch, the write chunks that it has sent. From a node, the count that they may reach.
         chunks: Word<5>,
-        /// From a node: how many grants it can queue.
+        /// From a node, how many grants it can queue
         window: Word<4>,
-        /// From a node: nothing more will come under the grants before `ticket`.
+        /// The node will use no earlier ticket.
         drained: bool,
-        /// Reserved for a virtual lane.
         lane: Word<2>,
     }
 

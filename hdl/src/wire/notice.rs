@@ -14,9 +14,9 @@ constants! {
 }
 
 codes! {
-    /// What a one-block message of the extended kind says.
+    /// What a one-block message of the extended kind says. In version 1 of the wire, each of the first eight
+    /// held one byte of an old value or a digest that was told again.
     pub enum Topic {
-        /// In version 1 of the wire: one byte of an old value or a digest that is told again.
         Byte0,
         Byte1,
         Byte2,
@@ -27,7 +27,7 @@ codes! {
         Byte7,
         /// An initiator has heard nothing of an operation for some time.
         Probe,
-        /// It waits: in the switch, for the target's memory, or for its application.
+        /// That operation is still queued.
         Queued,
         /// An initiator asks for a session, or whether its session holds on this path.
         Hello,
@@ -35,11 +35,11 @@ codes! {
         Welcome,
         /// The target has another session, or the switch no such node.
         Closed,
-        /// The negative acknowledgement: `detail` chunks are missing on this path, from number `value`.
+        /// `detail` chunks are missing on this path, from number `value`.
         Gap,
         /// Chunk `value` of this round went missing, or was turned away.
         Lost,
-        /// An initiator asks its target to close some paths, or the target says that it has.
+        /// An initiator asks its target to close some paths, or the target confirms that.
         Fence,
     }
 }
@@ -47,18 +47,20 @@ codes! {
 layout! {
     /// The argument of a one-block message of the extended kind.
     pub struct Notice {
+        /// What it says
         topic: Topic,
-        /// The round, unless the topic says otherwise.
+        /// The round, unless the topic says otherwise
         detail: Word<4>,
+        /// What the topic calls for
         value: Word<9>,
     }
 
-    /// The `value` of a probe, and of the switch's answer to a hello.
+    /// The `value` of a probe, whose `epoch` is 0. The switch's answer to a hello has only `flag` set.
     pub struct SessionValue {
         epoch: Word<3>,
-        /// In a probe: it is for a read. In the switch's answer it is set, and all else is zero.
+        /// The probe is for a read.
         flag: bool,
-        /// In a probe: as in [`Numbering`].
+        /// That of the operation
         count: Word<2>,
         reserved: Word<3>,
     }
@@ -66,18 +68,21 @@ layout! {
     /// A hello, or a target's answer to one, in the place of a whole [`super::Short`].
     pub struct Handshake {
         kind: Kind,
+        /// As in /MS/
         node: Word<10>,
-        /// The initiator's count of retry periods as the hello left, around `topic`.
+        /// The initiator's count of retry periods as the hello left
         time_low: Word<6>,
+        /// Hello, welcome or closed
         topic: Topic,
+        /// The rest of that count
         time_high: Word<4>,
-        /// The session that is asked for, which is never 0.
+        /// The session that is asked for, which is never 0. The switch's `closed` has 0 here, and 1 in `current`.
         epoch: Word<3>,
         /// The one that the target is thought to have, or in an answer did have. 0 is none.
         current: Word<3>,
-        /// That of the path.
+        /// The path's phase
         phase: bool,
-        /// The initiator's link has just come up, so the target should test its own session in return.
+        /// The initiator's link has just come up.
         is_first: bool,
         reserved: bool,
     }
@@ -85,14 +90,18 @@ layout! {
     /// A fence, or its confirmation, in the place of a whole [`super::Short`].
     pub struct Fence {
         kind: Kind,
+        /// As in /MS/
         node: Word<10>,
-        /// A bit for each plane: its path is to be closed, or has been.
+        /// A bit for each plane whose path is to be closed
         planes: Word<4>,
+        /// The target has closed them.
         is_answer: bool,
         reserved_low: bool,
+        /// Fence
         topic: Topic,
-        /// The phase that each of them has.
+        /// The phase of each
         phases: Word<4>,
+        /// The session
         epoch: Word<3>,
         reserved_high: Word<6>,
     }
@@ -101,25 +110,30 @@ layout! {
     pub struct Generation {
         /// Counts the announcements under this tag on this path. Reads count apart.
         round: Word<4>,
+        /// The session
         epoch: Word<3>,
     }
 
     /// The `sequence` in a chunk's /MT/. A response has only the number.
     pub struct Numbering {
-        /// Counts the chunks on this path.
+        /// Counts the chunks on this path. A response has only this field.
         number: Word<4>,
         /// An earlier copy of the chunk may have reached the target.
         is_repair: bool,
-        /// Changes with each fence of the path.
+        /// Changes with each fence of the path
         phase: bool,
-        /// Counts the operations, reads apart, under this tag towards this peer on any plane.
+        /// Counts the operations, reads apart, under this tag towards this peer
         count: Word<2>,
     }
 
     /// The argument of an acknowledgement or a verdict. It names its chunk in full.
     pub struct ReceiptArgument {
+        /// A status. 10 refuses a chunk that has no session, 11 says that a read-back met a memory error, and 15 is
+        /// `placed` for the chunk before too.
         status: Status,
+        /// The round that it answers
         round: Word<4>,
+        /// The chunk's index, or 0x1FF in a verdict
         chunk: Word<9>,
     }
 }

@@ -70,36 +70,38 @@ codes! {
 }
 
 layout! {
-    /// The first link probe: the settings of its sender.
+    /// The first link probe: the settings of its sender. Both probes are of [`Kind::Extended`].
     pub struct SettingsProbe {
-        /// Always [`Kind::Extended`].
         kind: Kind,
-        /// Always clear.
+        /// 0
         is_status: bool,
+        /// A PHY alone sends zeros behind this
         role: LinkRole,
-        /// The base-2 logarithm of the words in a chunk.
+        /// The base-2 logarithm of the words in a chunk
         chunk_exponent: Word<3>,
+        /// That setting
         recovery: bool,
-        /// `tags`, less one.
+        /// `tags`, less one
         last_tag: Word<6>,
-        /// The base-2 logarithm of the words in `max_length`.
+        /// The base-2 logarithm of the words in `max_length`
         length_exponent: Word<4>,
-        /// The base-2 logarithm of `timeout`.
+        /// That of `timeout`
         timeout_exponent: Word<5>,
+        /// That setting
         room: Word<4>,
+        /// That setting
         guards: Word<4>,
-        /// `planes`, less one.
+        /// `planes`, less one
         last_plane: Word<2>,
         reserved: Word<1>,
     }
 
     /// The second link probe: how far its sender has come. It is also the keepalive of a lane that is up.
     pub struct StatusProbe {
-        /// Always [`Kind::Extended`].
         kind: Kind,
-        /// Always set.
+        /// 1
         is_status: bool,
-        /// The number that the sender greets with.
+        /// As in the greeting
         number: Word<10>,
         /// The sender has received both of the other end's probes.
         received: bool,
@@ -107,7 +109,7 @@ layout! {
         accepted: bool,
         /// It wants the other end's status at once.
         asks: bool,
-        /// `bridge_frame`, or 0 without `bridge`.
+        /// That setting, or 0 without `bridge`
         bridge_frame: Word<14>,
         reserved: Word<5>,
     }

@@ -41,14 +41,14 @@ codes! {
 
     /// What a [`GroupCredit`] says, beside its counts.
     pub enum Remark {
-        /// From a member that has been powered up, and is answered with [`Standing::Resume`]. From the
-        /// reducer it answers the same, with its window for a `limit`.
+        /// A member has been powered up. From the reducer it answers a member's `resume`, with `group_window` for a
+        /// `limit`.
         Hello,
         /// Nothing more.
         Count,
         /// The chunks from `count` on are to be sent again.
         Again,
-        /// The same from a member that has waited for a beat, which the reducer answers with `Again`.
+        /// The same, from a member that has waited. The reducer answers with `again`.
         Probe,
     }
 
@@ -66,10 +66,10 @@ codes! {
         Absent,
         /// This node, or a broadcast's root, is not in the group.
         Stranger,
-        /// In a [`RoundCredit`]. From the reducer: the last round that it had of this port. From a member,
-        /// which starts afresh: its count at its last reset.
+        /// From the reducer, the last round that this port brought. From a member, its count at its last reset.
         Resume,
-        /// In a [`RoundCredit`]: the member is to bring this reduction again, as that round.
+        /// The member is to bring the reduction of this serial again as this round, with its next serial, and count
+        /// on from there. A probe has it repeated.
         Renumber,
     }
 
@@ -90,24 +90,28 @@ layout! {
     /// The header of a contribution, on which all members must agree. Its low 40 bits are the
     /// command's address.
     pub struct Terms {
+        /// The operation
         operator: Operator,
+        /// The type
         element: Element,
-        /// The node whose bytes a broadcast spreads.
+        /// The node whose bytes a broadcast spreads
         root: Word<10>,
-        /// 0 in a command. On the wire it holds the member's own [`Stamp`].
+        /// 0 in a command. On the wire, the member's stamp.
         reserved: Word<25>,
-        /// The length in bytes, less one.
+        /// The length in bytes, less one
         extent: Word<16>,
-        /// Any value that tells this reduction from its neighbours.
+        /// The command's key
         key: Word<8>,
     }
 
     /// The round that a contribution belongs to, and what that number is worth.
     pub struct Stamp {
         reserved: bool,
+        /// The member's count of its commands in this group, from 1
         round: Word<20>,
+        /// What it has had to do with the group since power-up
         past: Past,
-        /// The member has been reset since its last result.
+        /// It has been reset since its last result.
         was_reset: bool,
         /// The reducer has given it a number, and has ended none of its reductions since.
         is_renumbered: bool,
@@ -117,19 +121,23 @@ layout! {
     /// of one reduction, so each repairs a lost one.
     pub struct GroupCredit {
         kind: Kind,
+        /// The group
         group: Word<3>,
-        /// Counts the member's reductions in this group.
+        /// The reduction's serial
         serial: Word<3>,
-        /// The grant: the other end may send the chunks below this.
+        /// The other end may send the chunks below this.
         limit: Word<9>,
-        /// Always set, as in a [`super::LaneCredit`].
+        /// Always 1
         is_lane: bool,
-        /// The chunks that have come from the other end.
+        /// The chunks that have come from the other end
         count: Word<9>,
+        /// What else it says
         remark: Remark,
-        /// From the reducer alone.
+        /// From the reducer, how the reduction stands
         standing: Standing,
+        /// It comes from a member.
         is_members: bool,
+        /// Always 3
         lane: Word<2>,
     }
 

@@ -17,8 +17,8 @@ use std::time::Duration;
 
 /// The authors' rack.
 const RACK_NODES: usize = 144;
-/// A beat that outlasts a round trip behind a full window.
-const RACK_BEAT: usize = 1024;
+/// A retry period that outlasts a round trip behind a full window.
+const RACK_RETRY_CYCLES: usize = 1024;
 /// Nodes on an engine that runs every gate, and on any fabric that carries one message at a time.
 const FEW_NODES: usize = 4;
 
@@ -76,7 +76,7 @@ pub fn rack(nodes: usize, link_delay: u64) -> Result<Scenario> {
     (fabric.engine, fabric.link_delay) = (Engine::Model, link_delay);
     fabric.config = fabric.config.with(|settings| {
         (settings.tags, settings.window, settings.room) = (64, 15, 15);
-        settings.retry_cycles = RACK_BEAT.max(4 * link_delay as usize).next_power_of_two();
+        settings.retry_cycles = RACK_RETRY_CYCLES.max(4 * link_delay as usize).next_power_of_two();
         settings.timeout = settings.timeout.max(32 * settings.retry_cycles);
     })?;
     Ok(fabric)

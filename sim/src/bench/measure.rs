@@ -4,7 +4,8 @@ use super::ideal;
 use super::lab::few_nodes;
 use crate::input::bad;
 use crate::report::status_name;
-use crate::workload::{Budget, Pattern, Split, Traffic};
+use crate::split::Split;
+use crate::workload::{Budget, Pattern, Traffic};
 use crate::{Op, Record, Row, Scenario, Status, simulate};
 use anyhow::{Result, bail, ensure};
 use edm_hdl::Config;
@@ -17,7 +18,7 @@ const WARM_UP_PARTS: u64 = 4;
 /// The load that keeps every tag busy.
 const OVERLOAD: f64 = 2.0;
 /// Each of a few lone messages is timed this often, as a credit or an idle block may delay one try, and on a
-/// cable that outlasts a beat the first waits for its session.
+/// cable that outlasts a retry period the first waits for its session.
 const LONE_TRIES: usize = 2;
 const FEW_MESSAGES: usize = 4;
 

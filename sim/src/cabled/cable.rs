@@ -1,28 +1,15 @@
 //! One direction of a cable.
 
 use super::credit_loss::CreditLoss;
+use super::message_loss::{LossCounts, MessageLoss};
 use super::noise::Noise;
-use super::thief::{Haul, Thief};
+use crate::block::Block;
 use crate::device::{Device, Pin, pin_set};
 use crate::scenario::Draw;
 use crate::{End, Fault, Scenario};
 use anyhow::Result;
 use std::collections::{HashMap, HashSet, VecDeque};
-use std::fmt;
 use std::ops::Range;
-
-/// A 66-bit block, as the transceiver's pins carry it.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Block {
-    pub header: u8,
-    pub payload: u64,
-}
-
-impl fmt::Display for Block {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:02b} {:016x}", self.header, self.payload)
-    }
-}
 
 pin_set!(struct Serdes { hdr, data });
 
@@ -42,7 +29,7 @@ pub struct Cable {
     cuts: Vec<Range<u64>>,
     noises: Vec<Noise>,
     credit_losses: Vec<CreditLoss>,
-    thief: Option<Thief>,
+    message_loss: Option<MessageLoss>,
 }
 
 impl Cable {
@@ -56,7 +43,7 @@ impl Cable {
     ) -> Result<Self> {
         let (mut flips, mut drops) = (HashMap::new(), HashSet::new());
         let mut credit_losses = vec![];
-        let (mut cuts, mut noises, mut thief) = (vec![], vec![], None);
+        let (mut cuts, mut noises, mut message_loss) = (vec![], vec![], None);
         let direction =
             (plane << 8) | (2 * from.cable()) | usize::from(matches!(from, End::Switch(_)));
         for fault in scenario.faults_on(plane) {
@@ -77,7 +64,7 @@ impl Cable {
                 }
                 Fault::Loss { from: end, rate, cycles } if *end == from => {
                     let random = scenario.random(Draw::Loss, direction);
-                    thief = Some(Thief::new(*rate, cycles.clone(), random));
+                    message_loss = Some(MessageLoss::new(*rate, cycles.clone(), random));
                 }
                 _ => {}
             }
@@ -96,13 +83,13 @@ impl Cable {
             cuts,
             noises,
             credit_losses,
-            thief,
+            message_loss,
         })
     }
 
     /// What has been lost here, if the scenario loses messages.
-    pub fn haul(&self) -> Option<Haul> {
-        self.thief.as_ref().map(Thief::haul)
+    pub fn counts(&self) -> Option<LossCounts> {
+        self.message_loss.as_ref().map(MessageLoss::counts)
     }
 
     /// What the sender puts on the cable now.
@@ -132,10 +119,11 @@ impl Cable {
     pub fn advance(&mut self, cycle: Option<u64>, sent: Block) -> bool {
         let block = self.damage(cycle, sent);
         let mut is_damaged = block != sent;
-        if let Some(thief) = &mut self.thief {
-            let (passed, lost) = (thief.pass(cycle, sent), thief.haul().lost_messages);
-            thief.advance(cycle, sent);
-            is_damaged = block != passed || thief.haul().lost_messages != lost;
+        if let Some(message_loss) = &mut self.message_loss {
+            let (passed, lost) =
+                (message_loss.pass(cycle, sent), message_loss.counts().lost_messages);
+            message_loss.advance(cycle, sent);
+            is_damaged = block != passed || message_loss.counts().lost_messages != lost;
         }
         self.noises.iter_mut().for_each(Noise::advance);
         self.credit_losses.iter_mut().for_each(|loss| loss.advance(sent));
@@ -145,7 +133,10 @@ impl Cable {
     }
 
     fn damage(&self, cycle: Option<u64>, block: Block) -> Block {
-        let block = self.thief.as_ref().map_or(block, |thief| thief.pass(cycle, block));
+        let block = self
+            .message_loss
+            .as_ref()
+            .map_or(block, |message_loss| message_loss.pass(cycle, block));
         let Some(cycle) = cycle else { return block };
         if self.cuts.iter().any(|cut| cut.contains(&cycle)) {
             return Block::default();

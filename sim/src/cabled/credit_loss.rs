@@ -1,6 +1,6 @@
 //! A cable that picks on credits.
 
-use super::Block;
+use crate::block::Block;
 use edm_hdl::prelude::*;
 use edm_hdl::wire::{Kind, LaneCredit, MEMORY_O_CODE, SET_BLOCK_TYPE, SYNC_CONTROL, ShortBlock};
 use std::ops::Range;

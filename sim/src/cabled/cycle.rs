@@ -1,6 +1,7 @@
 //! One cycle of a fabric: drive the pins, settle, sample, record, and clock.
 
-use super::{Block, Cabled, Side};
+use super::{Cabled, Side};
+use crate::block::Block;
 use crate::device::Device;
 use crate::wave::Moment;
 use crate::{End, Event};
@@ -50,7 +51,7 @@ impl Cabled {
         let nodes = self.hosts.iter_mut().zip(&mut self.devices).enumerate();
         for (_, (host, device)) in nodes.filter(|(node, _)| self.due.contains(node)) {
             if !device.is_high(self.node_pins.rst) {
-                host.registrar.drive(self.cycle, device, events);
+                host.region_driver.drive(self.cycle, device, events);
             }
             let Some(cycle) = self.cycle else { continue };
             host.user.drive(cycle, device, events);

@@ -2,6 +2,7 @@
 
 use super::queues::Queues;
 use crate::device::{Device, pin_set};
+use crate::fabric::MARKED_BAD;
 use crate::scenario::Draw;
 use crate::{End, Event, Frames, Scenario};
 use anyhow::Result;
@@ -32,9 +33,6 @@ const SHORTEST: usize = 60;
 const LONGEST_GENERATED: usize = 1514;
 /// IEEE 802's first EtherType for local experiments.
 const ETHER_TYPE: [u8; 2] = [0x88, 0xB5];
-
-/// What is wrong with a frame that its port has ended with an error character.
-pub const MARKED_BAD: &str = "an error character";
 
 pin_set!(struct Xgmii { txd, txc, tx_ready, tx_hold, rxd, rxc, rx_valid });
 pin_set!(struct Stats { rx_drops });

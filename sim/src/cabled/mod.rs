@@ -12,13 +12,13 @@ mod cycle;
 mod groups;
 mod mac;
 mod memory;
+mod message_loss;
 mod noise;
 mod queues;
 mod regions;
 mod resets;
 mod stall;
 mod start;
-mod thief;
 mod user;
 
 use crate::device::{Device, pin_set};
@@ -32,14 +32,11 @@ use counter::Counter;
 use edm_hdl::Config;
 use mac::Mac;
 use memory::Memory;
-use regions::Registrar;
+use regions::RegionDriver;
 use resets::Reset;
 use std::collections::BTreeMap;
 use std::io::Write;
 use user::User;
-
-pub use cable::Block;
-pub use mac::MARKED_BAD;
 
 const RESET_CYCLES: usize = 4;
 
@@ -63,7 +60,7 @@ struct Host {
     user: User,
     memory: Memory,
     application: Application,
-    registrar: Registrar,
+    region_driver: RegionDriver,
 }
 
 /// One end of a cable: its MAC, and the direction in which it sends.
@@ -172,13 +169,14 @@ impl Fabric for Cabled {
         for counter in &self.counters {
             *totals.entry(counter.name.clone()).or_default() += counter.total;
         }
-        for (end, haul) in self.sides.iter().filter_map(|side| Some((side.end, side.cable.haul()?)))
+        for (end, counts) in
+            self.sides.iter().filter_map(|side| Some((side.end, side.cable.counts()?)))
         {
-            let sent = if matches!(end, End::Node(_)) { haul.chunks } else { 0 };
+            let sent = if matches!(end, End::Node(_)) { counts.chunks } else { 0 };
             for (name, count) in [
                 ("sent_chunks", sent),
-                ("lost_chunks", haul.lost_chunks),
-                ("lost_messages", haul.lost_messages),
+                ("lost_chunks", counts.lost_chunks),
+                ("lost_messages", counts.lost_messages),
             ] {
                 *totals.entry(name.into()).or_default() += count;
             }

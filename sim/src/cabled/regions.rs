@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 pin_set!(struct Pins { valid, slot, base, length, key, read, write, atomic, initiators, settling });
 
 /// Sets one region a cycle. Those of cycle 0 are set while the links come up, and give no events.
-pub struct Registrar {
+pub struct RegionDriver {
     node: usize,
     pins: Pins,
     /// Each region in the order of its cycle, with its place in the scenario and its slot.
@@ -19,7 +19,7 @@ pub struct Registrar {
     is_settling: bool,
 }
 
-impl Registrar {
+impl RegionDriver {
     pub fn new(scenario: &Scenario, node: usize, device: &Device) -> Result<Self> {
         let all = scenario.regions.iter().zip(scenario.slots()).enumerate();
         let own = all.filter(|(_, (region, _))| region.node == node);

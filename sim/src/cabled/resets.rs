@@ -66,7 +66,7 @@ impl Cabled {
                 host.user.restart();
                 host.memory.restart();
                 host.application.restart();
-                host.registrar.restart();
+                host.region_driver.restart();
                 events.push(Event::Reset { node: reset.device });
             }
         }

@@ -1,6 +1,6 @@
 //! Building a fabric, and bringing its links up.
 
-use super::{Application, Cable, Clocks, Counter, Mac, Memory, Registrar, Reset, User};
+use super::{Application, Cable, Clocks, Counter, Mac, Memory, RegionDriver, Reset, User};
 use super::{Cabled, Host, NodePins, RESET_CYCLES, Side, SwitchPins, Taps, groups, prefix};
 use crate::device::{Device, pin_set};
 use crate::input::bad;
@@ -11,7 +11,7 @@ use edm_hdl::{node::Node, switch::Switch};
 
 /// Cycles that links may take to come up, besides trips along their cables and the wait for sessions.
 const BRING_UP_CYCLES: u64 = 4096;
-const BRING_UP_BEATS: u64 = 8;
+const BRING_UP_RETRIES: u64 = 8;
 const BRING_UP_TRIPS: u64 = 16;
 
 pin_set!(struct PortSettings { cfg_frame_share, cfg_low_weight, cfg_high_weight, serdes_tx_ready, serdes_rx_valid });
@@ -27,8 +27,8 @@ impl Cabled {
             fabric.wave = Some(Wave::new(options, file, &fabric.devices, scenario.nodes)?);
         }
         let longest = scenario.longest_delay() + scenario.extra_delay.values().max().unwrap_or(&0);
-        let beats = BRING_UP_BEATS * scenario.config.retry_cycles as u64;
-        fabric.bring_up(BRING_UP_CYCLES + BRING_UP_TRIPS * longest + beats)?;
+        let retries = BRING_UP_RETRIES * scenario.config.retry_cycles as u64;
+        fabric.bring_up(BRING_UP_CYCLES + BRING_UP_TRIPS * longest + retries)?;
         Ok(fabric)
     }
 
@@ -63,7 +63,7 @@ impl Cabled {
                 user: User::new(scenario, node, &devices[node])?,
                 memory: Memory::new(scenario, node, &devices[node])?,
                 application: Application::new(scenario, node, &devices[node])?,
-                registrar: Registrar::new(scenario, node, &devices[node])?,
+                region_driver: RegionDriver::new(scenario, node, &devices[node])?,
             })
         };
         let side = |(end, plane): (End, usize)| {

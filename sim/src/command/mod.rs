@@ -8,7 +8,7 @@ mod replay;
 mod summary;
 
 use crate::stages::Stages;
-use crate::{Cabled, Engine, Fabric, Failure, Model, Report, Simulation};
+use crate::{Cabled, Engine, Fabric, Failure, Fault, Model, Report, Simulation};
 use anyhow::{Result, bail};
 use files::Files;
 use plan::Plan;
@@ -16,8 +16,9 @@ use std::io::{self, ErrorKind, Write};
 use std::time::{Duration, Instant};
 use summary::Summary;
 
+pub use crate::input::Bytes;
 pub use faults::{At, Cut, Faults, Lossy, Stall};
-pub use options::{Bytes, Options, Policy};
+pub use options::{Options, Policy};
 pub(crate) use plan::{MEMORY_LATENCY, check_cable, most_nodes};
 
 /// How often a long run says where it is.
@@ -25,7 +26,7 @@ const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 
 /// Runs a simulation, writes its files, and prints its report. A failed check is an error, after all that.
 pub fn run(options: &Options) -> Result<()> {
-    let Plan { scenario, split, warnings } = plan::plan(options)?;
+    let Plan { scenario, split, mut warnings } = plan::plan(options)?;
     warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     let (files, taps) = Files::create(options)?;
     let first_cycle = options.vcd_window.unwrap_or_default().from;
@@ -49,6 +50,13 @@ pub fn run(options: &Options) -> Result<()> {
     files.write(&report)?;
     if first_cycle > last_cycle && !options.vcd_from_reset {
         eprintln!("warning: the waveform is empty, as the run ended in cycle {last_cycle}");
+    }
+    let starts = scenario.faults.iter().map(Fault::start);
+    if let Some(start) = starts.filter(|start| *start > last_cycle).min() {
+        let warning =
+            format!("the run ended in cycle {last_cycle}, before the fault of cycle {start}");
+        eprintln!("warning: {warning}");
+        warnings.push(warning);
     }
 
     let program = std::env::args_os().next().unwrap_or("edm".into());

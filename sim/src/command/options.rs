@@ -1,6 +1,7 @@
 //! The arguments of `edm sim`.
 
 use super::Faults;
+use crate::input::Bytes;
 use crate::workload::Traffic;
 use crate::{End, Engine, Group, Region, Window};
 use std::ffi::OsString;
@@ -79,32 +80,6 @@ impl FromStr for Policy {
             "srpt" => Ok(Self::Srpt),
             _ => Err("the policies are fcfs and srpt"),
         }
-    }
-}
-
-/// A size, written as `4096`, `0x1000` or `4KiB`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Bytes(pub u64);
-
-impl FromStr for Bytes {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.to_lowercase().replace(['_', ' '], "");
-        let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
-        let scale: Option<u64> = match &text[digits.len()..] {
-            "" | "b" => Some(1),
-            "k" | "kib" => Some(1 << 10),
-            "m" | "mib" => Some(1 << 20),
-            "g" | "gib" => Some(1 << 30),
-            "t" | "tib" => Some(1 << 40),
-            _ => None,
-        };
-        let bytes = match text.strip_prefix("0x") {
-            Some(hex) => u64::from_str_radix(hex, 16).ok(),
-            None => scale.and_then(|scale| scale.checked_mul(digits.parse().ok()?)),
-        };
-        bytes.map(Self).ok_or("write a number of bytes, such as 4096, 0x1000, 4KiB, 16MiB or 1GiB")
     }
 }
 

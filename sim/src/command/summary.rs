@@ -157,8 +157,10 @@ impl<'a> Summary<'a> {
     }
 }
 
-fn list<T: fmt::Display>(counts: &BTreeMap<String, T>) -> String {
-    let counts: Vec<_> = counts.iter().map(|(name, count)| format!("{name} {count}")).collect();
+/// The counts that are not zero.
+fn list<T: fmt::Display + Default + PartialEq>(counts: &BTreeMap<String, T>) -> String {
+    let counts = counts.iter().filter(|(_, count)| **count != T::default());
+    let counts: Vec<_> = counts.map(|(name, count)| format!("{name} {count}")).collect();
     if counts.is_empty() { "none".into() } else { counts.join(", ") }
 }
 
@@ -166,14 +168,14 @@ impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { engine, nodes, seed, config, cycles, operations, .. } = self;
         let switch = format!("on a {}-port switch", config.ports.max(*nodes));
+        // The model has a port for each node, whatever the configuration says.
+        let is_widened = *nodes > config.ports;
+        let settings =
+            edm_bsp::describe(config) + if is_widened { ", and widened by the model" } else { "" };
         writeln!(
             f,
-            "{nodes} nodes {} ({} tags, {} B chunks, timeout {}), \
-             {engine} engine, seed {seed}\n",
+            "{nodes} nodes {}, {engine} engine, seed {seed}\nConfiguration: {settings}\n",
             if self.direct { "back to back" } else { &switch },
-            config.tags,
-            config.chunk_bytes,
-            config.timeout
         )?;
         if *operations > MOST_LISTED {
             self.list_latencies(f)?;

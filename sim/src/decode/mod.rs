@@ -10,7 +10,7 @@ pub use file::{load, mirrored, wire_text};
 pub use record::{Record, Value};
 pub use waveform::save_vcd;
 
-use crate::cabled::Block;
+use crate::block::Block;
 use crate::input::counted;
 use crate::wave::{Monitor, Seen};
 use edm_hdl::prelude::{Pack, Synth};

@@ -7,7 +7,7 @@ use edm_hdl::prelude::Block;
 use edm_hdl::verilog::{self, Port};
 use fs2::FileExt;
 use sha2::{Digest, Sha256};
-use std::ffi::c_void;
+use std::ffi::{CString, c_char, c_void};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -36,13 +36,20 @@ const FLAGS: &[&str] = &[
     "core.so",
 ];
 
+/// Toggles are counted on signals of one bit. With the buses too, a node is over 50 MB of C++.
+const COVERAGE_FLAGS: &[&str] =
+    &["--coverage-line", "--coverage-toggle", "--coverage-max-width", "1"];
+
 /// The entry points of a loaded core, as `shim.cpp` defines them.
 #[derive(Clone, Copy)]
 pub struct Library {
     create: unsafe extern "C" fn() -> *mut c_void,
     evaluate: unsafe extern "C" fn(*mut c_void, *mut u64),
+    write_coverage: unsafe extern "C" fn(*mut c_void, *const c_char),
     destroy: unsafe extern "C" fn(*mut c_void),
     ports: usize,
+    /// Where each instance leaves its counts, beside the Verilog that they are of.
+    coverage: Option<&'static Path>,
 }
 
 impl Library {
@@ -61,7 +68,14 @@ impl Library {
 
     /// Loads the library for this Verilog, and builds it first unless the cache holds it.
     fn load(top: &str, verilog: &str, ports: &[Port]) -> Result<Self> {
-        let path = cached(top, verilog, &shim(ports))?;
+        let coverage_root = variable("EDM_COVERAGE");
+        let flags = [FLAGS, if coverage_root.is_some() { COVERAGE_FLAGS } else { &[] }].concat();
+        let path = cached(top, verilog, &shim(ports), &flags)?;
+        let coverage = coverage_root.map(|root| root.join(path.file_stem().unwrap_or_default()));
+        if let Some(folder) = &coverage {
+            (fs::create_dir_all(folder).and_then(|()| fs::write(folder.join("core.v"), verilog)))
+                .with_context(|| format!("can't write to {}, in EDM_COVERAGE", folder.display()))?;
+        }
         // SAFETY: the file was built from the shim, whose functions have these signatures. It is never
         // unloaded, so they stay valid, as Verilator's thread-local destructors need them to.
         let load = || unsafe {
@@ -69,8 +83,10 @@ impl Library {
             anyhow::Ok(Self {
                 create: *library.get(b"edm_create")?,
                 evaluate: *library.get(b"edm_evaluate")?,
+                write_coverage: *library.get(b"edm_write_coverage")?,
                 destroy: *library.get(b"edm_destroy")?,
                 ports: ports.len(),
+                coverage: coverage.map(|folder| &*Box::leak(folder.into_boxed_path())),
             })
         };
         load().with_context(|| format!("can't load {}; remove it to rebuild it", path.display()))
@@ -87,6 +103,16 @@ pub struct Verilated {
     model: *mut c_void,
 }
 
+impl Verilated {
+    fn write_coverage(&self, folder: &Path) -> Result<()> {
+        let (_, file) = tempfile::Builder::new().suffix(".dat").tempfile_in(folder)?.keep()?;
+        let file = CString::new(file.into_os_string().into_encoded_bytes())?;
+        // SAFETY: the model is alive, and the name ends with a zero.
+        unsafe { (self.library.write_coverage)(self.model, file.as_ptr()) };
+        Ok(())
+    }
+}
+
 impl Core for Verilated {
     fn evaluate(&mut self, pins: &mut [u64]) -> Result<()> {
         assert_eq!(pins.len(), self.library.ports);
@@ -98,6 +124,9 @@ impl Core for Verilated {
 
 impl Drop for Verilated {
     fn drop(&mut self) {
+        if let Some(Err(error)) = self.library.coverage.map(|folder| self.write_coverage(folder)) {
+            eprintln!("warning: a core's coverage is lost: {error}");
+        }
         // SAFETY: the model came from this library, and is not used again.
         unsafe { (self.library.destroy)(self.model) };
     }
@@ -118,8 +147,11 @@ fn shim(ports: &[Port]) -> String {
         .replace("    // OUTPUTS\n", &outputs)
 }
 
+fn variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
 fn cache_folder() -> Result<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let folder = variable("EDM_CACHE")
         .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("edm")))
         .or_else(|| Some(env::home_dir()?.join(".cache/edm")))
@@ -131,9 +163,9 @@ fn cache_folder() -> Result<PathBuf> {
 }
 
 /// Concurrent runs wait for one build, and a library appears under its name only when it is whole.
-fn cached(top: &str, verilog: &str, shim: &str) -> Result<PathBuf> {
+fn cached(top: &str, verilog: &str, shim: &str, flags: &[&str]) -> Result<PathBuf> {
     let version = version()?;
-    let hash = Sha256::digest([&version, &FLAGS.join(" "), shim, verilog].join("\0"));
+    let hash = Sha256::digest([&version, &flags.join(" "), shim, verilog].join("\0"));
     let folder = cache_folder()?;
     let path = folder.join(format!("{top}-{}.so", &format!("{hash:x}")[..24]));
     if path.exists() {
@@ -146,7 +178,7 @@ fn cached(top: &str, verilog: &str, shim: &str) -> Result<PathBuf> {
         eprintln!("Building {top} with Verilator; later runs reuse it.");
         // Verilator's makefile refuses a folder with a space in its path, as a home folder may have.
         let scratch = tempfile::tempdir()?;
-        let built = build(scratch.path(), top, verilog, shim)?;
+        let built = build(scratch.path(), top, verilog, shim, flags)?;
         let whole = tempfile::NamedTempFile::new_in(&folder).with_context(unwritable)?;
         fs::copy(built, whole.path()).with_context(unwritable)?;
         whole.persist(&path).with_context(unwritable)?;
@@ -163,12 +195,12 @@ fn command() -> Result<Command> {
     Ok(found.map_err(|cause| anyhow!("{cause}. `--engine rtl` needs no Verilator"))?.command())
 }
 
-fn build(folder: &Path, top: &str, verilog: &str, shim: &str) -> Result<PathBuf> {
+fn build(folder: &Path, top: &str, verilog: &str, shim: &str, flags: &[&str]) -> Result<PathBuf> {
     fs::write(folder.join("core.v"), verilog)?;
     fs::write(folder.join("shim.cpp"), shim)?;
     let jobs = thread::available_parallelism().map_or(1, usize::from).to_string();
     let mut command = command()?;
-    command.current_dir(folder).args(FLAGS).args(["-j", &jobs, "--top-module", top]);
+    command.current_dir(folder).args(flags).args(["-j", &jobs, "--top-module", top]);
     verilator(command.args(["core.v", "shim.cpp"]).env_remove("MAKEFLAGS"))?;
     Ok(folder.join("obj_dir/core.so"))
 }

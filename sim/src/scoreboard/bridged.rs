@@ -3,7 +3,7 @@
 //! A bridge may forget an address, so a frame for one node is allowed at the others too.
 
 use super::{Failure, History};
-use crate::cabled::MARKED_BAD;
+use crate::fabric::MARKED_BAD;
 use crate::{End, Event, FrameCounts, Scenario, lane_of};
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;

@@ -5,7 +5,7 @@ mod monitor;
 mod saved_view;
 mod view;
 
-use crate::cabled::Block;
+use crate::block::Block;
 use crate::device::Device;
 use crate::{Command, Event};
 use inside::Inside;

@@ -1,6 +1,6 @@
 //! A passive monitor that names the blocks on a cable. It judges none of them.
 
-use crate::cabled::Block;
+use crate::block::Block;
 use edm_hdl::prelude::Pack;
 use edm_hdl::wire::{
     AckArgument, GrantArgument, HIGH_O_CODE_AT, Kind, LOW_O_CODE_AT, MEMORY_O_CODE, Opcode,

@@ -24,7 +24,7 @@ pub struct Workload {
     /// The line on which each row starts, from 1.
     pub lines: Vec<usize>,
     pub warnings: Vec<String>,
-    /// The rows are a trace's messages: they need [`Workload::place`], and may need a [`super::Split`].
+    /// The rows are a trace's messages: they need [`Workload::place`], and may need to be cut into transfers.
     pub is_trace: bool,
     bytes: usize,
 }

@@ -2,21 +2,16 @@
 
 #[doc(hidden)]
 pub mod cell;
-mod demo;
 mod file;
 mod reduction;
 mod row;
-mod split;
 mod table;
 mod text;
 mod trace;
 mod traffic;
 
-pub(crate) use demo::demo;
 pub use file::{Workload, load, parse};
 pub use row::{Op, Row};
-#[doc(hidden)]
-pub use split::Split;
 pub(crate) use traffic::Budget;
 #[doc(hidden)]
 pub use traffic::blocks;

@@ -1,6 +1,5 @@
 //! The operations, and one row of a workload.
 
-use crate::Command;
 use edm_hdl::Config;
 use edm_hdl::wire::{ATOMIC_BYTES, HALF_ATOMIC_BYTES};
 use std::fmt;
@@ -259,18 +258,5 @@ impl fmt::Display for Row {
             }
             _ => write!(f, "node {node}'s {op} of {length} B at {address:#x} in node {target}"),
         }
-    }
-}
-
-impl Command {
-    /// A row as a command under `tag`, for those who drive a fabric themselves. Data that the row
-    /// leaves open is zeros.
-    pub fn new(tag: usize, row: &Row) -> Self {
-        Self::carrying(tag, row, row.payload(|_| {}))
-    }
-
-    pub(crate) fn carrying(tag: usize, row: &Row, data: Vec<u8>) -> Self {
-        let Row { op, target, address, length, key, .. } = *row;
-        Self { tag, op, target, address, length, key, data: data.into() }
     }
 }

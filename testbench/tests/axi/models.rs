@@ -85,5 +85,5 @@ fn cocotbext_axi_drives_two_nodes_and_a_switch() {
         tests.extend(["a_silent_consumer_costs_its_writer_an_error", "long_bursts_fill_the_wire"]);
     }
     let log = bench.source("holds_still.v").verilog(&(top + "endmodule\n")).run(&tests);
-    println!("{}", log.unwrap_or_default());
+    println!("{log}");
 }

@@ -7,18 +7,8 @@ use edm_hdl::node::Operation;
 use edm_hdl::registers::{self, Map};
 use edm_hdl::wire::{Operator, Status};
 use edm_hdl::{Config, verilog};
-use edm_testbench::{have_tool, run};
+use edm_testbench::run;
 use std::process::Command;
-
-#[test]
-fn the_page_is_current() {
-    let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/registers.md");
-    if std::env::var_os("EDM_UPDATE").is_some() {
-        std::fs::write(file, registers::page()).unwrap();
-    }
-    let text = std::fs::read_to_string(file).unwrap();
-    assert!(text == registers::page(), "run `EDM_UPDATE=1 cargo test --test axi page`");
-}
 
 #[test]
 fn every_stat_pin_has_a_counter_and_every_cfg_pin_a_register() {
@@ -87,10 +77,8 @@ fn the_headers_and_the_manuals_example_compile_and_no_two_registers_share_an_add
         example.unwrap()
     );
     std::fs::write(folder.path().join("main.c"), source).unwrap();
-    if have_tool("cc") {
-        let arguments = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-fsyntax-only", "main.c"];
-        run(Command::new("cc").args(arguments).current_dir(&folder));
-    }
+    let arguments = ["-std=c99", "-pedantic", "-Wall", "-Werror", "-fsyntax-only", "main.c"];
+    run(Command::new("cc").args(arguments).current_dir(&folder));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use edm_sim::bench::{rack, saturated, steady};
 use edm_sim::workload::{Mix, Pattern, Traffic};
 use edm_sim::{Engine, Scenario};
-use edm_testbench::{have_tool, is_full};
+use edm_testbench::is_full;
 
 /// For each size of switch, the least saturation: with 64 B, with 256 B, and with 256 B under SRPT.
 const FLOORS: [(usize, [f64; 3]); 3] =
@@ -11,9 +11,6 @@ const FLOORS: [(usize, [f64; 3]); 3] =
 
 /// The rows of `FLOORS` that this run has time for.
 fn sizes() -> &'static [(usize, [f64; 3])] {
-    if !have_tool("verilator") {
-        return &[];
-    }
     if is_full() { &FLOORS } else { &FLOORS[..1] }
 }
 
@@ -24,6 +21,7 @@ fn fabric(nodes: usize) -> Scenario {
 }
 
 #[test]
+#[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn mixed_traffic_saturates_above_its_floor() {
     for (nodes, floors) in sizes() {
         let runs = [(64, 12_000, false), (256, 15_200, false), (256, 15_200, true)];
@@ -39,6 +37,7 @@ fn mixed_traffic_saturates_above_its_floor() {
 }
 
 #[test]
+#[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn eager_writes_cost_no_latency_in_an_incast_near_full_load() {
     let traffic = Traffic::new(Pattern::Incast, Mix::Write, 64).with_load(0.9).with_cycles(60_000);
     for (nodes, _) in sizes() {

@@ -1,6 +1,7 @@
 //! The authors' trace format, and messages that are split.
 
-use edm_sim::workload::{Split, load, parse};
+use edm_sim::Split;
+use edm_sim::workload::{load, parse};
 use edm_sim::{Op, Row, Scenario, Status};
 use edm_testbench::shared;
 

@@ -1,11 +1,9 @@
-//! Each block alone, in rust-hdl's simulator and as Verilog on the same vectors.
+//! Each block alone, in rust-hdl's simulator and as Verilog on the same vectors. The folders are those of `hdl/src`.
 
-mod bridge;
+mod assembly;
 mod common;
-mod cores;
-mod export;
 mod link;
 mod node;
 mod pcs;
-mod reduce;
-mod scheduler;
+mod switch;
+mod verilog;

@@ -10,7 +10,7 @@ use edm_hdl::prelude::*;
 use edm_hdl::wire::{Status, digest};
 use edm_sim::Engine;
 use edm_sim::board::{Serial, SimulatedBoard};
-use edm_testbench::{Bench, have_tool, is_full, seeded};
+use edm_testbench::{Bench, is_full, seeded};
 use rand::Rng;
 use std::cell::RefCell;
 use std::io::{self, ErrorKind, Read, Write};
@@ -67,9 +67,9 @@ pub fn connect(step: Box<Step>) -> (Client, Rc<RefCell<Box<Noise>>>) {
 
 /// The Cu with atomics, so that an operation which is done twice shows. The tests of `edm board` use the
 /// same build.
-fn verilated() -> Option<Box<Step>> {
+fn verilated() -> Box<Step> {
     let config = Board::Cu.config().with(|settings| settings.atomics = true).unwrap();
-    have_tool("verilator").then(|| simulated(&config))
+    simulated(&config)
 }
 
 fn simulated(config: &Config) -> Box<Step> {
@@ -129,10 +129,7 @@ fn the_bridge_reports_a_self_test_that_fails_and_then_one_that_passes() {
 #[test]
 #[ignore = "it is long, so it is left to `make verify`"]
 fn an_image_says_whether_its_cores_have_recovery() {
-    if !have_tool("verilator") {
-        return;
-    }
-    assert!(!connect(verilated().unwrap()).0.identity().recovery);
+    assert!(!connect(verilated()).0.identity().recovery);
     let config = Board::Cu.config().with(|settings| settings.recovery = true).unwrap();
     let (mut client, _) = connect(simulated(&config));
     assert!(client.identity().recovery && client.state().unwrap().self_test.passed);
@@ -161,7 +158,7 @@ fn the_bridge_hears_a_host_whose_rate_is_4_percent_off_after_a_glitch_and_a_brea
 
 #[test]
 fn every_alignment_and_length_is_written_read_and_reflected_through_a_noisy_line() {
-    let Some(step) = verilated() else { return };
+    let step = verilated();
     let (mut client, noise) = connect(step);
     let (mut random, mut hiss) = (seeded(1), seeded(2));
     let mut model = client.held(HOME, 0, 2048).unwrap();
@@ -208,7 +205,7 @@ fn every_alignment_and_length_is_written_read_and_reflected_through_a_noisy_line
 
 #[test]
 fn a_request_whose_reply_is_lost_is_not_carried_out_again() {
-    let Some(step) = verilated() else { return };
+    let step = verilated();
     let (mut client, noise) = connect(step);
     client.run(HOME, 8, Operation::Swap(40)).unwrap();
     let mut add = |lost_replies: usize| {
@@ -228,7 +225,7 @@ fn a_request_whose_reply_is_lost_is_not_carried_out_again() {
 
 #[test]
 fn a_frame_that_is_short_or_too_long_is_counted_and_spares_the_self_tests_script() {
-    let Some(mut step) = verilated() else { return };
+    let mut step = verilated();
     for length in [3, 400, 520] {
         assert_eq!(step(&frame(&vec![0x55; length]), 45 * length + 2000), [0; 0]);
     }

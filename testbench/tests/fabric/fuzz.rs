@@ -2,7 +2,7 @@
 //! each that could succeed does, and a healthy pair hardly notices a sick node.
 
 use crate::random::ALL;
-use crate::recovery::{BEAT, LONGEST, PATIENCE};
+use crate::recovery::{LONGEST, PATIENCE, RETRY_PERIOD};
 use crate::support::*;
 use edm_sim::{Core, End, Fault, Op, Record, Report, Row, Scenario, Status, UserPort};
 use edm_testbench::seeded;
@@ -57,7 +57,7 @@ fn mean_probe(report: &Report) -> f64 {
 fn fuzz(seed: u64, planes: usize) {
     let mut random = seeded(seed);
     let mut scenario = with(Scenario::new(4, workload(&mut random)), |settings| {
-        (settings.planes, settings.retry_cycles) = (planes, BEAT as usize);
+        (settings.planes, settings.retry_cycles) = (planes, RETRY_PERIOD as usize);
         (settings.max_length, settings.timeout) = (LONGEST, PATIENCE as usize);
     });
     scenario.rows.sort_by_key(|row| row.cycle);

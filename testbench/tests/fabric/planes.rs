@@ -92,7 +92,7 @@ fn one_long_transfer_takes_every_plane() {
 #[test]
 fn every_operation_outlives_a_plane_that_fails_under_load() {
     type Failure = fn(&mut Scenario, usize, u64);
-    // The limits, in beats, are for nine runs in ten and for all: a path that is little used is
+    // The limits, in retry periods, are for nine runs in ten and for all: a path that is little used is
     // found out late, unless the node's own link tells.
     let kinds: [(&str, [u64; 2], Failure); 4] = [
         ("dark", [4, 4], |it, plane, from| it.cut(plane, from..FOREVER)),
@@ -119,8 +119,8 @@ fn every_operation_outlives_a_plane_that_fails_under_load() {
         println!("plane {plane} {name} at {from}: {failover:?}");
         assert_eq!(failures(&report), 0);
         idle[kind] += usize::from(failover.moves == 0);
-        slow[kind] += usize::from(failover.cycles >= usual * BEAT);
-        assert!(failover.cycles < most * BEAT);
+        slow[kind] += usize::from(failover.cycles >= usual * RETRY_PERIOD);
+        assert!(failover.cycles < most * RETRY_PERIOD);
     }
     // A plane may have no stripe when it fails.
     assert!(idle.iter().chain(&slow).all(|count| 10 * count <= runs), "{idle:?} {slow:?}");

@@ -11,14 +11,14 @@ use rand::Rng;
 use rand::seq::SliceRandom;
 use std::io::BufWriter;
 
-pub const BEAT: u64 = 128;
+pub const RETRY_PERIOD: u64 = 128;
 pub const PATIENCE: u64 = 32_768;
 pub const LONGEST: usize = 8192;
 
 /// Two nodes with recovery. Every test here has this one configuration, so it is built once.
 pub fn recovering(rows: Vec<Row>) -> Scenario {
     with(quick(rows), |settings| {
-        settings.retry_cycles = BEAT as usize;
+        settings.retry_cycles = RETRY_PERIOD as usize;
         (settings.max_length, settings.timeout) = (LONGEST, PATIENCE as usize);
     })
 }
@@ -104,7 +104,7 @@ fn with_no_faults_a_read_takes_no_longer_and_nothing_is_sent_again() {
         report.operations.chunks(3).map(fastest).collect::<Vec<_>>()
     });
     assert_eq!(plain, recovered);
-    // With the default beat. Under this load a chunk can wait in the switch for two of `BEAT`.
+    // With the default beat. Under this load a chunk can wait in the switch for two of `RETRY_PERIOD`.
     let mut scenario = quick(mixed_rows(&mut seeded(60), 1000, 2048));
     scenario.memory = 1 << 30;
     let report = run(&scenario);
@@ -167,7 +167,10 @@ fn a_long_transfer_sends_again_only_the_chunk_that_was_lost() {
         scenario.faults.push(Fault::Drop { from, cycle: 310 });
         let report = run(&scenario);
         assert_eq!((failures(&report), report.counters["retransmissions"]), (0, 1));
-        assert!(report.operations[0].latency().unwrap() < clean + 2 * BEAT, "no timer is needed");
+        assert!(
+            report.operations[0].latency().unwrap() < clean + 2 * RETRY_PERIOD,
+            "no timer is needed"
+        );
     }
 }
 
@@ -185,7 +188,7 @@ fn a_gap_in_the_numbers_finds_a_chunk_that_vanished_before_any_timer_does() {
         let [again, damaged] = ["retransmissions", "crc_errors"].map(|name| report.counters[name]);
         assert_eq!(again, damaged + 1, "one chunk lost its /MS/");
         let slowest = report.operations.iter().filter_map(|it| it.latency()).max().unwrap();
-        assert!(slowest < 3 * BEAT, "{op}: {slowest} cycles");
+        assert!(slowest < 3 * RETRY_PERIOD, "{op}: {slowest} cycles");
     }
 }
 
@@ -194,12 +197,12 @@ fn waiting_in_the_switch_or_for_a_user_port_spends_no_try() {
     let mut queued = recovering(vec![remote(Op::Read, 0, LONGEST); 16]);
     queued.srpt = true;
     let mut guarded = recovering(vec![remote(Op::WriteReflect, 0, 64)]);
-    guarded.consume_delay = 30 * BEAT;
+    guarded.consume_delay = 30 * RETRY_PERIOD;
     let ports = [(1, UserPort::MemoryWrite), (1, UserPort::MemoryRead), (0, UserPort::Fetch)];
     let stalled = ports.map(|(node, port)| {
         let op = if port == UserPort::MemoryRead { Op::Read } else { Op::Write };
         let mut scenario = recovering(vec![remote(op, 0, 600); 4]);
-        scenario.faults.push(Fault::Stall { node, port, cycles: 0..25 * BEAT });
+        scenario.faults.push(Fault::Stall { node, port, cycles: 0..25 * RETRY_PERIOD });
         scenario
     });
     for scenario in [queued, guarded].into_iter().chain(stalled) {

@@ -106,15 +106,15 @@ fn short_and_long_together(eager: bool) -> f64 {
 }
 
 #[test]
-#[ignore = "the switch misses this target; see Steady load in docs/evidence/performance.md"]
+#[ignore = "with eager writes the switch misses this target; see Steady load in docs/evidence/performance.md"]
 fn short_and_long_messages_together_saturate_at_85_percent_or_more() {
     assert!(short_and_long_together(true) >= 0.85);
 }
 
 #[test]
 fn short_and_long_messages_together_keep_what_the_switch_reaches() {
-    assert!(short_and_long_together(false) >= 0.84);
-    assert!(short_and_long_together(true) >= 0.74);
+    assert!(short_and_long_together(false) >= 0.85);
+    assert!(short_and_long_together(true) >= 0.80);
 }
 
 #[test]

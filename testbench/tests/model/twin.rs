@@ -5,7 +5,7 @@ use edm_hdl::{Config, Pipeline, Settings};
 use edm_sim::bench::{Comparison, saturated, steady};
 use edm_sim::workload::{Mix, Pattern, Traffic};
 use edm_sim::{Cabled, Engine, Op, Record, Row, Scenario, Simulation, Taps, simulate};
-use edm_testbench::{have_tool, is_full, seeded};
+use edm_testbench::{is_full, seeded};
 use rand::Rng;
 
 fn config(change: impl FnOnce(&mut Settings)) -> Config {
@@ -71,10 +71,8 @@ fn a_lone_operation_takes_the_same_cycles() {
 
 /// It outlasts many periodic credits, and the longest time without an idle block.
 #[test]
+#[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn a_lone_long_transfer_takes_the_same_cycles() {
-    if !have_tool("verilator") {
-        return;
-    }
     for op in [Op::Write, Op::Read] {
         let mut scenario = Scenario::new(4, vec![Row::new(0, op, 1, 0, 65_536).at(100)]);
         scenario.engine = Engine::Verilator;
@@ -108,7 +106,7 @@ fn loaded() -> impl Iterator<Item = (Scenario, Traffic)> {
 
 /// Holds one measure of the model to the RTL's, in every loaded fabric.
 fn assert_within(tolerance: f64, measure: impl Fn(&Scenario, Traffic) -> f64) {
-    for (mut fabric, traffic) in loaded().filter(|_| have_tool("verilator")) {
+    for (mut fabric, traffic) in loaded() {
         let rtl = measure(&fabric, traffic);
         fabric.engine = Engine::Model;
         let error = measure(&fabric, traffic) / rtl - 1.0;
@@ -123,6 +121,7 @@ fn assert_within(tolerance: f64, measure: impl Fn(&Scenario, Traffic) -> f64) {
 }
 
 #[test]
+#[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn under_load_the_throughput_is_within_2_percent() {
     assert_within(0.02, |fabric, traffic| {
         let Comparison { edm, .. } = saturated(fabric, &traffic).unwrap();
@@ -131,6 +130,7 @@ fn under_load_the_throughput_is_within_2_percent() {
 }
 
 #[test]
+#[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn under_load_the_mean_latency_is_within_5_percent() {
     assert_within(0.05, |fabric, traffic| {
         steady(fabric, &traffic.with_load(0.6)).unwrap().edm.mean

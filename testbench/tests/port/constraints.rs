@@ -2,7 +2,7 @@
 
 use edm_bsp::{Core, export};
 use edm_hdl::Config;
-use edm_testbench::{have_tool, run};
+use edm_testbench::run;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -60,9 +60,6 @@ fn every_path_between_the_clocks_ends_in_a_marked_synchroniser_or_starts_in_the_
     let (folder, config) = (tempfile::tempdir().unwrap(), Config::preset("drop-in").unwrap());
     let config = config.with(|settings| settings.gearbox = true).unwrap();
     let exported = export(Core::Phy, &config, None, folder.path()).unwrap();
-    if !have_tool("yosys") {
-        return;
-    }
     let clocked = |clock| format!("w:{clock} %co1:+[CLK] t:$dff %i");
     let outputs = |clock| format!("{} %co1:+[Q]", clocked(clock));
     // A memory's two ports are not joined by wires, so no cone leads through the queue's storage.

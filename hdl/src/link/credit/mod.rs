@@ -11,11 +11,11 @@
 mod advertiser;
 mod allowance;
 mod counters;
-mod interjector;
+mod inserter;
 mod lender;
 
 pub use advertiser::Advertiser;
 pub use allowance::Allowance;
 pub use counters::{CreditRx, CreditTx};
-pub(crate) use interjector::Interjector;
+pub(crate) use inserter::CreditInserter;
 pub(crate) use lender::Lender;

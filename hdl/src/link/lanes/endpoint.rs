@@ -113,13 +113,13 @@ impl Logic for Endpoint {
         self.parser.valid.next = self.link_rx_valid.val();
         self.parser.word.next = self.link_rx.val();
         self.bad.next = self.parser.bad.val();
-        self.flow.filing.next = self.parser.filing.val();
+        self.flow.frame_writes.next = self.parser.frame_writes.val();
         self.flow.charged.next = self.parser.charged.val();
         self.flow.settled.next = self.parser.settled.val();
         self.queues.reset.next = self.reset.val();
         self.queues.low_weight.next = self.low_weight.val();
         self.queues.high_weight.next = self.high_weight.val();
-        self.queues.filings[0].next = self.parser.filing.val();
+        self.queues.incoming_frames[0].next = self.parser.frame_writes.val();
         self.queues.allowed.next = !self.pause.val();
         self.queues.condemned.next = 0.into();
         self.queues.hurry.next =

@@ -1,12 +1,12 @@
 //! One port's credits for frames, in both directions.
 
 use super::LaneSizes;
+use super::frame_tracker::FrameTracker;
 use super::gate::Gate;
-use super::parser::Filing;
-use super::tracer::Tracer;
+use super::parser::FrameWrites;
 use crate::Config;
 use crate::common::Merge;
-use crate::link::credit::{Advertiser, Allowance, Interjector};
+use crate::link::credit::{Advertiser, Allowance, CreditInserter};
 use crate::prelude::*;
 use crate::wire::{FRAME_LANES, HIGH_LANE, LaneCredit, Short, XgmiiWord};
 
@@ -53,16 +53,16 @@ pub struct FlowControl {
     pub charge: Signal<Out, Word<4>>,
     pub charge_is_high: Signal<Out, bool>,
     /// From the parser, and for each lane the queues at this end that are open.
-    pub filing: Signal<In, Filing>,
+    pub frame_writes: Signal<In, FrameWrites>,
     pub charged: Signal<In, Word<13>>,
     pub settled: Signal<In, bool>,
     pub room: Vec<Signal<In, Word<16>>>,
     gate: Gate,
-    tracer: Tracer,
+    frame_tracker: FrameTracker,
     allowances: Vec<Allowance>,
     advertisers: Vec<Advertiser>,
     merge: Merge<Short>,
-    interjector: Interjector,
+    inserter: CreditInserter,
     /// A report is due or on its way, so no frame starts.
     reporting: Reg<bool>,
     /// A bit for each of the last two cycles: a frame was open, so not all its words are charged.
@@ -80,7 +80,7 @@ impl FlowControl {
         Self {
             open: lanes().map(|_| Signal::default()).collect(),
             room: lanes().map(|_| Signal::default()).collect(),
-            tracer: Tracer::new(sizes),
+            frame_tracker: FrameTracker::new(sizes),
             allowances: lanes().map(allowance).collect(),
             advertisers: lanes().map(advertiser).collect(),
             merge: Merge::new(2 * FRAME_LANES),
@@ -93,7 +93,7 @@ impl Logic for FlowControl {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, reporting, was_open);
-        clock!(self, clock, gate, tracer, merge, interjector);
+        clock!(self, clock, gate, frame_tracker, merge, inserter);
         self.gate.reset.next = self.reset.val();
         self.gate.may_start.next = self.may_start.val() && !self.reporting.q.val();
         self.gate.mac.next = self.mac.val();
@@ -101,11 +101,11 @@ impl Logic for FlowControl {
         self.mac_ready.next = self.gate.mac_ready.val();
         self.link.next = self.gate.link.val();
         self.starts.next = self.gate.starts.val();
-        self.tracer.reset.next = self.reset.val();
-        self.tracer.valid.next = self.link_ready.val();
-        self.tracer.word.next = self.gate.link.val();
-        self.charge.next = self.tracer.charge.val();
-        self.charge_is_high.next = self.tracer.is_high.val();
+        self.frame_tracker.reset.next = self.reset.val();
+        self.frame_tracker.valid.next = self.link_ready.val();
+        self.frame_tracker.word.next = self.gate.link.val();
+        self.charge.next = self.frame_tracker.charge.val();
+        self.charge_is_high.next = self.frame_tracker.is_high.val();
         self.was_open.d.next = (self.was_open.q.val() << 1) | bits::<2>(self.gate.in_frame.val());
 
         self.leaving.next = bits::<36>(self.merge.out.data.val()).into();
@@ -117,8 +117,8 @@ impl Logic for FlowControl {
             self.allowances[lane].short_valid.next = self.shorts.rx_valid.val();
             self.allowances[lane].short.next = self.shorts.rx.val();
             self.allowances[lane].spend.next = 0.into();
-            if self.tracer.is_high.val() == (lane == HIGH_LANE) {
-                self.allowances[lane].spend.next = self.tracer.charge.val();
+            if self.frame_tracker.is_high.val() == (lane == HIGH_LANE) {
+                self.allowances[lane].spend.next = self.frame_tracker.charge.val();
             }
             self.allowances[lane].settled.next =
                 self.reporting.q.val() && !self.gate.in_frame.val() && !self.was_open.q.val().any();
@@ -139,9 +139,9 @@ impl Logic for FlowControl {
             self.advertisers[lane].open.next = self.room[lane].val();
             self.advertisers[lane].room.next = 0.into();
             self.advertisers[lane].received.next = 0.into();
-            if self.filing.val().is_high == (lane == HIGH_LANE) {
+            if self.frame_writes.val().is_high == (lane == HIGH_LANE) {
                 self.advertisers[lane].room.next = self.charged.val();
-                if self.filing.val().keep {
+                if self.frame_writes.val().keep {
                     self.advertisers[lane].received.next = self.charged.val();
                 }
             }
@@ -153,13 +153,13 @@ impl Logic for FlowControl {
         self.reporting.d.next = self.wants_gap.val();
 
         self.merge.reset.next = self.reset.val() || !self.shorts.link_up.val();
-        Source::<Short>::join(&mut self.merge.out, &mut self.interjector.credits);
-        self.interjector.shorts.valid.next = self.shorts.user_valid.val();
-        self.interjector.shorts.data.next = self.shorts.user.val();
-        self.shorts.user_ready.next = self.interjector.shorts.ready.val();
-        self.interjector.beat_valid.next = self.shorts.beat_valid.val();
-        self.shorts.tx_valid.next = self.interjector.out.valid.val();
-        self.shorts.tx.next = self.interjector.out.data.val();
-        self.interjector.out.ready.next = self.shorts.tx_ready.val();
+        Source::<Short>::join(&mut self.merge.out, &mut self.inserter.credits);
+        self.inserter.shorts.valid.next = self.shorts.user_valid.val();
+        self.inserter.shorts.data.next = self.shorts.user.val();
+        self.shorts.user_ready.next = self.inserter.shorts.ready.val();
+        self.inserter.beat_valid.next = self.shorts.beat_valid.val();
+        self.shorts.tx_valid.next = self.inserter.out.valid.val();
+        self.shorts.tx.next = self.inserter.out.data.val();
+        self.inserter.out.ready.next = self.shorts.tx_ready.val();
     }
 }

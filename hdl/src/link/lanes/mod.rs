@@ -3,16 +3,16 @@
 mod chooser;
 mod endpoint;
 mod flow;
+mod frame_tracker;
 mod gate;
 mod parser;
 mod queue;
 mod queues;
 mod reader;
 mod sizes;
-mod tracer;
 
 pub use endpoint::Endpoint;
 pub(crate) use flow::{FlowControl, Shorts, ShortsSide};
-pub(crate) use parser::{Filing, Parser};
+pub(crate) use parser::{FrameWrites, Parser};
 pub(crate) use queues::Queues;
 pub use sizes::LaneSizes;

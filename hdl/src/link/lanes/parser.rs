@@ -1,7 +1,7 @@
 //! Checking the frames that arrive.
 
 use super::LaneSizes;
-use super::tracer::Tracer;
+use super::frame_tracker::FrameTracker;
 use crate::Config;
 use crate::common::Crc;
 use crate::prelude::*;
@@ -32,7 +32,7 @@ layout! {
     }
 
     /// One port's frames, as every queue that they may go to sees them.
-    pub struct Filing {
+    pub struct FrameWrites {
         /// With `write`, the next word of the frame. With `close`, its [`Summary`].
         data: Word<64>,
         write: bool,
@@ -54,18 +54,18 @@ pub struct Parser {
     pub reset: Signal<In, bool>,
     pub valid: Signal<In, bool>,
     pub word: Signal<In, XgmiiWord>,
-    pub filing: Signal<Out, Filing>,
+    pub frame_writes: Signal<Out, FrameWrites>,
     pub bad: Signal<Out, bool>,
     /// The addresses are new, first byte lowest. In a good frame they hold for 6 more cycles, and it
     /// closes 8 cycles later at the earliest.
     pub addressed: Signal<Out, bool>,
     pub destination: Signal<Out, Word<48>>,
     pub source: Signal<Out, Word<48>>,
-    /// The words that the open frame has been charged, on the lane that `filing` names.
+    /// The words that the open frame has been charged, on the lane that `frame_writes` names.
     pub charged: Signal<Out, Word<13>>,
     /// No frame has ended without being closed yet.
     pub settled: Signal<Out, bool>,
-    tracer: Tracer,
+    frame_tracker: FrameTracker,
     crc: Crc<32, 64>,
     /// The first stage: the word with zeros from its terminate on.
     cleared: Reg<Word<64>>,
@@ -110,7 +110,7 @@ impl Parser {
         let residue = |end: usize| Param::new((0..64 - 8 * end).fold(RESIDUE, forth) as usize);
         let sizes = LaneSizes::of(config);
         Self {
-            tracer: Tracer::new(sizes),
+            frame_tracker: FrameTracker::new(sizes),
             crc: Crc::new(MESSAGE_POLYNOMIAL),
             charges: Reg::narrow(clog2(sizes.frame + 1)),
             residues: (0..8).map(residue).collect(),
@@ -128,19 +128,19 @@ impl Logic for Parser {
         dff_setup!(self, clock, cleared, has_cleared, ending, summary, terminated, delimited);
         dff_setup!(self, clock, data, writing, ended, state, expected, well_formed);
         dff_setup!(self, clock, closing, good, high, charges, has_addresses, to, from);
-        clock!(self, clock, tracer);
-        self.tracer.reset.next = self.reset.val();
-        self.tracer.valid.next = self.valid.val();
-        self.tracer.word.next = self.word.val();
-        self.bytes.next = self.tracer.held.val().data;
-        self.flags.next = self.tracer.held.val().flags;
+        clock!(self, clock, frame_tracker);
+        self.frame_tracker.reset.next = self.reset.val();
+        self.frame_tracker.valid.next = self.valid.val();
+        self.frame_tracker.word.next = self.word.val();
+        self.bytes.next = self.frame_tracker.held.val().data;
+        self.flags.next = self.frame_tracker.held.val().flags;
 
         self.kept.next = 0.into();
         self.past_end.next = false;
         self.is_terminate.next = false;
-        self.found.next.words = self.tracer.position.val();
+        self.found.next.words = self.frame_tracker.position.val();
         self.found.next.end = 0.into();
-        self.found.next.late = self.tracer.late.val();
+        self.found.next.late = self.frame_tracker.late.val();
         for lane in 0..8 {
             if !self.flags.val().get_bit(lane) {
                 self.kept.next = self.kept.val()
@@ -153,18 +153,21 @@ impl Logic for Parser {
             self.past_end.next = self.past_end.val() || self.flags.val().get_bit(lane);
         }
         self.cleared.d.next = self.kept.val();
-        if self.tracer.between.val() {
+        if self.frame_tracker.between.val() {
             self.delimited.d.next = self.bytes.val().get_bits::<8>(56) == DELIMITER;
         }
-        if self.tracer.within.val() && self.tracer.position.val() == 1 && self.tracer.late.val() {
+        if self.frame_tracker.within.val()
+            && self.frame_tracker.position.val() == 1
+            && self.frame_tracker.late.val()
+        {
             self.delimited.d.next = self.bytes.val().get_bits::<8>(24) == DELIMITER;
             self.cleared.d.next =
                 (bits::<64>(self.kept.val().get_bits::<32>(32)) << 32) | PREAMBLE_END;
         }
-        self.has_cleared.d.next = self.tracer.within.val();
-        self.ending.d.next = self.tracer.ends.val();
+        self.has_cleared.d.next = self.frame_tracker.within.val();
+        self.ending.d.next = self.frame_tracker.ends.val();
         self.terminated.d.next = self.is_terminate.val();
-        if self.tracer.within.val() {
+        if self.frame_tracker.within.val() {
             self.summary.d.next = self.found.val();
         }
 
@@ -173,9 +176,9 @@ impl Logic for Parser {
         if self.has_cleared.q.val() {
             self.state.d.next = self.crc.result.val();
         }
-        if self.tracer.within.val() && self.tracer.position.val() == 1 {
+        if self.frame_tracker.within.val() && self.frame_tracker.position.val() == 1 {
             self.state.d.next = !bits::<32>(false);
-            if self.tracer.late.val() {
+            if self.frame_tracker.late.val() {
                 self.state.d.next = self.late_seed.val();
             }
         }
@@ -203,21 +206,21 @@ impl Logic for Parser {
         if self.ended.q.val() {
             self.data.d.next = bits::<64>(self.summary.q.val());
         }
-        self.filing.next.data = self.data.q.val();
-        self.filing.next.write = self.writing.q.val();
-        self.filing.next.close = self.closing.q.val();
-        self.filing.next.keep = self.good.q.val();
-        self.filing.next.is_high = self.high.q.val();
+        self.frame_writes.next.data = self.data.q.val();
+        self.frame_writes.next.write = self.writing.q.val();
+        self.frame_writes.next.close = self.closing.q.val();
+        self.frame_writes.next.keep = self.good.q.val();
+        self.frame_writes.next.is_high = self.high.q.val();
         self.bad.next = self.closing.q.val() && !self.good.q.val();
-        self.settled.next = !(self.tracer.ends.val()
+        self.settled.next = !(self.frame_tracker.ends.val()
             || self.ending.q.val()
             || self.ended.q.val()
             || self.closing.q.val());
 
         self.charged.next = self.charges.q.val();
-        self.charges.d.next = self.charges.q.val() + bits::<13>(self.tracer.charge.val());
-        if self.tracer.charge.val().any() {
-            self.high.d.next = self.tracer.is_high.val();
+        self.charges.d.next = self.charges.q.val() + bits::<13>(self.frame_tracker.charge.val());
+        if self.frame_tracker.charge.val().any() {
+            self.high.d.next = self.frame_tracker.is_high.val();
         }
         if self.closing.q.val() || self.reset.val() {
             self.charges.d.next = 0.into();
@@ -227,15 +230,15 @@ impl Logic for Parser {
         self.destination.next = self.to.q.val();
         self.source.next = self.from.q.val();
         self.has_addresses.d.next =
-            self.tracer.within.val() && self.tracer.position.val() == ADDRESSED_WORD;
-        if self.tracer.within.val() && self.tracer.position.val() == 1 {
+            self.frame_tracker.within.val() && self.frame_tracker.position.val() == ADDRESSED_WORD;
+        if self.frame_tracker.within.val() && self.frame_tracker.position.val() == 1 {
             self.to.d.next = self.bytes.val().get_bits::<48>(0);
             self.from.d.next = self.bytes.val().get_bits::<48>(48);
-            if self.tracer.late.val() {
+            if self.frame_tracker.late.val() {
                 self.to.d.next = self.bytes.val().get_bits::<48>(32);
             }
-        } else if self.tracer.within.val() && self.tracer.position.val() == 2 {
-            if self.tracer.late.val() {
+        } else if self.frame_tracker.within.val() && self.frame_tracker.position.val() == 2 {
+            if self.frame_tracker.late.val() {
                 self.to.d.next = bits::<48>(self.to.q.val().get_bits::<32>(0))
                     | (self.bytes.val().get_bits::<48>(0) << 32);
                 self.from.d.next = self.bytes.val().get_bits::<48>(16);

@@ -1,7 +1,7 @@
 //! The frames of one lane, from one port to another.
 
 use super::LaneSizes;
-use super::parser::Filing;
+use super::parser::FrameWrites;
 use super::sizes::QUEUE_MARGIN;
 use crate::common::Ram;
 use crate::prelude::*;
@@ -14,7 +14,7 @@ use crate::prelude::*;
 pub struct FrameQueue {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
-    pub filing: Signal<In, Filing>,
+    pub frame_writes: Signal<In, FrameWrites>,
     /// It has room for a window of words, beyond the frame that is coming in.
     pub open: Signal<Out, bool>,
     pub lost: Signal<Out, bool>,
@@ -77,14 +77,14 @@ impl Logic for FrameQueue {
 
         // The cell at the write pointer is always free, which keeps `write` off the RAM.
         self.ram.write.next = true;
-        self.ram.write_data.next = self.filing.val().data;
+        self.ram.write_data.next = self.frame_writes.val().data;
         self.ram.write_address.next = self.write_at.q.val();
         self.wanted.next =
-            self.filing.val().keep && self.filing.val().is_high == self.is_high.val();
+            self.frame_writes.val().keep && self.frame_writes.val().is_high == self.is_high.val();
         self.keeps.next = self.wanted.val() && !self.overflowed.q.val();
         self.was_lost.d.next = self.wanted.val() && self.overflowed.q.val();
         self.lost.next = self.was_lost.q.val();
-        if self.filing.val().close {
+        if self.frame_writes.val().close {
             self.ram.write_address.next = self.base.q.val();
             self.overflowed.d.next = false;
             self.write_at.d.next = self.base.q.val() + 1;
@@ -96,7 +96,7 @@ impl Logic for FrameQueue {
                 self.level.d.next = self.base.q.val() - self.read_at.q.val() + 1;
                 self.full.d.next = false;
             }
-        } else if self.filing.val().write {
+        } else if self.frame_writes.val().write {
             if self.full.q.val() {
                 self.overflowed.d.next = true;
             } else {

@@ -2,7 +2,7 @@
 
 use super::LaneSizes;
 use super::chooser::Chooser;
-use super::parser::Filing;
+use super::parser::FrameWrites;
 use super::queue::FrameQueue;
 use super::reader::Reader;
 use crate::link::adapter::Replayer;
@@ -19,7 +19,7 @@ pub struct Queues {
     pub reset: Signal<In, bool>,
     pub low_weight: Signal<In, Word<4>>,
     pub high_weight: Signal<In, Word<4>>,
-    pub filings: Vec<Signal<In, Filing>>,
+    pub incoming_frames: Vec<Signal<In, FrameWrites>>,
     /// For each lane, the sources whose queue is open.
     pub open: Vec<Signal<Out, Word<16>>>,
     /// The sources that have lost a frame to a full queue.
@@ -61,7 +61,7 @@ impl Queues {
         let queues = FRAME_LANES * sources;
         let queue = |index| FrameQueue::new(sizes, index % FRAME_LANES == HIGH_LANE);
         Self {
-            filings: (0..sources).map(|_| Signal::default()).collect(),
+            incoming_frames: (0..sources).map(|_| Signal::default()).collect(),
             open: (0..FRAME_LANES).map(|_| Signal::default()).collect(),
             queues: (0..queues).map(queue).collect(),
             chooser: Chooser::new(sources),
@@ -85,10 +85,11 @@ impl Logic for Queues {
         for lane in 0..FRAME_LANES {
             self.sources.next = 0.into();
             self.opened.next = 0.into();
-            for source in 0..self.filings.len() {
+            for source in 0..self.incoming_frames.len() {
                 clock!(self, clock, queues[FRAME_LANES * source + lane]);
                 self.queues[FRAME_LANES * source + lane].reset.next = self.reset.val();
-                self.queues[FRAME_LANES * source + lane].filing.next = self.filings[source].val();
+                self.queues[FRAME_LANES * source + lane].frame_writes.next =
+                    self.incoming_frames[source].val();
                 self.queues[FRAME_LANES * source + lane].claim.next =
                     self.claimed.q.val().get_bit(FRAME_LANES * source + lane);
                 self.queues[FRAME_LANES * source + lane].advance.next = self.reader.advance.val();

@@ -1,17 +1,17 @@
 //! What both ends of a link need for reductions. `docs/guide/reductions.md` describes them.
 
-mod cursor;
-mod gatherer;
-mod junction;
+mod endpoint;
+mod message_mux;
 mod packer;
 mod share;
-mod terminal;
 mod unpacker;
+mod vector_rx;
+mod vector_tx;
 
-pub(crate) use cursor::Cursor;
-pub(crate) use gatherer::Gatherer;
+pub(crate) use endpoint::ReductionEndpoint;
+pub use endpoint::{Tap, TapSide};
 pub(crate) use packer::{Job, Supply, SupplySide};
 pub(crate) use share::Share;
-pub(crate) use terminal::Terminal;
-pub use terminal::{Tap, TapSide};
 pub(crate) use unpacker::Incoming;
+pub(crate) use vector_rx::VectorRx;
+pub(crate) use vector_tx::VectorTx;

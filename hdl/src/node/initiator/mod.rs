@@ -22,6 +22,7 @@ mod tracker;
 pub use activity::Activity;
 pub use commands::Commands;
 pub use completions::{Completions, Retirement};
+pub use context::ProgressUpdate;
 pub(crate) use fetcher::FETCH_AHEAD;
 pub use fetcher::Fetcher;
 pub use grant_check::GrantCheck;
@@ -29,7 +30,7 @@ pub use issue::Issue;
 pub use local_grant::{LocalGrant, Run};
 pub use read_data::ReadData;
 pub use records::*;
-pub use retry_engine::Report;
+pub use retry_engine::{Report, RetryEngine};
 pub use retry_policy::{Action, RetryPolicy};
 pub use retry_timer::{RETRY_AGE, RetryTimer};
 pub use shared::SharedInitiator;
@@ -44,7 +45,6 @@ use crate::Config;
 use crate::common::optional;
 use crate::prelude::*;
 use crate::wire::Short;
-use retry_engine::RetryEngine;
 
 bus! {
     /// What a plane tells the blocks that serve all planes, and what they tell it.

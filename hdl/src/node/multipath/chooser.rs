@@ -7,12 +7,12 @@ use crate::prelude::*;
 /// Takes turns among the planes whose path to a peer is best: not degraded, and then not crowded, or else
 /// least so. One stripe in sixteen tries a degraded path, which is how that can show that it has healed.
 ///
-/// Latency: none, and 2 cycles from `dealt`.
+/// Latency: none, and 2 cycles from `assigned`.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Chooser {
     pub clock: Signal<In, Clock>,
     /// For each plane, the tags that it has a stripe of.
-    pub dealt: Vec<Signal<In, Word<64>>>,
+    pub assigned: Vec<Signal<In, Word<64>>>,
     /// Masks of planes: with a path to the peer, with a degraded one, and with a stripe of this command.
     pub paths: Signal<In, Word<4>>,
     pub degraded: Signal<In, Word<4>>,
@@ -42,7 +42,7 @@ impl Chooser {
     pub fn new(config: &Config) -> Self {
         let planes = config.planes;
         Self {
-            dealt: many(planes),
+            assigned: many(planes),
             arbiter: RoundRobin::new(planes),
             backlogs: many(planes),
             counters: many(planes),
@@ -58,10 +58,10 @@ impl Logic for Chooser {
         dff_setup!(self, clock, crowded, since);
         clock!(self, clock, arbiter);
         self.full.next = 0.into();
-        for i in 0..self.dealt.len() {
+        for i in 0..self.assigned.len() {
             dff_setup!(self, clock, backlogs[i]);
             self.backlogs[i].d.next = self.counters[i].count.val();
-            self.counters[i].mask.next = self.dealt[i].val();
+            self.counters[i].mask.next = self.assigned[i].val();
             self.full.next =
                 self.full.val().replace_bit(i, self.backlogs[i].q.val() >= self.threshold.val());
         }
@@ -84,9 +84,9 @@ impl Logic for Chooser {
             self.candidates.next = self.trials.val();
         } else if !self.blocked.val().any() && !self.candidates.val().any() {
             // A command that has no stripe under way doesn't wait for a crowded plane to clear.
-            for i in 0..self.dealt.len() {
+            for i in 0..self.assigned.len() {
                 self.is_lightest.next = self.pool.val().get_bit(i);
-                for other in 0..self.dealt.len() {
+                for other in 0..self.assigned.len() {
                     if self.pool.val().get_bit(other)
                         && self.backlogs[other].q.val() < self.backlogs[i].q.val()
                     {

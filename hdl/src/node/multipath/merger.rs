@@ -31,7 +31,7 @@ pub struct Merger {
     pub reports: Sink<Report>,
     pub origin: Signal<In, Word<2>>,
     pub abandoned: Sink<Word<6>>,
-    /// As the [dealer](super::dealer::Dealer) has them.
+    /// As the [dispatcher](super::dispatcher::Dispatcher) has them.
     pub returning: Vec<Signal<Out, Word<64>>>,
     pub touched: Signal<Out, Word<64>>,
     pub given_up: Signal<Out, Word<64>>,

@@ -1,13 +1,15 @@
 //! Several planes. `docs/guide/planes.md` describes how a node uses them.
 
 mod chooser;
-mod dealer;
+mod dispatcher;
 mod health;
 mod merger;
 mod splitter;
 
 pub use chooser::Chooser;
-pub use splitter::Splitter;
+pub use dispatcher::Dispatcher;
+pub use merger::Merger;
+pub use splitter::{Piece, Splitter};
 
 use super::initiator::{PathUpdate, Report, Stripes, StripesSink};
 use super::records::Completion;
@@ -15,10 +17,7 @@ use super::transport::Call;
 use crate::Config;
 use crate::common::{Fifo, Gather, Merge, Pulses, many};
 use crate::prelude::*;
-use dealer::Dealer;
 use health::PathHealth;
-use merger::Merger;
-use splitter::Piece;
 
 bus! {
     /// What a plane tells the striper, from the striper's side.
@@ -64,7 +63,7 @@ pub struct Striper {
     splitter: Splitter,
     joining: Merge<Piece>,
     queue: Fifo<Piece>,
-    dealer: Dealer,
+    dispatcher: Dispatcher,
     health: Vec<PathHealth>,
     gather: Gather<Report>,
     merger: Merger,
@@ -75,7 +74,7 @@ pub struct Striper {
     degraded: Signal<Local, Word<4>>,
     left: Signal<Local, Word<4>>,
     returned: Signal<Local, Word<4>>,
-    /// A new stripe goes straight to the dealer.
+    /// A new stripe goes straight to the dispatcher.
     bypasses: Signal<Local, bool>,
 }
 
@@ -89,7 +88,7 @@ impl Striper {
             splitter: Splitter::new(config),
             joining: Merge::new(NEW_PIECES + 1),
             queue: Fifo::new(config.tags * planes),
-            dealer: Dealer::new(config),
+            dispatcher: Dispatcher::new(config),
             health: (0..planes).map(|_| PathHealth::new(config)).collect(),
             gather: Gather::new(planes, config.tags),
             merger: Merger::new(config),
@@ -103,13 +102,16 @@ impl Striper {
 impl Logic for Striper {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, splitter, joining, queue, dealer, gather, merger, leaves, returns);
+        clock!(self, clock, splitter, joining, queue, dispatcher, gather, merger, leaves, returns);
         self.splitter.reset.next = self.reset.val();
         StripesSink::link(&mut self.commands, &mut self.splitter.commands);
-        self.bypasses.next = self.dealer.pieces.ready.val() && !self.queue.out.valid.val();
+        self.bypasses.next = self.dispatcher.pieces.ready.val() && !self.queue.out.valid.val();
         self.joining.reset.next = self.reset.val();
         Source::<Piece>::join(&mut self.merger.returned, &mut self.joining.inputs[RETURNED_PIECES]);
-        Source::<Piece>::join(&mut self.dealer.requeued, &mut self.joining.inputs[REQUEUED_PIECES]);
+        Source::<Piece>::join(
+            &mut self.dispatcher.requeued,
+            &mut self.joining.inputs[REQUEUED_PIECES],
+        );
         self.joining.inputs[NEW_PIECES].valid.next =
             self.splitter.pieces.valid.val() && !self.bypasses.val();
         self.joining.inputs[NEW_PIECES].data.next = self.splitter.pieces.data.val();
@@ -119,38 +121,38 @@ impl Logic for Striper {
         self.queue.reset.next = self.reset.val();
         self.queue.push.next = self.joining.out.valid.val();
         self.queue.push_data.next = self.joining.out.data.val();
-        self.queue.out.ready.next = self.dealer.pieces.ready.val();
+        self.queue.out.ready.next = self.dispatcher.pieces.ready.val();
 
-        self.dealer.reset.next = self.reset.val();
-        self.dealer.write.next = self.commands.valid.val();
-        self.dealer.command.next = self.commands.stripe.val();
-        self.dealer.header.next = self.commands.header.val();
-        self.dealer.pieces.valid.next =
+        self.dispatcher.reset.next = self.reset.val();
+        self.dispatcher.write.next = self.commands.valid.val();
+        self.dispatcher.command.next = self.commands.stripe.val();
+        self.dispatcher.header.next = self.commands.header.val();
+        self.dispatcher.pieces.valid.next =
             self.queue.out.valid.val() || self.splitter.pieces.valid.val();
         if self.queue.out.valid.val() {
-            self.dealer.pieces.data.next = self.queue.out.data.val();
+            self.dispatcher.pieces.data.next = self.queue.out.data.val();
         } else {
-            self.dealer.pieces.data.next = self.splitter.pieces.data.val();
+            self.dispatcher.pieces.data.next = self.splitter.pieces.data.val();
         }
-        Source::<Call>::link(&mut self.calls, &mut self.dealer.calls);
-        self.dealer.usable.next = self.usable.val();
-        self.dealer.touched.next = self.merger.touched.val();
-        self.dealer.given_up.next = self.merger.given_up.val();
-        self.dealer.link_up.next = self.link_up.val();
+        Source::<Call>::link(&mut self.calls, &mut self.dispatcher.calls);
+        self.dispatcher.usable.next = self.usable.val();
+        self.dispatcher.touched.next = self.merger.touched.val();
+        self.dispatcher.given_up.next = self.merger.given_up.val();
+        self.dispatcher.link_up.next = self.link_up.val();
 
         self.degraded.next = 0.into();
         self.left.next = 0.into();
         self.returned.next = 0.into();
         for i in 0..self.health.len() {
             clock!(self, clock, health[i]);
-            self.dealer.paths[i].next = self.news[i].paths.val();
-            self.dealer.returning[i].next = self.merger.returning[i].val();
-            Stripes::link(&mut self.stripes[i], &mut self.dealer.planes[i]);
+            self.dispatcher.paths[i].next = self.news[i].paths.val();
+            self.dispatcher.returning[i].next = self.merger.returning[i].val();
+            Stripes::link(&mut self.stripes[i], &mut self.dispatcher.planes[i]);
             self.health[i].gained.next = self.news[i].gained.val();
             self.health[i].gained_node.next = self.news[i].gained_node.val();
             self.health[i].lost.next = self.news[i].lost.val();
             self.health[i].lost_node.next = self.news[i].lost_node.val();
-            self.health[i].node.next = self.dealer.node.val();
+            self.health[i].node.next = self.dispatcher.node.val();
             self.degraded.next =
                 self.degraded.val().replace_bit(i, self.health[i].is_degraded.val());
             self.left.next = self.left.val().replace_bit(i, self.health[i].left.val());
@@ -169,7 +171,7 @@ impl Logic for Striper {
                 self.news[i].finish_valid.val() || self.reports[i].valid.val();
             self.gather.push_data[i].next = self.report.val();
         }
-        self.dealer.degraded.next = self.degraded.val();
+        self.dispatcher.degraded.next = self.degraded.val();
         self.leaves.reset.next = self.reset.val();
         self.leaves.events.next = self.left.val();
         self.path_left.next = self.leaves.out.val();
@@ -185,7 +187,7 @@ impl Logic for Striper {
         self.merger.usable.next = self.usable.val();
         Source::<Report>::join(&mut self.gather.out, &mut self.merger.reports);
         self.merger.origin.next = self.gather.origin.val();
-        Source::<Word<6>>::join(&mut self.dealer.abandoned, &mut self.merger.abandoned);
+        Source::<Word<6>>::join(&mut self.dispatcher.abandoned, &mut self.merger.abandoned);
         self.stripe_moved.next = self.merger.has_moved.val();
         self.finish_valid.next = self.merger.finish_valid.val();
         self.finish.next = self.merger.finish.val();

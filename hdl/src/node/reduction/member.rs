@@ -2,7 +2,7 @@
 
 use super::counter::RoundCounter;
 use crate::Config;
-use crate::link::reduction::{Cursor, Gatherer, Incoming, Job, Share};
+use crate::link::reduction::{Incoming, Job, Share, VectorRx, VectorTx};
 use crate::node::records::Completion;
 use crate::prelude::*;
 use crate::wire::{
@@ -26,13 +26,13 @@ enum Phase {
 /// order, and grants more. The reducer's hello grants the first chunks of every reduction to come.
 ///
 /// Latency: 1 cycle from `starts` to a job, and from the last CRC to `finish`. Back-pressure: it waits
-/// for the link. After one to two beats with no progress it probes, at each beat. After seven to eight
+/// for the link. After one to two retry periods with no progress it probes in each one. After seven to eight
 /// ticks with no progress and no word that the reducer is still at work, it gives up.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Member {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
-    pub beat: Signal<In, bool>,
+    pub retry_tick: Signal<In, bool>,
     pub tick: Signal<In, bool>,
     pub link_up: Signal<In, bool>,
     pub node_id: Signal<In, Word<10>>,
@@ -60,8 +60,8 @@ pub struct Member {
     pub heard_round: Signal<In, Word<20>>,
     pub credit: Source<GroupCredit>,
     counter: RoundCounter,
-    cursor: Cursor,
-    gatherer: Gatherer,
+    vector_tx: VectorTx,
+    vector_rx: VectorRx,
     share: Share,
     contribution: Chunking,
     result: Chunking,
@@ -80,7 +80,7 @@ pub struct Member {
     received: Reg<Word<9>>,
     credit_due: Reg<bool>,
     remark: Reg<Remark>,
-    /// It has seen a beat, and so many ticks, since it last moved on.
+    /// It has seen a retry period end, and so many ticks, since it last moved on.
     quiet: Reg<bool>,
     silence: Reg<Word<3>>,
     is_active: Signal<Local, bool>,
@@ -99,7 +99,7 @@ pub struct Member {
 impl Member {
     pub fn new(config: &Config) -> Self {
         Self {
-            cursor: Cursor::new(true),
+            vector_tx: VectorTx::new(true),
             contribution: Chunking::new(config),
             result: Chunking::new(config),
             tag: Reg::narrow(config.tag_bits()),
@@ -113,7 +113,7 @@ impl Logic for Member {
     fn update(&mut self) {
         dff_setup!(self, clock, phase, status, tag, terms, greeted, welcomed, window, serial);
         dff_setup!(self, clock, limit, received, credit_due, remark, quiet, silence);
-        clock!(self, clock, counter, cursor, gatherer);
+        clock!(self, clock, counter, vector_tx, vector_rx);
         self.is_free.next = self.phase.q.val() == Phase::Free;
         self.own_tag.next = self.tag.q.val();
         self.is_active.next = self.phase.q.val() == Phase::Active;
@@ -134,26 +134,26 @@ impl Logic for Member {
         if self.share.gives.val() {
             self.contribution.span.next = self.share.span.val();
         }
-        self.contribution.chunk.next = bits::<11>(self.cursor.chunk.val());
-        self.cursor.restart.next = !self.is_active.val();
-        self.cursor.limit.next = self.limit.q.val();
-        self.cursor.is_beyond.next = self.contribution.beyond.val();
-        self.cursor.rewind.next = self.hears_number.val()
+        self.contribution.chunk.next = bits::<11>(self.vector_tx.chunk.val());
+        self.vector_tx.restart.next = !self.is_active.val();
+        self.vector_tx.limit.next = self.limit.q.val();
+        self.vector_tx.is_beyond.next = self.contribution.beyond.val();
+        self.vector_tx.rewind.next = self.hears_number.val()
             || (self.hears.val() && self.heard.val().remark == Remark::Again);
-        self.cursor.rewind_to.next = 0.into();
+        self.vector_tx.rewind_to.next = 0.into();
         if self.is_told.val() {
-            self.cursor.rewind_to.next = self.heard.val().count;
+            self.vector_tx.rewind_to.next = self.heard.val().count;
             self.limit.d.next = self.heard.val().limit;
         }
-        self.job.valid.next = self.is_active.val() && self.cursor.wants.val();
+        self.job.valid.next = self.is_active.val() && self.vector_tx.wants.val();
         self.job.data.next.serial = self.serial.q.val();
-        self.job.data.next.chunk = self.cursor.chunk.val();
+        self.job.data.next.chunk = self.vector_tx.chunk.val();
         self.job.data.next.words = 0.into();
         if self.share.gives.val() {
             self.job.data.next.words = self.contribution.words.val();
         }
-        self.job.data.next.is_repeat = self.cursor.is_repeat.val();
-        self.cursor.taken.next = self.job.valid.val() && self.job.ready.val();
+        self.job.data.next.is_repeat = self.vector_tx.is_repeat.val();
+        self.vector_tx.taken.next = self.job.valid.val() && self.job.ready.val();
         self.job.data.next.tag = self.tag.q.val();
         self.header.next = self.terms.q.val();
         self.header.next.reserved = self.counter.stamp.val().into();
@@ -162,15 +162,15 @@ impl Logic for Member {
         // The result.
         self.result.span.next = self.share.span.val();
         self.result.chunk.next = bits::<11>(self.received.q.val());
-        self.gatherer.reset.next = !self.is_active.val();
-        self.gatherer.incoming.next = self.incoming.val();
-        self.gatherer.is_meant.next = self.incoming.val().group == self.group.val()
+        self.vector_rx.reset.next = !self.is_active.val();
+        self.vector_rx.incoming.next = self.incoming.val();
+        self.vector_rx.is_meant.next = self.incoming.val().group == self.group.val()
             && self.incoming.val().serial == self.serial.q.val();
-        self.gatherer.expected.next = self.received.q.val();
-        self.gatherer.fits.next = self.incoming.val().blocks == self.result.words.val();
-        self.received.d.next = self.received.q.val() + self.gatherer.gains.val();
+        self.vector_rx.expected.next = self.received.q.val();
+        self.vector_rx.fits.next = self.incoming.val().blocks == self.result.words.val();
+        self.received.d.next = self.received.q.val() + self.vector_rx.gains.val();
         self.shows.next = self.is_active.val()
-            && self.gatherer.is_taking.val()
+            && self.vector_rx.is_taking.val()
             && self.incoming.val().word_valid
             && self.terms.q.val().operator != Operator::Barrier;
         self.strobe.is_first.next = false;
@@ -207,17 +207,18 @@ impl Logic for Member {
             self.remark.d.next = Remark::Count;
         }
         if self.is_active.val() {
-            if self.beat.val() && self.quiet.q.val() {
+            if self.retry_tick.val() && self.quiet.q.val() {
                 self.credit_due.d.next = true;
                 self.remark.d.next = Remark::Probe;
-            } else if self.gatherer.complains.val() {
+            } else if self.vector_rx.complains.val() {
                 self.credit_due.d.next = true;
                 self.remark.d.next = Remark::Again;
-            } else if self.gatherer.gains.val() {
+            } else if self.vector_rx.gains.val() {
                 self.credit_due.d.next = true;
             }
         }
-        if self.phase.q.val() == Phase::Greeting && self.beat.val() && !self.welcomed.q.val() {
+        if self.phase.q.val() == Phase::Greeting && self.retry_tick.val() && !self.welcomed.q.val()
+        {
             self.greeted.d.next = false;
         }
         if self.is_welcomed.val() && !self.welcomed.q.val() && self.greeted.q.val() {
@@ -228,13 +229,13 @@ impl Logic for Member {
         }
 
         // Timers.
-        self.quiet.d.next = (self.quiet.q.val() || self.beat.val())
+        self.quiet.d.next = (self.quiet.q.val() || self.retry_tick.val())
             && self.is_active.val()
             && !self.is_sending.val()
-            && !self.gatherer.is_taking.val();
+            && !self.vector_rx.is_taking.val();
         self.silence.d.next = self.silence.q.val() + self.tick.val();
         if self.is_free.val()
-            || self.gatherer.gains.val()
+            || self.vector_rx.gains.val()
             || (self.is_told.val() && self.heard.val().standing == Standing::Busy)
         {
             self.silence.d.next = 0.into();
@@ -242,7 +243,7 @@ impl Logic for Member {
         self.gives_up.next = !self.link_up.val() || (self.tick.val() && self.silence.q.val().all());
 
         // The round. After power-up one hello asks for the count, and a second is welcomed.
-        self.succeeds.next = self.gatherer.gains.val() && self.result.is_last.val();
+        self.succeeds.next = self.vector_rx.gains.val() && self.result.is_last.val();
         self.counter.reset.next = self.reset.val();
         self.counter.counts.next = self.counts.val();
         self.counter.starts.next = self.starts.val();

@@ -1,11 +1,11 @@
 //! A node's part in reductions. `docs/guide/reductions.md` describes them.
 
+mod command_demux;
 mod counter;
-mod delegate;
-mod fetches;
+mod engine;
+mod fetch_mux;
 mod member;
-mod usher;
 
+pub use command_demux::CommandDemux;
 pub use counter::RoundCounter;
-pub use delegate::{Delegate, Mandate};
-pub use usher::Usher;
+pub use engine::{ReductionBus, ReductionEngine};

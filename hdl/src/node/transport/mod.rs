@@ -13,9 +13,11 @@ mod response_cache;
 mod sequence;
 
 pub use acceptor::Acceptor;
+pub use connector::Connector;
 pub use counts::Counts;
 pub use notices::Notices;
 pub use path_rules::{PathEvents, PathRules};
+pub use peer_sweep::{PeerSweep, Visit};
 pub use records::*;
 pub use response_cache::ResponseCache;
 pub use sequence::{GapDetector, SendLog};
@@ -27,8 +29,6 @@ use crate::Config;
 use crate::common::{Gather, Merge, Ticker, many};
 use crate::prelude::*;
 use crate::wire::{Fence, Notice, Short, Topic};
-use connector::Connector;
-use peer_sweep::{PeerSweep, Visit};
 
 bus! {
     /// One plane's part in recovery, from that plane's side.

@@ -31,30 +31,30 @@ layout! {
     }
 
     /// What is to be written to a cell of the table.
-    pub struct Lesson {
+    pub struct TableUpdate {
         station: Station,
         cell: Word<12>,
     }
 }
 
-/// Writes every port's copy of the address table: each port's lesson in its turn, and then one step of
+/// Writes every port's copy of the address table: each port's update in its turn, and then one step of
 /// a sweep that clears forgotten addresses before their stamps come round again.
 ///
 /// A reset moves the time on instead of clearing the table, so the bridge learns from its first frame.
 ///
-/// Latency: a port's turn comes every `ports` + 3 cycles, and its lesson is written a cycle later.
+/// Latency: a port's turn comes every `ports` + 3 cycles, and its update is written a cycle later.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Addresses {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub ageing: Signal<In, Word<6>>,
-    /// A lesson is taken in its port's `turn`.
-    pub lessons_valid: Vec<Signal<In, bool>>,
-    pub lessons: Vec<Signal<In, Lesson>>,
+    /// An update is taken in its port's `turn`.
+    pub table_updates_valid: Vec<Signal<In, bool>>,
+    pub table_updates: Vec<Signal<In, TableUpdate>>,
     pub turn: Signal<Out, Word<19>>,
     pub now: Signal<Out, Word<8>>,
     pub write: Signal<Out, bool>,
-    pub written: Signal<Out, Lesson>,
+    pub written: Signal<Out, TableUpdate>,
     stamps: Ram<Stamp>,
     turns: Reg<Word<19>>,
     cycles: Reg<Word<48>>,
@@ -67,9 +67,9 @@ pub struct Addresses {
     swept: Reg<Stamp>,
     overtaken: Reg<Word<2>>,
     writing: Reg<bool>,
-    lesson: Reg<Lesson>,
+    table_update: Reg<TableUpdate>,
     ports: Param<Word<5>>,
-    chosen: Signal<Local, Lesson>,
+    chosen: Signal<Local, TableUpdate>,
     sweeping: Signal<Local, Word<3>>,
     age: Signal<Local, Word<8>>,
 }
@@ -77,8 +77,8 @@ pub struct Addresses {
 impl Addresses {
     pub fn new(config: &Config) -> Self {
         Self {
-            lessons_valid: many(config.ports),
-            lessons: many(config.ports),
+            table_updates_valid: many(config.ports),
+            table_updates: many(config.ports),
             stamps: Ram::new(config.bridge_addresses),
             turns: Reg::narrow(config.ports + SWEEP_TURNS),
             sweep: Reg::narrow(clog2(config.bridge_addresses)),
@@ -92,7 +92,7 @@ impl Logic for Addresses {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, turns, cycles, exponent, phases, period, was_reset);
-        dff_setup!(self, clock, sweep, swept, overtaken, writing, lesson);
+        dff_setup!(self, clock, sweep, swept, overtaken, writing, table_update);
         clock!(self, clock, stamps);
         self.exponent.d.next = self.ageing.val();
         if !self.ageing.val().any() {
@@ -115,20 +115,20 @@ impl Logic for Addresses {
         self.chosen.next = 0.into();
         self.chosen.next.cell = self.sweep.q.val();
         self.writing.d.next = false;
-        for port in 0..self.lessons.len() {
+        for port in 0..self.table_updates.len() {
             if self.turns.q.val().get_bit(port) {
-                self.chosen.next = self.lessons[port].val();
-                self.writing.d.next = self.lessons_valid[port].val();
+                self.chosen.next = self.table_updates[port].val();
+                self.writing.d.next = self.table_updates_valid[port].val();
             }
         }
-        self.lesson.d.next = self.chosen.val();
+        self.table_update.d.next = self.chosen.val();
         self.write.next = self.writing.q.val();
-        self.written.next = self.lesson.q.val();
+        self.written.next = self.table_update.q.val();
         self.stamps.write.next = self.writing.q.val();
-        self.stamps.write_address.next = bits::<16>(self.lesson.q.val().cell);
-        self.stamps.write_data.next = self.lesson.q.val().station.stamp;
+        self.stamps.write_address.next = bits::<16>(self.table_update.q.val().cell);
+        self.stamps.write_data.next = self.table_update.q.val().station.stamp;
 
-        // The last port's lesson is written as the sweep reads. If it is for that cell, the cell is skipped.
+        // The last port's update is written as the sweep reads. If it is for that cell, the cell is skipped.
         self.stamps.read.next = true;
         self.stamps.read_address.next = bits::<16>(self.sweep.q.val());
         self.swept.d.next = self.stamps.read_data.val();
@@ -140,7 +140,9 @@ impl Logic for Addresses {
             self.sweep.d.next = self.sweep.q.val() + 1;
         }
         self.overtaken.d.next = (self.overtaken.q.val() << 1)
-            | bits::<2>(self.writing.q.val() && self.lesson.q.val().cell == self.sweep.q.val());
+            | bits::<2>(
+                self.writing.q.val() && self.table_update.q.val().cell == self.sweep.q.val(),
+            );
 
         self.was_reset.d.next = self.reset.val();
         if self.reset.val() {

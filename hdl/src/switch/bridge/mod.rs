@@ -1,16 +1,16 @@
 //! The learning Ethernet bridge. `docs/guide/bridge.md` describes it.
 
 mod addresses;
-mod finder;
+mod lookup;
 mod watchdog;
 
 use crate::Config;
 use crate::common::many;
-use crate::link::{BridgePort, Filing, FlowControl, LaneSizes, Parser, Queues, Shorts};
+use crate::link::{BridgePort, FlowControl, FrameWrites, LaneSizes, Parser, Queues, Shorts};
 use crate::prelude::*;
 use crate::wire::{FRAME_LANES, XgmiiWord};
 use addresses::Addresses;
-use finder::Finder;
+use lookup::Lookup;
 use watchdog::Watchdog;
 
 /// Stores and forwards frames by their learned addresses, with a queue for each source, destination and
@@ -28,7 +28,7 @@ pub struct Bridge {
     pub shorts: Vec<Shorts>,
     addresses: Addresses,
     parser: Vec<Parser>,
-    finder: Vec<Finder>,
+    lookup: Vec<Lookup>,
     flow: Vec<FlowControl>,
     /// Each has the other ports as its sources, in their order.
     queues: Vec<Queues>,
@@ -37,8 +37,8 @@ pub struct Bridge {
     links_next: Signal<Local, Word<16>>,
     received: Signal<Local, XgmiiWord>,
     sent: Signal<Local, XgmiiWord>,
-    parsed: Signal<Local, Filing>,
-    filing: Signal<Local, Filing>,
+    parsed: Signal<Local, FrameWrites>,
+    frame_writes: Signal<Local, FrameWrites>,
     room: Signal<Local, Word<16>>,
     allowed: Signal<Local, Word<2>>,
     loses: Signal<Local, bool>,
@@ -53,7 +53,7 @@ impl Bridge {
             shorts: many(ports),
             addresses: Addresses::new(config),
             parser: (0..ports).map(|_| Parser::new(config)).collect(),
-            finder: (0..ports).map(|port| Finder::new(config, port)).collect(),
+            lookup: (0..ports).map(|port| Lookup::new(config, port)).collect(),
             flow: (0..ports).map(|_| FlowControl::new(config)).collect(),
             queues: (0..ports).map(|_| Queues::new(sizes, ports - 1)).collect(),
             watchdog: many(ports),
@@ -72,7 +72,7 @@ impl Logic for Bridge {
         self.addresses.ageing.next = self.ageing.val();
         self.links_next.next = 0.into();
         for p in 0..self.port.len() {
-            clock!(self, clock, parser[p], finder[p], flow[p], queues[p], watchdog[p]);
+            clock!(self, clock, parser[p], lookup[p], flow[p], queues[p], watchdog[p]);
             self.links_next.next =
                 self.links_next.val().replace_bit(p, self.port[p].link_status.val());
 
@@ -82,32 +82,32 @@ impl Logic for Bridge {
             self.received.next.data = self.port[p].rxd.val();
             self.received.next.flags = self.port[p].rxc.val();
             self.parser[p].word.next = self.received.val();
-            self.finder[p].reset.next = self.reset.val();
-            self.finder[p].links.next = self.links.q.val();
-            self.finder[p].addressed.next = self.parser[p].addressed.val();
-            self.finder[p].destination.next = self.parser[p].destination.val();
-            self.finder[p].source.next = self.parser[p].source.val();
-            self.parsed.next = self.parser[p].filing.val();
-            self.finder[p].is_good.next = self.parsed.val().keep;
-            self.port[p].bad.next = self.parser[p].bad.val() || self.finder[p].refused.val();
-            self.finder[p].now.next = self.addresses.now.val();
-            self.finder[p].write.next = self.addresses.write.val();
-            self.finder[p].written.next = self.addresses.written.val();
-            self.finder[p].lesson_taken.next = self.addresses.turn.val().get_bit(p);
-            self.addresses.lessons_valid[p].next = self.finder[p].lesson_valid.val();
-            self.addresses.lessons[p].next = self.finder[p].lesson.val();
+            self.lookup[p].reset.next = self.reset.val();
+            self.lookup[p].links.next = self.links.q.val();
+            self.lookup[p].addressed.next = self.parser[p].addressed.val();
+            self.lookup[p].destination.next = self.parser[p].destination.val();
+            self.lookup[p].source.next = self.parser[p].source.val();
+            self.parsed.next = self.parser[p].frame_writes.val();
+            self.lookup[p].is_good.next = self.parsed.val().keep;
+            self.port[p].bad.next = self.parser[p].bad.val() || self.lookup[p].refused.val();
+            self.lookup[p].now.next = self.addresses.now.val();
+            self.lookup[p].write.next = self.addresses.write.val();
+            self.lookup[p].written.next = self.addresses.written.val();
+            self.lookup[p].table_update_taken.next = self.addresses.turn.val().get_bit(p);
+            self.addresses.table_updates_valid[p].next = self.lookup[p].table_update_valid.val();
+            self.addresses.table_updates[p].next = self.lookup[p].table_update.val();
 
             // Into this port's queue at every other port, and the room that is left there.
             self.loses.next = false;
             for d in 0..self.port.len() {
-                self.filing.next = self.parsed.val();
-                self.filing.next.keep =
-                    self.parsed.val().keep && self.finder[p].ports.val().get_bit(d);
+                self.frame_writes.next = self.parsed.val();
+                self.frame_writes.next.keep =
+                    self.parsed.val().keep && self.lookup[p].ports.val().get_bit(d);
                 if p < d {
-                    self.queues[d].filings[p].next = self.filing.val();
+                    self.queues[d].incoming_frames[p].next = self.frame_writes.val();
                     self.loses.next = self.loses.val() || self.queues[d].lost.val().get_bit(p);
                 } else if p > d {
-                    self.queues[d].filings[p - 1].next = self.filing.val();
+                    self.queues[d].incoming_frames[p - 1].next = self.frame_writes.val();
                     self.loses.next = self.loses.val() || self.queues[d].lost.val().get_bit(p - 1);
                 }
             }
@@ -134,7 +134,7 @@ impl Logic for Bridge {
             }
             self.flow[p].reset.next = self.reset.val();
             Shorts::link(&mut self.shorts[p], &mut self.flow[p].shorts);
-            self.flow[p].filing.next = self.parser[p].filing.val();
+            self.flow[p].frame_writes.next = self.parser[p].frame_writes.val();
             self.flow[p].charged.next = self.parser[p].charged.val();
             self.flow[p].settled.next = self.parser[p].settled.val();
 

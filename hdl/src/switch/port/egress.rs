@@ -7,10 +7,15 @@ use crate::switch::crossbar::{CrossbarOutput, Flit, has_egress_queue};
 use crate::switch::scheduler::is_contended;
 use crate::wire::Beat;
 
-constants! {
-    EGRESS_DEPTH = 16;
-    /// From this level the crossbar is told to stop. Five more blocks may come.
-    pub EGRESS_FULL = EGRESS_DEPTH - 5;
+/// The blocks that may still come once the crossbar is told to stop.
+const STOPPING_BLOCKS: usize = 5;
+/// The most ports for which the short queue is enough.
+const SMALL_SWITCH: usize = 8;
+
+/// The level of the queue from which the crossbar is told to stop. In a large switch one late chunk makes many
+/// others late, unless the queue can take a whole chunk while the link is busy.
+pub fn egress_limit(ports: usize) -> usize {
+    (if ports > SMALL_SWITCH { 64 } else { 16 }) - STOPPING_BLOCKS
 }
 
 /// Takes chunks from the crossbar at full rate while the link is busy with grants, requests and replies,
@@ -41,6 +46,7 @@ pub struct Egress {
     /// In the cycle before, the link had no chunk to send or another message; it sent an eager write's block.
     lost: Reg<bool>,
     was_eager: Reg<bool>,
+    limit: Param<Word<8>>,
     is_contended: Param<bool>,
     flit: Signal<Local, Flit>,
     leaves: Signal<Local, bool>,
@@ -48,8 +54,10 @@ pub struct Egress {
 
 impl Egress {
     pub fn new(config: &Config) -> Self {
+        let limit = egress_limit(config.ports);
         Self {
-            queue: optional(has_egress_queue(config), || LutFifo::new(EGRESS_DEPTH)),
+            queue: optional(has_egress_queue(config), || LutFifo::new(limit + STOPPING_BLOCKS)),
+            limit: Param::new(limit),
             is_contended: Param::new(is_contended(config.ports)),
             ..Self::default()
         }
@@ -83,7 +91,7 @@ impl Logic for Egress {
             self.flit.next = self.queue[i].out.data.val();
             self.has_flit.d.next = self.queue[i].will_hold.val() || self.crossbar.upcoming.val();
             self.out.valid.next = self.has_flit.q.val();
-            self.is_full.d.next = self.queue[i].level.val() >= EGRESS_FULL;
+            self.is_full.d.next = self.queue[i].level.val() >= self.limit.val();
             self.crossbar.holds.next = false;
             self.crossbar.is_full.next = self.is_full.q.val();
         }

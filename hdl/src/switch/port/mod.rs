@@ -17,7 +17,7 @@ mod request_store;
 mod target_credits;
 
 pub use beat_queue::BeatQueue;
-pub use egress::{EGRESS_FULL, Egress};
+pub use egress::{Egress, egress_limit};
 pub use gap_monitor::{GapMonitor, STALL_EXPONENT};
 pub use grant_queue::{ForwardedSide, GrantQueue};
 pub use grant_table::{GrantTable, Granted};

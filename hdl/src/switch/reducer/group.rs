@@ -1,8 +1,8 @@
 //! One group's reductions.
 
 use super::group_round::GroupRound;
-use super::launcher::{Batch, Step};
-use super::seat::SeatingSide;
+use super::member_context::MembershipSide;
+use super::sequencer::{Batch, Step};
 use crate::Config;
 use crate::common::many;
 use crate::prelude::*;
@@ -37,7 +37,7 @@ pub struct Group {
     pub reset: Signal<In, bool>,
     pub number: Signal<In, Word<3>>,
     pub pins: GroupPins,
-    pub seats: Vec<SeatingSide>,
+    pub contexts: Vec<MembershipSide>,
     pub batch: Source<Batch>,
     /// The steps that near the end of the chain, and that leave it.
     pub landing: Signal<In, Step>,
@@ -84,7 +84,7 @@ impl Group {
     pub fn new(config: &Config) -> Self {
         let [members, sources, audience] = [config.ports; 3].map(Reg::narrow);
         Self {
-            seats: many(config.ports),
+            contexts: many(config.ports),
             rounds: GroupRound::new(config.ports),
             chunking: Chunking::new(config),
             members,
@@ -115,17 +115,20 @@ impl Logic for Group {
         self.barriers.next = 0.into();
         self.all_ones.next = 0.into();
         self.all_zeros.next = 0.into();
-        for p in 0..self.seats.len() {
-            self.come.next = self.come.val().replace_bit(p, self.seats[p].waits.val());
-            self.giving.next = self.giving.val().replace_bit(p, self.seats[p].gives.val());
-            self.ready.next = self.ready.val().replace_bit(p, self.seats[p].is_ready.val());
-            self.deserting.next = self.deserting.val().replace_bit(p, self.seats[p].deserts.val());
-            self.returning.next = self.returning.val().replace_bit(p, self.seats[p].returns.val());
-            self.barriers.next = self.barriers.val().replace_bit(p, self.seats[p].is_barrier.val());
-            self.rounds.ports[p].next = self.seats[p].count.val();
+        for p in 0..self.contexts.len() {
+            self.come.next = self.come.val().replace_bit(p, self.contexts[p].waits.val());
+            self.giving.next = self.giving.val().replace_bit(p, self.contexts[p].gives.val());
+            self.ready.next = self.ready.val().replace_bit(p, self.contexts[p].is_ready.val());
+            self.deserting.next =
+                self.deserting.val().replace_bit(p, self.contexts[p].deserts.val());
+            self.returning.next =
+                self.returning.val().replace_bit(p, self.contexts[p].returns.val());
+            self.barriers.next =
+                self.barriers.val().replace_bit(p, self.contexts[p].is_barrier.val());
+            self.rounds.ports[p].next = self.contexts[p].count.val();
             if self.members.q.val().get_bit(p) {
-                self.all_ones.next = self.all_ones.val() | self.seats[p].terms.val();
-                self.all_zeros.next = self.all_zeros.val() | !self.seats[p].terms.val();
+                self.all_ones.next = self.all_ones.val() | self.contexts[p].terms.val();
+                self.all_zeros.next = self.all_zeros.val() | !self.contexts[p].terms.val();
             }
         }
         self.pins.waiting.next = self.come.val() & self.members.q.val();
@@ -220,26 +223,26 @@ impl Logic for Group {
             self.expired.d.next = false;
         }
 
-        for p in 0..self.seats.len() {
-            self.seats[p].is_member.next = self.members.q.val().get_bit(p);
-            self.seats[p].begins.next = self.begins.val();
-            self.seats[p].chunk.next = self.chunk.q.val();
-            self.seats[p].lands.next = self.lands.val();
-            self.seats[p].finishes.next = self.finishes.val();
-            self.seats[p].group_count.next = self.rounds.count.val();
-            self.seats[p].ends.next = true;
-            self.seats[p].cause.next = self.cause.q.val();
+        for p in 0..self.contexts.len() {
+            self.contexts[p].is_member.next = self.members.q.val().get_bit(p);
+            self.contexts[p].begins.next = self.begins.val();
+            self.contexts[p].chunk.next = self.chunk.q.val();
+            self.contexts[p].lands.next = self.lands.val();
+            self.contexts[p].finishes.next = self.finishes.val();
+            self.contexts[p].group_count.next = self.rounds.count.val();
+            self.contexts[p].ends.next = true;
+            self.contexts[p].cause.next = self.cause.q.val();
             if self.rounds.late.val().get_bit(p) {
-                self.seats[p].cause.next = Standing::Absent;
+                self.contexts[p].cause.next = Standing::Absent;
             } else if self.rounds.refused.val().get_bit(p) {
-                self.seats[p].cause.next = Standing::Mismatch;
+                self.contexts[p].cause.next = Standing::Mismatch;
             } else if self.rounds.renumbered.val().get_bit(p) {
-                self.seats[p].cause.next = Standing::Renumber;
+                self.contexts[p].cause.next = Standing::Renumber;
             } else {
-                self.seats[p].ends.next = self.ended.q.val() && !self.aside.val().get_bit(p);
+                self.contexts[p].ends.next = self.ended.q.val() && !self.aside.val().get_bit(p);
             }
-            self.seats[p].is_source.next = self.sources.q.val().get_bit(p);
-            self.seats[p].is_audience.next = self.audience.q.val().get_bit(p);
+            self.contexts[p].is_source.next = self.sources.q.val().get_bit(p);
+            self.contexts[p].is_audience.next = self.audience.q.val().get_bit(p);
         }
 
         if self.reset.val() {

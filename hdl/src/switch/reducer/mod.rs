@@ -1,15 +1,15 @@
 //! Reductions in the switch. `docs/guide/reductions.md` describes them.
 
 mod buffer;
-mod desk;
 mod float;
 mod group;
 mod group_round;
 mod integer;
-mod launcher;
+mod member_context;
 mod operand;
+mod port;
 mod port_round;
-mod seat;
+mod sequencer;
 mod stage;
 
 pub use float::FloatAdder;
@@ -21,10 +21,10 @@ use crate::Config;
 use crate::common::many;
 use crate::link::reduction::Tap;
 use crate::prelude::*;
-use desk::Desk;
 use group::Group;
-use launcher::{Batch, Launcher};
-use seat::Seating;
+use member_context::Membership;
+use port::ReducerPort;
+use sequencer::{Batch, Sequencer};
 use stage::Stage;
 
 bus! {
@@ -48,9 +48,9 @@ pub struct Reducer {
     pub group: Vec<GroupPins>,
     pub pins: ReducerPins,
     pub tap: Vec<Tap>,
-    desk: Vec<Desk>,
-    chair: Vec<Group>,
-    launcher: Launcher,
+    port: Vec<ReducerPort>,
+    control: Vec<Group>,
+    sequencer: Sequencer,
     /// One for each port but the first.
     stage: Vec<Stage>,
 }
@@ -65,9 +65,9 @@ impl Reducer {
         Self {
             group: many(config.groups),
             tap: many(config.ports),
-            desk: (0..config.ports).map(|_| Desk::new(config)).collect(),
-            chair: (0..config.groups).map(|_| Group::new(config)).collect(),
-            launcher: Launcher::new(config),
+            port: (0..config.ports).map(|_| ReducerPort::new(config)).collect(),
+            control: (0..config.groups).map(|_| Group::new(config)).collect(),
+            sequencer: Sequencer::new(config),
             stage: (1..config.ports).map(|_| Stage::new()).collect(),
             ..Self::default()
         }
@@ -77,53 +77,53 @@ impl Reducer {
 impl Logic for Reducer {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clk, launcher);
-        self.launcher.reset.next = self.rst.val();
+        clock!(self, clk, sequencer);
+        self.sequencer.reset.next = self.rst.val();
         self.pins.stat_crc_errors.next = 0.into();
         self.pins.stat_retransmissions.next = 0.into();
-        for p in 0..self.desk.len() {
-            clock!(self, clk, desk[p]);
-            self.desk[p].reset.next = self.rst.val();
-            Tap::link(&mut self.tap[p], &mut self.desk[p].tap);
+        for p in 0..self.port.len() {
+            clock!(self, clk, port[p]);
+            self.port[p].reset.next = self.rst.val();
+            Tap::link(&mut self.tap[p], &mut self.port[p].tap);
             self.pins.stat_crc_errors.next =
-                self.pins.stat_crc_errors.val().replace_bit(p, self.desk[p].tap.crc_error.val());
+                self.pins.stat_crc_errors.val().replace_bit(p, self.port[p].tap.crc_error.val());
             self.pins.stat_retransmissions.next =
-                self.pins.stat_retransmissions.val().replace_bit(p, self.desk[p].tap.repeats.val());
+                self.pins.stat_retransmissions.val().replace_bit(p, self.port[p].tap.repeats.val());
         }
-        for g in 0..self.chair.len() {
-            clock!(self, clk, chair[g]);
-            self.chair[g].reset.next = self.rst.val();
-            self.chair[g].number.next = g.into();
-            GroupPins::link(&mut self.group[g], &mut self.chair[g].pins);
-            Source::<Batch>::join(&mut self.chair[g].batch, &mut self.launcher.batches[g]);
-            for p in 0..self.desk.len() {
-                Seating::join(&mut self.desk[p].seats[g], &mut self.chair[g].seats[p]);
+        for g in 0..self.control.len() {
+            clock!(self, clk, control[g]);
+            self.control[g].reset.next = self.rst.val();
+            self.control[g].number.next = g.into();
+            GroupPins::link(&mut self.group[g], &mut self.control[g].pins);
+            Source::<Batch>::join(&mut self.control[g].batch, &mut self.sequencer.batches[g]);
+            for p in 0..self.port.len() {
+                Membership::join(&mut self.port[p].contexts[g], &mut self.control[g].contexts[p]);
             }
         }
 
         // The chain.
-        self.desk[0].step.next = self.launcher.step.val();
-        self.desk[1].step.next = self.launcher.step.val();
-        self.stage[0].step.next = self.launcher.step.val();
-        self.stage[0].partial.next = self.desk[0].operand.val();
+        self.port[0].step.next = self.sequencer.step.val();
+        self.port[1].step.next = self.sequencer.step.val();
+        self.stage[0].step.next = self.sequencer.step.val();
+        self.stage[0].partial.next = self.port[0].operand.val();
         for s in 1..self.stage.len() {
-            self.desk[s + 1].step.next = self.stage[s - 1].next_step.val();
+            self.port[s + 1].step.next = self.stage[s - 1].next_step.val();
             self.stage[s].step.next = self.stage[s - 1].next_step.val();
             self.stage[s].partial.next = self.stage[s - 1].result.val();
         }
         for s in 0..self.stage.len() {
             clock!(self, clk, stage[s]);
             self.stage[s].reset.next = self.rst.val();
-            self.stage[s].operand.next = self.desk[s + 1].operand.val();
+            self.stage[s].operand.next = self.port[s + 1].operand.val();
         }
         for last in (self.stage.len() - 1)..self.stage.len() {
-            for p in 0..self.desk.len() {
-                self.desk[p].result_step.next = self.stage[last].result_step.val();
-                self.desk[p].result.next = self.stage[last].result.val();
+            for p in 0..self.port.len() {
+                self.port[p].result_step.next = self.stage[last].result_step.val();
+                self.port[p].result.next = self.stage[last].result.val();
             }
-            for g in 0..self.chair.len() {
-                self.chair[g].landing.next = self.stage[last].next_step.val();
-                self.chair[g].leaving.next = self.stage[last].result_step.val();
+            for g in 0..self.control.len() {
+                self.control[g].landing.next = self.stage[last].next_step.val();
+                self.control[g].leaving.next = self.stage[last].result_step.val();
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What one port adds to the chain.
 
 use super::integer::{HALF_SIGN, Halves};
-use super::launcher::Step;
+use super::sequencer::Step;
 use crate::prelude::*;
 use crate::wire::{Element, Operator};
 

@@ -2,7 +2,7 @@
 
 use super::float::FloatAdder;
 use super::integer::{Halves, IntegerUnit};
-use super::launcher::Step;
+use super::sequencer::Step;
 use crate::common::many;
 use crate::prelude::*;
 use crate::wire::{Element, Operator};

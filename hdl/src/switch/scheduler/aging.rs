@@ -13,8 +13,8 @@ pub fn patience(config: &Config, ports: usize) -> usize {
 /// The same for a pair under FCFS. A busy port serves each of its partners in turn, and a round of
 /// turns must outlast that several times, or every pair is overdue and keeps its ports idle.
 pub fn fcfs_patience(config: &Config, ports: usize) -> usize {
-    let partners = ports.min(config.tags).next_power_of_two();
-    let scaled = 4 * config.chunk_words() * partners / ports.next_power_of_two();
+    let serving_all = config.chunk_words() * ports.min(config.tags);
+    let scaled = (4 * serving_all).div_ceil(ports).next_power_of_two();
     let wanted = if is_contended(ports) { scaled.min(patience(config, ports)) } else { 0 };
     wanted.max(config.chunk_words())
 }

@@ -3,7 +3,7 @@
 use super::{NS_AT_10G, NS_AT_25G};
 use crate::bench::lab::{Lab, few_nodes};
 use crate::bench::table::{Column, Format::*, Table};
-use crate::cabled::Block;
+use crate::block::Block;
 use crate::wave::Monitor;
 use crate::{Cabled, End, Engine, Event, Op, Row, Scenario, Simulation, Taps};
 use Mark::*;

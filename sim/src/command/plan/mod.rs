@@ -1,12 +1,14 @@
 //! From the arguments and their files to a scenario. Every error here is bad input.
 
 mod checks;
+mod demo;
 mod nodes;
 mod sizing;
 
 use super::{Options, Policy};
 use crate::input::bad;
-use crate::workload::{self, Split, Workload};
+use crate::split::Split;
+use crate::workload::{self, Workload};
 use crate::{End, Engine, Frames, Model, Op, Scenario, capture};
 use anyhow::Result;
 use checks::{
@@ -22,7 +24,7 @@ pub struct Plan {
     pub scenario: Scenario,
     /// How a trace's messages became the scenario's rows.
     pub split: Option<Split>,
-    /// About the files.
+    /// About the files and the arguments.
     pub warnings: Vec<String>,
 }
 
@@ -33,7 +35,7 @@ pub fn plan(options: &Options) -> Result<Plan> {
         Some(path) => workload::load(path)?,
         None => Workload::default(),
     };
-    let nodes = count_nodes(options, &workload, given.as_ref())?;
+    let nodes = count_nodes(options, &mut workload, given.as_ref())?;
     let mut scenario = Scenario::new(nodes, vec![]);
     if given.is_none() {
         scenario.config = sizing::with_groups(options, &workload, &scenario.config)?;
@@ -65,10 +67,10 @@ pub fn plan(options: &Options) -> Result<Plan> {
         }
     } else if options.workload.is_none() && options.engine == Engine::Model {
         // The demo's frames and reflects are beyond the model.
-        scenario.rows = workload::demo(nodes, &config).0;
+        scenario.rows = demo::demo(nodes, &config).0;
         scenario.rows.retain(|row| matches!(row.op, Op::Read | Op::Write | Op::Fence));
     } else if options.workload.is_none() {
-        let (rows, frames) = workload::demo(nodes, &config);
+        let (rows, frames) = demo::demo(nodes, &config);
         scenario.rows = rows;
         if options.frames.is_empty() && options.frame_load.is_none() {
             scenario.frames = frames;

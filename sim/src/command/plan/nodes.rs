@@ -29,7 +29,7 @@ fn highest(row: &Row) -> usize {
 
 pub fn count_nodes(
     options: &Options,
-    workload: &Workload,
+    workload: &mut Workload,
     config: Option<&Config>,
 ) -> Result<usize> {
     let ports = if options.direct { 2 } else { most_nodes(options.engine, config) };
@@ -46,12 +46,10 @@ pub fn count_nodes(
     if options.nodes.is_none()
         && let Some((row, line)) = rows.find(|(row, _)| highest(row) >= ports)
     {
-        let hint = if row.node < ports && options.engine != Engine::Model && row.op != Op::Broadcast
-        {
-            "; with --nodes, it is `unreachable`"
-        } else {
-            ""
-        };
+        let may_be_absent =
+            row.node < ports && options.engine != Engine::Model && row.op != Op::Broadcast;
+        let hint =
+            if may_be_absent { "; to see it complete `unreachable`, add --nodes" } else { "" };
         let cause = format!("the row names node {}, and {limit}{hint}", highest(row));
         return Err(about_row(options, *line, cause));
     }
@@ -67,6 +65,19 @@ pub fn count_nodes(
     if let Some((option, node)) = cables.iter().find(|(_, node)| *node >= most) {
         return Err(bad(format!("{option} names node {node}, and the last is {}", most - 1)));
     }
-    let named = workload.rows.iter().map(highest).chain(cables.iter().map(|(_, node)| *node));
-    Ok(options.nodes.unwrap_or(named.map(|node| node + 1).fold(*NODES.start(), usize::max)))
+    if let Some(nodes) = options.nodes {
+        return Ok(nodes);
+    }
+    let last_in_rows = workload.rows.iter().map(highest).fold(*NODES.start() - 1, usize::max);
+    let beyond = cables.into_iter().filter(|(_, node)| *node > last_in_rows);
+    let Some((option, last)) = beyond.max_by_key(|(_, node)| *node) else {
+        return Ok(last_in_rows + 1);
+    };
+    if options.workload.is_some() {
+        workload.warnings.push(format!(
+            "{option} names node {last}, which no row does, so this run has {} nodes",
+            last + 1
+        ));
+    }
+    Ok(last + 1)
 }

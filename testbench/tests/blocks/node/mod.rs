@@ -32,6 +32,7 @@ mod link;
 mod memory;
 mod multipath;
 mod reflect;
+mod retries;
 mod rounds;
 mod target;
 mod transport;

@@ -64,3 +64,57 @@ fn a_gap_in_a_paths_numbers_names_the_chunks_that_are_missing() {
     );
     assert_eq!(lost, [11, 12]);
 }
+
+#[test]
+fn the_sweep_clears_every_peer_greets_each_in_its_own_order_and_then_shows_the_plane() {
+    let mut sweep = reset_bench!(PeerSweep::new(&Config::default()));
+    (sweep.node_id.next, sweep.link_up.next) = (5.into(), 1.into());
+    (sweep.visits.ready.next, sweep.is_idle.next) = (true, true);
+    let visits = watch!(sweep, 80, {
+        let visit = sweep.visits.data.val();
+        assert!(!sweep.visits.valid.val() || !sweep.greeted.val().any(), "shown before {visit:?}");
+        sweep.visits.valid.val().then_some((visit.node.get(), visit.clears, visit.greeted.get()))
+    });
+    let round = |clears, greeted| (0..16).map(move |count| (count ^ 5, clears, greeted));
+    assert_eq!(visits, round(true, 0).chain(round(false, 1)).collect::<Vec<_>>());
+    assert_eq!(sweep.greeted.val(), 1);
+}
+
+#[test]
+fn the_connector_opens_a_session_on_a_welcome_and_asks_for_another_when_the_target_has_forgotten_it()
+ {
+    let mut connector = reset_bench!(Connector::new(&Config::default()));
+    (connector.link_up.next, connector.out.ready.next) = (1.into(), true);
+    let node = 3.into();
+    // Each event gives the path as it is left, and the hello that is sent.
+    let mut handle = |visit: Option<Visit>, answer: Option<Handshake>| {
+        (connector.visits.valid.next, connector.notices.valid.next) =
+            (visit.is_some(), answer.is_some());
+        connector.visits.data.next = visit.unwrap_or_default();
+        connector.notices.data.next.message = Short::unpack(answer.unwrap_or_default().pack());
+        let (mut path, mut hello) = (None, None);
+        for _ in 0..16 {
+            connector.tick();
+            (connector.visits.valid.next, connector.notices.valid.next) = (false, false);
+            let (update, out) = (connector.updates[0].val(), connector.out.data.val());
+            path = path.or(update.valid.then_some((update.path.is_up, update.path.epoch.get())));
+            hello =
+                hello.or(connector.out.valid.val().then(|| Handshake::unpack(out.message.pack())));
+        }
+        (path.expect("the path is written"), hello)
+    };
+    assert_eq!(handle(Some(Visit { node, clears: true, ..0.into() }), None), ((false, 0), None));
+    let greeting = Visit { node, greeted: 1.into(), ..0.into() };
+    let hello = handle(Some(greeting), None).1.expect("a greeting sends a hello");
+    assert!(
+        hello.topic == Topic::Hello && hello.node == node && hello.is_first && hello.epoch == 1
+    );
+    let stale = Handshake { topic: Topic::Welcome, epoch: 2.into(), ..hello };
+    assert!(!handle(None, Some(stale)).0.0, "a welcome to another epoch opens nothing");
+    assert_eq!(handle(None, Some(Handshake { topic: Topic::Welcome, ..hello })), ((true, 1), None));
+    let ((is_up, _), again) = handle(None, Some(Handshake { topic: Topic::Closed, ..hello }));
+    assert!(
+        !is_up && again.is_some_and(|hello| hello.epoch == 2 && hello.current == 0),
+        "{again:?}"
+    );
+}

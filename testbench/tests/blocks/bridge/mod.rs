@@ -1,4 +1,0 @@
-//! The bridge among stock peers, and a port's own lanes.
-
-mod endpoint;
-mod stock;

@@ -1,0 +1,13 @@
+//! The blocks of the switch, each alone.
+
+mod allocator;
+mod bridge;
+mod control;
+mod crossbar;
+mod eager;
+mod ingress;
+mod port;
+mod reducer;
+mod scheduler;
+pub mod support;
+mod voq;
