@@ -26,8 +26,8 @@ pub fn derive_settle(input: TokenStream) -> TokenStream {
         impl #generics Settle for #name #arguments #bounds {
             fn settle(&mut self) -> bool {
                 let is_clocked = false #(| settle::latch(&mut self.#clocks))*;
-                let is_stirred = false #(| settle::latch(&mut self.#ports))*;
-                if !is_clocked && !is_stirred && self.is_fresh() == Some(false) {
+                let has_changed = false #(| settle::latch(&mut self.#ports))*;
+                if !is_clocked && !has_changed && self.is_fresh() == Some(false) {
                     return false;
                 }
                 #[allow(unused_imports)]
@@ -35,7 +35,7 @@ pub fn derive_settle(input: TokenStream) -> TokenStream {
                 for _ in 0..settle::MOST_PASSES {
                     self.update();
                     if !(false #(| settle::Part(&mut self.#parts).settle())*) {
-                        return is_stirred #(| settle::latch(&mut self.#ports))*;
+                        return has_changed #(| settle::latch(&mut self.#ports))*;
                     }
                 }
                 panic!("the logic of `{}` has a loop", stringify!(#name))

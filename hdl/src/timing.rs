@@ -38,8 +38,8 @@ impl Lanes {
 pub struct NodeTiming {
     pub chunk_words: usize,
     /// From the arrival of a grant or a request to its use, and from one use to the next.
-    pub order: u64,
-    pub order_interval: u64,
+    pub grant_fifo: u64,
+    pub grant_interval: u64,
     /// Words that are fetched ahead of the sender.
     pub fetch_ahead: usize,
     /// From an arrival to `rdata`, to `done`, and to the use of a credit for eager writes.
@@ -71,8 +71,8 @@ impl NodeTiming {
         let cache = if config.recovery { CACHE_LATENCY } else { 0 };
         Self {
             chunk_words: config.chunk_words(),
-            order: 2 + deep,
-            order_interval: 3,
+            grant_fifo: 2 + deep,
+            grant_interval: 3,
             fetch_ahead: config.if_deep(FETCH_AHEAD),
             read_data: deep,
             completion: 2 * deep,

@@ -129,7 +129,7 @@ module proof (
     wire [15:0] receiver_checks_short;
     wire [7:0] receiver_checks_start, decoder_control;
     wire [5:0] receiver_expected;
-    wire [1:0] sharer_idles;
+    wire [1:0] shaper_idles;
     wire transmitter_send_negotiation, transmitter_is_data, transmitter_open, transmitter_status_due, receiver_open;
     wire transmitter_in_gap;
     wire encoder_error, encoder_in_frame, encoder_order_framed, encoder_order_started, encoder_order_errored;
@@ -178,7 +178,7 @@ module proof (
         order: assert (follows(sent, chosen) && follows(received, sent) && follows(decoded, received));
         encoder: assert (!encoder_error && !encoder_order_errored && encoder_order_framed == encoder_order_started
             && (encoder_taken ? encoder_order_open_after : encoder_order_open_before) == chosen `FRAMED
-            && encoder_in_frame == chosen `FRAMED && !(sharer_idles[0] && chosen `FRAMED));
+            && encoder_in_frame == chosen `FRAMED && !(shaper_idles[0] && chosen `FRAMED));
         transmitter: assert (carries(transmitter_payload, chosen) && transmitter_open == chosen `OPEN
             && transmitter_is_data == (chosen `KIND == DATA || chosen `KIND == BODY)
             && !(transmitter_status_due && chosen `OPEN) && !(transmitter_in_gap && chosen `FRAMED));

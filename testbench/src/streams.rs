@@ -8,8 +8,8 @@ use std::collections::HashMap;
 const REVOCABLE: [&str; 7] = [
     "arbiter.message",
     "transmitter.message",
-    "advertiser.credit",
-    "lender.credit",
+    "lane_rx.credit",
+    "credit_rx.credit",
     "eager0.credit",
     "arbiter.shorts3",
     "short_mux.inputs3",

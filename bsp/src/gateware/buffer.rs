@@ -1,6 +1,6 @@
 //! The RAM between the serial bridge and a node.
 
-use super::bridge::Obeyed;
+use super::bridge::ControlSink;
 use super::memory::Memory;
 use crate::protocol::*;
 use edm_hdl::common::Ram;
@@ -20,7 +20,7 @@ constants! {
 #[derive(Default, LogicBlock)]
 pub struct Buffer {
     pub clock: Signal<In, Clock>,
-    pub orders: Obeyed,
+    pub control: ControlSink,
     /// The node reads at its own address, and only with `read`.
     pub borrowed: Signal<In, bool>,
     pub read: Signal<In, bool>,
@@ -73,14 +73,14 @@ impl Logic for Buffer {
         dff_setup!(self, clock, count, takes_inbound, takes_results, steering, steered);
         clock!(self, clock, memory, headers);
         self.memory.read.next = !self.borrowed.val() || self.read.val();
-        self.memory.read_address.next = self.orders.at.val().get_bits::<8>(3);
+        self.memory.read_address.next = self.control.at.val().get_bits::<8>(3);
         if self.borrowed.val() {
             self.memory.read_address.next = self.read_address.val();
         }
         self.word.next = self.memory.read_data.val();
         self.request.next = self.memory.read_data.val().into();
         self.headers.read.next = true;
-        self.headers.read_address.next = bits::<16>(self.orders.at.val());
+        self.headers.read_address.next = bits::<16>(self.control.at.val());
         self.header.next = self.headers.read_data.val();
 
         self.capturing.next = self.count.q.val().get_bit(BUFFER_CAPTURING);
@@ -88,26 +88,26 @@ impl Logic for Buffer {
         if !self.capturing.val() {
             self.takes_inbound.d.next = self.has_inbound.val() && self.request.val().inbound;
             self.count.d.next =
-                self.count.q.val().replace_bit(BUFFER_CAPTURING, self.orders.capture.val());
+                self.count.q.val().replace_bit(BUFFER_CAPTURING, self.control.capture.val());
         }
         self.takes_results.d.next = self.takes_results.q.val() && self.operating.val();
-        if self.orders.operate.val() {
-            self.takes_results.d.next = !self.orders.capture.val();
+        if self.control.operate.val() {
+            self.takes_results.d.next = !self.control.capture.val();
         }
 
         self.cable.next = self.outbound.val();
         if self.takes_inbound.q.val() {
             self.cable.next = self.inbound.val();
         }
-        self.steering.d.next = self.orders.byte.val();
-        if self.orders.capture.val() || self.capturing.val() {
+        self.steering.d.next = self.control.byte.val();
+        if self.control.capture.val() || self.capturing.val() {
             self.steering.d.next = BUFFER_ALL_LANES.into();
-        } else if self.orders.operate.val() || self.takes_results.q.val() {
+        } else if self.control.operate.val() || self.takes_results.q.val() {
             self.steering.d.next = 0.into();
         }
-        self.steered.d.next = self.orders.capture.val()
+        self.steered.d.next = self.control.capture.val()
             || self.capturing.val()
-            || self.orders.operate.val()
+            || self.control.operate.val()
             || self.takes_results.q.val();
         self.spread.next = 0.into();
         for lane in 0..8 {
@@ -120,9 +120,9 @@ impl Logic for Buffer {
                 | (self.result.val() & !self.spread.val());
         }
         self.memory.write_data.next = self.data.val();
-        self.lane.next = bits::<8>(self.orders.write.val());
-        self.memory.strobe.next = self.lane.val() << bits::<3>(self.orders.at.val());
-        self.memory.write_address.next = self.orders.at.val().get_bits::<8>(3);
+        self.lane.next = bits::<8>(self.control.write.val());
+        self.memory.strobe.next = self.lane.val() << bits::<3>(self.control.at.val());
+        self.memory.write_address.next = self.control.at.val().get_bits::<8>(3);
         if self.capturing.val() {
             self.memory.strobe.next = BUFFER_ALL_LANES.into();
             self.memory.write_address.next = self.count.q.val();

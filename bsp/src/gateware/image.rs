@@ -1,6 +1,6 @@
 //! All that a board runs, below its clock and its pins.
 
-use super::bridge::{Bridge, Orders, View};
+use super::bridge::{Bridge, Control, View};
 use super::buffer::Buffer;
 use super::contention::Contention;
 use super::fabric::{Fabric, Sabotage};
@@ -59,18 +59,18 @@ impl Logic for Image {
             clock!(self, clock, fabric[i]);
             self.fabric[i].reset.next = self.reset.val();
             Sabotage::link(&mut self.stuck, &mut self.fabric[i].stuck);
-            Orders::join(&mut self.bridge.orders, &mut self.fabric[i].orders);
+            Control::join(&mut self.bridge.control, &mut self.fabric[i].control);
             self.view.next = self.fabric[i].view.val();
             self.lights.next = self.fabric[i].lights.val();
         }
 
         for i in 0..self.contention.len() {
             clock!(self, clock, contention[i], buffer[i]);
-            self.contention[i].reset.next = self.reset.val() || self.bridge.orders.test.val();
+            self.contention[i].reset.next = self.reset.val() || self.bridge.control.test.val();
             self.contention[i].stuck.next = self.stuck.grants.val();
             self.contention[i].stuck_level.next = self.stuck.level.val();
             self.lights.next = self.contention[i].lights.val();
-            Orders::join(&mut self.bridge.orders, &mut self.buffer[i].orders);
+            Control::join(&mut self.bridge.control, &mut self.buffer[i].control);
             self.buffer[i].borrowed.next = false;
             self.buffer[i].read.next = false;
             self.buffer[i].read_address.next = 0.into();

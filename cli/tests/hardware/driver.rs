@@ -311,7 +311,7 @@ fn a_fit_of_one_block_lists_its_areas_and_every_register_that_misses_the_clock()
 fn a_block_that_is_not_there_is_refused_with_those_that_are() {
     let machine = Machine::with(&TOOLS);
     let (_, error) =
-        expect(2, &mut machine.edm("fit switch --block native.ports0.inlet --device hx8k"));
-    assert!(error.contains("no instance \"inlet\"") && error.contains(" ingress,"), "{error}");
+        expect(2, &mut machine.edm("fit switch --block native.ports0.rx_if --device hx8k"));
+    assert!(error.contains("no instance \"rx_if\"") && error.contains(" ingress,"), "{error}");
     machine.assert_untouched();
 }

@@ -31,6 +31,15 @@ bus! {
     }
 }
 
+layout! {
+    /// A word on its way into the buffer.
+    struct BufferWrite {
+        valid: bool,
+        address: Word<16>,
+        data: Word<64>,
+    }
+}
+
 /// Turns each read burst into one read command, and keeps its data until the completion says that
 /// every chunk's CRC held. A burst that fails has all its beats, with zeros and an error.
 ///
@@ -57,10 +66,8 @@ pub struct Loads {
     upcoming: OneHotIndex,
     walks: Table<Walk>,
     buffer: Ram<Word<64>>,
-    /// A word on its way into the buffer. A deep node's completion is 2 cycles behind its last word.
-    is_storing: Stage<bool>,
-    stored_at: Stage<Word<16>>,
-    stored: Stage<Word<64>>,
+    /// A deep node's completion is 2 cycles behind its last word, so this stage costs no time.
+    stored: Stage<BufferWrite>,
     step: Step,
     verdict: Verdict,
     /// The slot whose beats are read from the buffer, or will be as soon as it finishes.
@@ -95,8 +102,6 @@ impl Loads {
             slots: Slots::new(count, first_tag),
             walks: Table::new(count),
             buffer: Ram::new(count << SLOT_EXPONENT),
-            is_storing: Stage::new(config.is_deep()),
-            stored_at: Stage::new(config.is_deep()),
             stored: Stage::new(config.is_deep()),
             chosen: Reg::narrow(count),
             chosen_index: Reg::narrow(clog2(count)),
@@ -112,7 +117,7 @@ impl Logic for Loads {
     fn update(&mut self) {
         dff_setup!(self, clock, chosen, chosen_index, walk);
         dff_setup!(self, clock, beat_valid, beat_id, beat_status, beat_good, beat_last);
-        clock!(self, clock, decoder, slots, walks, buffer, is_storing, stored_at, stored);
+        clock!(self, clock, decoder, slots, walks, buffer, stored);
         self.decoder.reset.next = self.reset.val();
         for w in 0..self.cfg_window.len() {
             Window::link(&mut self.cfg_window[w], &mut self.decoder.window[w]);
@@ -163,13 +168,13 @@ impl Logic for Loads {
         self.walks.write_data.next = self.relative.val();
 
         self.arriving.next = self.rdata.tag.val() - self.first_tag.val();
-        self.is_storing.d.next = self.rdata.valid.val() && self.arriving.val() < self.count.val();
-        self.stored_at.d.next = (bits::<16>(self.arriving.val()) << SLOT_EXPONENT)
+        self.stored.d.next.valid = self.rdata.valid.val() && self.arriving.val() < self.count.val();
+        self.stored.d.next.address = (bits::<16>(self.arriving.val()) << SLOT_EXPONENT)
             | bits::<16>(self.rdata.offset.val().get_bits::<8>(0));
-        self.stored.d.next = self.rdata.data.val();
-        self.buffer.write.next = self.is_storing.q.val();
-        self.buffer.write_address.next = self.stored_at.q.val();
-        self.buffer.write_data.next = self.stored.q.val();
+        self.stored.d.next.data = self.rdata.data.val();
+        self.buffer.write.next = self.stored.q.val().valid;
+        self.buffer.write_address.next = self.stored.q.val().address;
+        self.buffer.write_data.next = self.stored.q.val().data;
 
         // The beats.
         self.has_finished.next = (self.chosen.q.val() & self.slots.finished.val()).any();

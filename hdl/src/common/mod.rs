@@ -22,6 +22,7 @@ mod replica;
 #[doc(hidden)]
 pub mod settle;
 mod skid_buffer;
+mod sparse_rom;
 mod stage;
 mod synchroniser;
 mod ticker;
@@ -63,6 +64,8 @@ pub use reg_slice::RegSlice;
 pub use replica::Replica;
 #[doc(hidden)]
 pub use skid_buffer::SkidBuffer;
+#[doc(hidden)]
+pub use sparse_rom::SparseRom;
 #[doc(hidden)]
 pub use stage::Stage;
 pub(crate) use synchroniser::Synchroniser;

@@ -1,6 +1,6 @@
 //! From the recovered clock to the core's.
 
-use super::trimmer::Trimmer;
+use super::idle_deleter::IdleDeleter;
 use crate::Config;
 use crate::common::{Crossing, Stage, Synchroniser};
 use crate::pcs::LineStatus;
@@ -19,7 +19,7 @@ layout! {
     }
 }
 
-/// Takes what an `Inlet` gives on `rx_clock`, and gives the same on `clock`, with idles deleted and
+/// Takes what an `RxInterface` gives on `rx_clock`, and gives the same on `clock`, with idles deleted and
 /// inserted to make up the difference in rate.
 ///
 /// When it has no block, it gives an idle. In the midst of a stock peer's frame that would be an
@@ -47,7 +47,7 @@ pub struct Elastic {
     pub payload: Signal<Out, Word<64>>,
     pub status: Signal<Out, LineStatus>,
     entry_stage: Stage<Passing>,
-    trimmer: Trimmer,
+    idle_deleter: IdleDeleter,
     crossing: Crossing<Coded>,
     exit_stage: Stage<Passing>,
     into_clk: Synchroniser<Word<3>>,
@@ -78,7 +78,7 @@ impl Logic for Elastic {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, rx_clock, levels);
-        clock!(self, rx_clock, entry_stage, trimmer, into_rx_clk);
+        clock!(self, rx_clock, entry_stage, idle_deleter, into_rx_clk);
         self.received.next.header = self.rx_header.val();
         self.received.next.payload = self.rx_payload.val();
         self.entering.next.block = self.received.val();
@@ -87,16 +87,16 @@ impl Logic for Elastic {
             self.rx_header.val() == SYNC_CONTROL && self.rx_payload.val() == IDLE_BLOCK_TYPE;
         self.entering.next.good = self.rx_status.val().good;
         self.entry_stage.d.next = self.entering.val();
-        self.trimmer.signal.next = self.entry_stage.q.val().good;
-        self.trimmer.valid.next = self.entry_stage.q.val().valid;
-        self.trimmer.header.next = self.entry_stage.q.val().block.header;
-        self.trimmer.payload.next = self.entry_stage.q.val().block.payload;
-        self.trimmer.idle.next = self.entry_stage.q.val().is_idle;
-        self.trimmer.crowded.next = self.crossing.crowded.val();
+        self.idle_deleter.signal.next = self.entry_stage.q.val().good;
+        self.idle_deleter.valid.next = self.entry_stage.q.val().valid;
+        self.idle_deleter.header.next = self.entry_stage.q.val().block.header;
+        self.idle_deleter.payload.next = self.entry_stage.q.val().block.payload;
+        self.idle_deleter.idle.next = self.entry_stage.q.val().is_idle;
+        self.idle_deleter.crowded.next = self.crossing.crowded.val();
         self.crossing.source_clock.next = self.rx_clock.val();
         self.crossing.source_good.next = self.entry_stage.q.val().good;
-        self.crossing.push.next = self.trimmer.push.val();
-        self.crossing.push_data.next = self.trimmer.block.val();
+        self.crossing.push.next = self.idle_deleter.push.val();
+        self.crossing.push_data.next = self.idle_deleter.block.val();
         self.rx_reset.next = self.crossing.source_reset.val();
         self.rx_prbs31.next = self.into_rx_clk.native.val();
         self.levels.d.next = bits::<3>(self.rx_status.val().lock)

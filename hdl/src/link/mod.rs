@@ -5,23 +5,23 @@ mod block_register;
 mod checks;
 pub(crate) mod credit;
 mod elastic;
+mod fault_inserter;
 mod faults;
+mod idle_deleter;
 mod lanes;
-mod muter;
 mod negotiation;
 mod phy;
 mod ports;
 mod receiver;
 pub(crate) mod reduction;
 mod rx_classifier;
-mod sharer;
+mod shaper;
 mod transmitter;
-mod trimmer;
 mod tx_arbiter;
 
-pub(crate) use credit::Lender;
+pub(crate) use credit::MessageCreditRx;
 #[doc(hidden)]
-pub use credit::{Advertiser, Allowance, CreditRx, CreditTx};
+pub use credit::{CreditRx, CreditTx, LaneCreditRx, LaneCreditTx};
 #[doc(hidden)]
 pub use lanes::{Endpoint, LaneSizes};
 pub(crate) use lanes::{FlowControl, FrameWrites, Parser, Queues, Shorts, ShortsSide};

@@ -1,18 +1,18 @@
 //! The PHY.
 
-use super::adapter::{Feeder, Keeper};
+use super::adapter::{RxFrameFifo, TxFrameFifo};
 use super::elastic::Elastic;
+use super::fault_inserter::FaultInserter;
 use super::faults::Faults;
 use super::lanes::Endpoint;
-use super::muter::Muter;
 use super::negotiation::{Admission, Negotiation, NegotiationTx};
 use super::receiver::Receiver;
-use super::sharer::Sharer;
+use super::shaper::Shaper;
 use super::transmitter::Transmitter;
 use super::{BridgePins, PhyLane, PortPins};
 use crate::Config;
 use crate::common::optional;
-use crate::pcs::{Decoder, Encoder, Inlet, LineStatus, Outlet};
+use crate::pcs::{Decoder, Encoder, LineStatus, RxInterface, TxInterface};
 use crate::prelude::*;
 use crate::wire::{LaneDownReason, LinkRole, Short, XgmiiWord};
 
@@ -45,20 +45,20 @@ pub struct Phy {
     pub(crate) frame_credits: Vec<Signal<Out, bool>>,
     /// The bridge's side of the frames, which takes the place of the XGMII pins.
     pub(crate) bridge: Vec<BridgePins>,
-    feeder: Vec<Feeder>,
+    tx_fifo: Vec<TxFrameFifo>,
     endpoint: Vec<Endpoint>,
     encoder: Encoder,
-    muter: Vec<Muter>,
-    sharer: Sharer,
+    fault_inserter: Vec<FaultInserter>,
+    shaper: Shaper,
     transmitter: Transmitter,
-    outlet: Outlet,
-    inlet: Inlet,
+    tx_if: TxInterface,
+    rx_if: RxInterface,
     elastic: Vec<Elastic>,
     receiver: Receiver,
     negotiation: Negotiation,
     faults: Vec<Faults>,
     decoder: Decoder,
-    keeper: Vec<Keeper>,
+    rx_fifo: Vec<RxFrameFifo>,
     crosses: Param<bool>,
     /// The word to send: the MAC's, behind the adapter, and behind the lanes. Whether the last two are taken.
     mac_word: Signal<Local, XgmiiWord>,
@@ -106,11 +106,11 @@ impl Phy {
     pub(crate) fn with_role(config: &Config, role: LinkRole) -> Self {
         let (buffer, longest) = (config.frame_buffer, config.longest_frame());
         Self {
-            feeder: optional(longest.is_some(), || Feeder::new(buffer)),
+            tx_fifo: optional(longest.is_some(), || TxFrameFifo::new(buffer)),
             endpoint: optional(config.bridge, || Endpoint::new(config)),
             // The lanes replay whole frames themselves.
-            keeper: (longest.filter(|_| !config.bridge).into_iter())
-                .map(|longest| Keeper::new(buffer, longest))
+            rx_fifo: (longest.filter(|_| !config.bridge).into_iter())
+                .map(|longest| RxFrameFifo::new(buffer, longest))
                 .collect(),
             ..Self::without_mac(config, role)
         }
@@ -123,14 +123,15 @@ impl Phy {
             frame_credits: optional(config.bridge && role == LinkRole::Switch, Signal::default),
             bridge: optional(config.bridge && role == LinkRole::Switch, BridgePins::default),
             admission: optional(is_node, Admission::default),
-            muter: optional(config.link_faults, Muter::default),
+            fault_inserter: optional(config.link_faults, FaultInserter::default),
             crosses: Param::new(config.crossing),
             rx_withdrawn: optional(is_node, Signal::default),
             rx_upcoming: optional(is_node, Signal::default),
-            sharer: Sharer::new(config),
+            encoder: Encoder::new(),
+            shaper: Shaper::new(config),
             transmitter: Transmitter::new(config),
-            outlet: Outlet::new(config),
-            inlet: Inlet::new(config),
+            tx_if: TxInterface::new(config),
+            rx_if: RxInterface::new(config),
             negotiation: Negotiation::new(config, role),
             elastic: optional(config.crossing, || Elastic::new(config)),
             faults: optional(config.link_faults, Faults::default),
@@ -142,7 +143,7 @@ impl Phy {
 impl Logic for Phy {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clk, encoder, sharer, transmitter, outlet, receiver, decoder);
+        clock!(self, clk, encoder, shaper, transmitter, tx_if, receiver, decoder);
         clock!(self, clk, negotiation);
 
         // From the MAC.
@@ -153,7 +154,7 @@ impl Logic for Phy {
             self.mac_word.next.flags = self.bridge[i].txc.val();
         }
         self.fed.next = self.mac_word.val();
-        self.word_ready.next = self.transmitter.frame_ready.val() || self.sharer.absorbed.val();
+        self.word_ready.next = self.transmitter.frame_ready.val() || self.shaper.absorbed.val();
         self.fed_ready.next = self.word_ready.val();
         for i in 0..self.endpoint.len() {
             self.fed_ready.next = self.endpoint[i].mac_tx_ready.val();
@@ -162,16 +163,16 @@ impl Logic for Phy {
         self.pins.xgmii_tx_ready.next = self.fed_ready.val();
         self.pins.xgmii_tx_hold.next = false;
         self.pins.stat_underruns.next = self.encoder.underrun.val();
-        for i in 0..self.feeder.len() {
-            clock!(self, clk, feeder[i]);
-            self.feeder[i].reset.next = self.rst.val();
-            self.feeder[i].mac.next = self.mac_word.val();
-            self.feeder[i].link_ready.next = self.fed_ready.val();
-            self.fed.next = self.feeder[i].link.val();
-            self.overflow.next = self.feeder[i].dropped.val();
+        for i in 0..self.tx_fifo.len() {
+            clock!(self, clk, tx_fifo[i]);
+            self.tx_fifo[i].reset.next = self.rst.val();
+            self.tx_fifo[i].mac.next = self.mac_word.val();
+            self.tx_fifo[i].link_ready.next = self.fed_ready.val();
+            self.fed.next = self.tx_fifo[i].link.val();
+            self.overflow.next = self.tx_fifo[i].dropped.val();
             self.pins.xgmii_tx_ready.next = true;
-            self.pins.xgmii_tx_hold.next = self.feeder[i].hold.val();
-            self.pins.stat_underruns.next = self.feeder[i].underrun.val();
+            self.pins.xgmii_tx_hold.next = self.tx_fifo[i].hold.val();
+            self.pins.stat_underruns.next = self.tx_fifo[i].underrun.val();
         }
         self.word.next = self.fed.val();
         self.pins.queue_next.next = 0.into();
@@ -188,23 +189,23 @@ impl Logic for Phy {
             self.word.next = self.endpoint[i].link_tx.val();
         }
         self.encoder.reset.next = self.rst.val();
-        self.encoder.enable.next = self.outlet.ready.val();
+        self.encoder.enable.next = self.tx_if.ready.val();
         self.encoder.take.next = self.transmitter.frame_ready.val();
         self.encoder.txd.next = self.word.val().data;
         self.encoder.txc.next = self.word.val().flags;
-        self.sharer.reset.next = self.rst.val();
-        self.sharer.enable.next = self.outlet.ready.val();
-        self.sharer.share.next = self.pins.cfg_frame_share.val();
-        self.sharer.flags.next = self.word.val().flags;
-        self.sharer.taken.next = self.transmitter.frame_ready.val();
-        self.sharer.in_frame.next = self.encoder.in_frame.val();
+        self.shaper.reset.next = self.rst.val();
+        self.shaper.enable.next = self.tx_if.ready.val();
+        self.shaper.share.next = self.pins.cfg_frame_share.val();
+        self.shaper.flags.next = self.word.val().flags;
+        self.shaper.taken.next = self.transmitter.frame_ready.val();
+        self.shaper.in_frame.next = self.encoder.in_frame.val();
 
         // The choice of each block.
         self.transmitter.reset.next = self.rst.val();
-        self.transmitter.enable.next = self.outlet.ready.val();
+        self.transmitter.enable.next = self.tx_if.ready.val();
         self.transmitter.heard.next = self.negotiation.progress.val().heard;
         self.transmitter.up.next = self.negotiation.progress.val().up;
-        self.transmitter.frames_first.next = self.sharer.frames_first.val();
+        self.transmitter.frames_first.next = self.shaper.frames_first.val();
         self.transmitter.tick.next = self.lane.tick.val();
         self.transmitter.message.valid.next = self.lane.tx_message_valid.val();
         self.transmitter.message.data.next = self.lane.tx_message.val();
@@ -235,66 +236,67 @@ impl Logic for Phy {
         self.frame_error.next = self.encoder.error.val();
         self.pins.stat_preemptions.next = self.transmitter.preemption.val();
         self.pins.stat_tx_drops.next = self.overflow.val();
-        for i in 0..self.muter.len() {
-            clock!(self, clk, muter[i]);
-            self.muter[i].reset.next = self.rst.val();
-            self.muter[i].enable.next = self.outlet.ready.val();
-            self.muter[i].local_fault.next = self.faults[i].local_fault.val();
-            self.muter[i].remote_fault.next = self.faults[i].remote_fault.val();
-            self.muter[i].heard.next = self.negotiation.progress.val().heard;
-            self.muter[i].word.next = self.word.val();
-            self.muter[i].in_frame.next = self.encoder.in_frame.val();
-            if self.muter[i].mute.val() {
-                self.frame_payload.next = self.muter[i].payload.val();
+        for i in 0..self.fault_inserter.len() {
+            clock!(self, clk, fault_inserter[i]);
+            self.fault_inserter[i].reset.next = self.rst.val();
+            self.fault_inserter[i].enable.next = self.tx_if.ready.val();
+            self.fault_inserter[i].local_fault.next = self.faults[i].local_fault.val();
+            self.fault_inserter[i].remote_fault.next = self.faults[i].remote_fault.val();
+            self.fault_inserter[i].heard.next = self.negotiation.progress.val().heard;
+            self.fault_inserter[i].word.next = self.word.val();
+            self.fault_inserter[i].in_frame.next = self.encoder.in_frame.val();
+            if self.fault_inserter[i].mute.val() {
+                self.frame_payload.next = self.fault_inserter[i].payload.val();
                 self.frame_is_data.next = false;
                 self.frame_flags.next = 0xFF.into();
                 self.in_frame.next = false;
             }
-            self.failing.next = self.muter[i].failing.val();
-            self.frame_error.next = self.encoder.error.val() && !self.muter[i].muted.val();
-            self.pins.stat_tx_drops.next = self.overflow.val() || self.muter[i].dropped.val();
+            self.failing.next = self.fault_inserter[i].failing.val();
+            self.frame_error.next = self.encoder.error.val() && !self.fault_inserter[i].muted.val();
+            self.pins.stat_tx_drops.next =
+                self.overflow.val() || self.fault_inserter[i].dropped.val();
         }
         self.transmitter.failing.next = self.failing.val();
         self.transmitter.frame_payload.next = self.frame_payload.val();
         self.transmitter.frame_is_data.next = self.frame_is_data.val();
         self.transmitter.frame_flags.next = self.frame_flags.val();
         self.transmitter.in_frame.next = self.in_frame.val();
-        self.outlet.error.next = self.frame_error.val();
+        self.tx_if.error.next = self.frame_error.val();
 
         // To the transceiver. The scrambler runs on through a reset, so that the far end can read of it.
-        self.outlet.restart.next = false;
-        self.outlet.prbs31.next = self.pins.cfg_tx_prbs31.val();
-        self.outlet.payload.next = self.transmitter.payload.val();
-        self.outlet.is_data.next = self.transmitter.is_data.val();
-        self.outlet.serdes_ready.next = self.pins.serdes_tx_ready.val();
-        self.pins.serdes_tx_data.next = self.outlet.serdes_data.val();
-        self.pins.serdes_tx_hdr.next = self.outlet.serdes_hdr.val();
+        self.tx_if.restart.next = false;
+        self.tx_if.prbs31.next = self.pins.cfg_tx_prbs31.val();
+        self.tx_if.payload.next = self.transmitter.payload.val();
+        self.tx_if.is_data.next = self.transmitter.is_data.val();
+        self.tx_if.serdes_ready.next = self.pins.serdes_tx_ready.val();
+        self.pins.serdes_tx_data.next = self.tx_if.serdes_data.val();
+        self.pins.serdes_tx_hdr.next = self.tx_if.serdes_hdr.val();
 
         // From the transceiver.
         if !self.crosses.val() {
-            clock!(self, clk, inlet);
-            self.inlet.reset.next = self.rst.val();
-            self.inlet.prbs31.next = self.pins.cfg_rx_prbs31.val();
+            clock!(self, clk, rx_if);
+            self.rx_if.reset.next = self.rst.val();
+            self.rx_if.prbs31.next = self.pins.cfg_rx_prbs31.val();
         }
-        self.inlet.serdes_data.next = self.pins.serdes_rx_data.val();
-        self.inlet.serdes_hdr.next = self.pins.serdes_rx_hdr.val();
-        self.inlet.serdes_valid.next = self.pins.serdes_rx_valid.val();
-        self.pins.serdes_rx_bitslip.next = self.inlet.serdes_bitslip.val();
-        self.valid.next = self.inlet.valid.val();
-        self.header.next = self.inlet.header.val();
-        self.arriving.next = self.inlet.arriving.val();
-        self.payload.next = self.inlet.payload.val();
-        self.line.next = self.inlet.status.val();
+        self.rx_if.serdes_data.next = self.pins.serdes_rx_data.val();
+        self.rx_if.serdes_hdr.next = self.pins.serdes_rx_hdr.val();
+        self.rx_if.serdes_valid.next = self.pins.serdes_rx_valid.val();
+        self.pins.serdes_rx_bitslip.next = self.rx_if.serdes_bitslip.val();
+        self.valid.next = self.rx_if.valid.val();
+        self.header.next = self.rx_if.header.val();
+        self.arriving.next = self.rx_if.arriving.val();
+        self.payload.next = self.rx_if.payload.val();
+        self.line.next = self.rx_if.status.val();
         for i in 0..self.elastic.len() {
             clock!(self, clk, elastic[i]);
-            self.inlet.clock.next = self.pins.rx_clk.val();
-            self.inlet.reset.next = self.pins.rx_rst.val() || self.elastic[i].rx_reset.val();
-            self.inlet.prbs31.next = self.elastic[i].rx_prbs31.val();
+            self.rx_if.clock.next = self.pins.rx_clk.val();
+            self.rx_if.reset.next = self.pins.rx_rst.val() || self.elastic[i].rx_reset.val();
+            self.rx_if.prbs31.next = self.elastic[i].rx_prbs31.val();
             self.elastic[i].rx_clock.next = self.pins.rx_clk.val();
-            self.elastic[i].rx_valid.next = self.inlet.valid.val();
-            self.elastic[i].rx_header.next = self.inlet.header.val();
-            self.elastic[i].rx_payload.next = self.inlet.arriving.val();
-            self.elastic[i].rx_status.next = self.inlet.status.val();
+            self.elastic[i].rx_valid.next = self.rx_if.valid.val();
+            self.elastic[i].rx_header.next = self.rx_if.header.val();
+            self.elastic[i].rx_payload.next = self.rx_if.arriving.val();
+            self.elastic[i].rx_status.next = self.rx_if.status.val();
             self.elastic[i].reset.next = self.rst.val();
             self.elastic[i].prbs31.next = self.pins.cfg_rx_prbs31.val();
             self.elastic[i].greeted.next = self.negotiation.progress.val().up;
@@ -405,14 +407,14 @@ impl Logic for Phy {
             self.pins.stat_rx_drops.next = self.endpoint[i].lost.val();
             self.pins.stat_bad_frames.next = self.endpoint[i].bad.val();
         }
-        for i in 0..self.keeper.len() {
-            clock!(self, clk, keeper[i]);
-            self.keeper[i].reset.next = self.rst.val();
-            self.keeper[i].link.next = self.decoded.val();
-            self.keeper[i].link_valid.next = self.decoder.valid.val();
-            self.delivered.next = self.keeper[i].mac.val();
+        for i in 0..self.rx_fifo.len() {
+            clock!(self, clk, rx_fifo[i]);
+            self.rx_fifo[i].reset.next = self.rst.val();
+            self.rx_fifo[i].link.next = self.decoded.val();
+            self.rx_fifo[i].link_valid.next = self.decoder.valid.val();
+            self.delivered.next = self.rx_fifo[i].mac.val();
             self.pins.xgmii_rx_valid.next = true;
-            self.pins.stat_rx_drops.next = self.keeper[i].dropped.val();
+            self.pins.stat_rx_drops.next = self.rx_fifo[i].dropped.val();
         }
         self.pins.xgmii_rxd.next = self.delivered.val().data;
         self.pins.xgmii_rxc.next = self.delivered.val().flags;

@@ -98,12 +98,12 @@ bus! {
 }
 
 bus! {
-    /// What a target has received, on its way to the queue of orders and to the credits.
+    /// What a target has received, on its way to the grant FIFO and to the credits.
     pub struct Reception / ReceptionSink {
-        /// A read request is to be answered with `response`, if `order_fits`.
+        /// A read request is to be answered with `response`, if `request_fits`.
         request_valid: Out = bool,
         response: Out = Message,
-        order_fits: In = bool,
+        request_fits: In = bool,
         /// A write chunk starts, and is held if `chunk_fits`; one has left its place.
         chunk_seen: Out = bool,
         chunk_fits: In = bool,
@@ -138,6 +138,8 @@ bus! {
         /// The far end has room for a chunk; for a read request. Each allows for a spend after 2 cycles.
         has_chunk: In = bool,
         has_request: In = bool,
+        /// With no switch: the target holds nothing that this node has sent to itself.
+        has_own_place: In = bool,
         spend_chunk: Out = bool,
         spend_request: Out = bool,
     }

@@ -1,6 +1,7 @@
 //! The 64b/66b encoder.
 
 use super::order::Order;
+use crate::common::SparseRom;
 use crate::prelude::*;
 use crate::wire::*;
 
@@ -29,6 +30,8 @@ pub struct Encoder {
     /// The words taken before this cycle leave a frame open, if they are what they claim to be.
     pub in_frame: Signal<Out, bool>,
     order: Order,
+    /// The control code of each lane's character.
+    codes: Vec<SparseRom<8, 7>>,
     taken: Reg<bool>,
     /// The class that those few bits claim.
     claimed: Reg<BlockClass>,
@@ -39,9 +42,8 @@ pub struct Encoder {
     cut_short: Reg<bool>,
     open: Reg<bool>,
     character: Signal<Local, Word<8>>,
-    /// The control character that a few of its bits point to, and its code.
+    /// The control character that a few of its bits point to.
     meant: Signal<Local, Word<8>>,
-    code: Signal<Local, Word<7>>,
     ends_at_once: Signal<Local, bool>,
     only_codes: Signal<Local, bool>,
     /// A bit a lane: a legal word has a character with a control code there; a terminate.
@@ -80,6 +82,24 @@ constants! {
     CODES_HEAD_FLAGS = 0x1F;
 }
 
+const CONTROL_CODES: [(usize, usize); 9] = [
+    (XGMII_IDLE, CODE_IDLE),
+    (XGMII_LOW_POWER, CODE_LOW_POWER),
+    (XGMII_ERROR, CODE_ERROR),
+    (XGMII_RESERVED_0, CODE_RESERVED_0),
+    (XGMII_RESERVED_1, CODE_RESERVED_1),
+    (XGMII_RESERVED_2, CODE_RESERVED_2),
+    (XGMII_RESERVED_3, CODE_RESERVED_3),
+    (XGMII_RESERVED_4, CODE_RESERVED_4),
+    (XGMII_RESERVED_5, CODE_RESERVED_5),
+];
+
+impl Encoder {
+    pub fn new() -> Self {
+        Self { codes: (0..8).map(|_| SparseRom::new(&CONTROL_CODES)).collect(), ..Self::default() }
+    }
+}
+
 impl Logic for Encoder {
     #[hdl_gen]
     fn update(&mut self) {
@@ -113,6 +133,7 @@ impl Logic for Encoder {
         self.data.next = 0.into();
         for lane in 0..8 {
             self.character.next = self.txd.val().get_bits::<8>(8 * lane);
+            self.codes[lane].key.next = self.character.val();
             self.unended.next = self.unended.val().replace_bit(
                 lane,
                 self.ends.val().get_bit(lane) && self.character.val() != XGMII_TERMINATE,
@@ -120,38 +141,21 @@ impl Logic for Encoder {
             match self.character.val().get_bits::<3>(5).index() {
                 0 => {
                     if self.character.val().get_bit(0) {
-                        self.code.next = CODE_IDLE.into();
                         self.meant.next = XGMII_IDLE.into();
                     } else if self.character.val().get_bit(1) {
-                        self.code.next = CODE_LOW_POWER.into();
                         self.meant.next = XGMII_LOW_POWER.into();
                     } else {
-                        self.code.next = CODE_RESERVED_0.into();
                         self.meant.next = XGMII_RESERVED_0.into();
                     }
                 }
-                1 => {
-                    self.code.next = CODE_RESERVED_1.into();
-                    self.meant.next = XGMII_RESERVED_1.into();
-                }
-                3 => {
-                    self.code.next = CODE_RESERVED_2.into();
-                    self.meant.next = XGMII_RESERVED_2.into();
-                }
-                5 => {
-                    self.code.next = CODE_RESERVED_3.into();
-                    self.meant.next = XGMII_RESERVED_3.into();
-                }
-                6 => {
-                    self.code.next = CODE_RESERVED_4.into();
-                    self.meant.next = XGMII_RESERVED_4.into();
-                }
+                1 => self.meant.next = XGMII_RESERVED_1.into(),
+                3 => self.meant.next = XGMII_RESERVED_2.into(),
+                5 => self.meant.next = XGMII_RESERVED_3.into(),
+                6 => self.meant.next = XGMII_RESERVED_4.into(),
                 _ => {
                     if self.character.val().get_bit(0) {
-                        self.code.next = CODE_RESERVED_5.into();
                         self.meant.next = XGMII_RESERVED_5.into();
                     } else {
-                        self.code.next = CODE_ERROR.into();
                         self.meant.next = XGMII_ERROR.into();
                     }
                 }
@@ -162,8 +166,8 @@ impl Logic for Encoder {
                     self.character.val() != self.meant.val()
                         || (self.only_codes.val() && self.meant.val() == XGMII_ERROR),
                 );
-                self.fields.next =
-                    self.fields.val() | (self.code.val().get_bits::<64>(0) << (8 + 7 * lane));
+                self.fields.next = self.fields.val()
+                    | (self.codes[lane].value.val().get_bits::<64>(0) << (8 + 7 * lane));
             }
             if !self.txc.val().get_bit(lane) {
                 self.data.next =

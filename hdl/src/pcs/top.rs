@@ -1,6 +1,6 @@
 //! The plain PCS.
 
-use super::{Decoder, Encoder, Inlet, Outlet};
+use super::{Decoder, Encoder, RxInterface, TxInterface};
 use crate::Config;
 use crate::prelude::*;
 use crate::wire::LOCAL_FAULT_PAYLOAD;
@@ -49,8 +49,8 @@ pub struct Pcs {
     is_data: Reg<bool>,
     /// No word has been taken since reset.
     empty: Reg<bool>,
-    outlet: Outlet,
-    inlet: Inlet,
+    tx_if: TxInterface,
+    rx_if: RxInterface,
     decoder: Decoder,
 }
 
@@ -62,7 +62,12 @@ pins!(Pcs: tx_clk, tx_rst, rx_clk, rx_rst, xgmii_txd, xgmii_txc, xgmii_tx_ready,
 impl Pcs {
     /// A PCS with the gearbox, bit order, test pattern and error monitor that `config` gives it.
     pub fn new(config: &Config) -> Self {
-        Self { outlet: Outlet::new(config), inlet: Inlet::new(config), ..Self::default() }
+        Self {
+            encoder: Encoder::new(),
+            tx_if: TxInterface::new(config),
+            rx_if: RxInterface::new(config),
+            ..Self::default()
+        }
     }
 }
 
@@ -70,47 +75,47 @@ impl Logic for Pcs {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, tx_clk, payload, is_data, empty);
-        clock!(self, tx_clk, encoder, outlet);
-        self.xgmii_tx_ready.next = self.outlet.ready.val();
+        clock!(self, tx_clk, encoder, tx_if);
+        self.xgmii_tx_ready.next = self.tx_if.ready.val();
         self.encoder.reset.next = self.tx_rst.val();
-        self.encoder.enable.next = self.outlet.ready.val();
+        self.encoder.enable.next = self.tx_if.ready.val();
         self.encoder.take.next = true;
         self.encoder.txd.next = self.xgmii_txd.val();
         self.encoder.txc.next = self.xgmii_txc.val();
         self.stat_underruns.next = self.encoder.underrun.val();
-        self.empty.d.next = self.tx_rst.val() || (self.empty.q.val() && !self.outlet.ready.val());
+        self.empty.d.next = self.tx_rst.val() || (self.empty.q.val() && !self.tx_if.ready.val());
         if self.tx_rst.val() {
             self.payload.d.next = LOCAL_FAULT_PAYLOAD.into();
             self.is_data.d.next = false;
-        } else if self.outlet.ready.val() {
+        } else if self.tx_if.ready.val() {
             self.payload.d.next = self.encoder.payload.val();
             self.is_data.d.next = self.encoder.is_data.val();
         }
-        self.outlet.restart.next = self.empty.q.val() && !self.tx_rst.val();
-        self.outlet.prbs31.next = self.cfg_tx_prbs31.val();
-        self.outlet.payload.next = self.payload.q.val();
-        self.outlet.is_data.next = self.is_data.q.val();
-        self.outlet.error.next = self.encoder.error.val();
-        self.outlet.serdes_ready.next = self.serdes_tx_ready.val();
-        self.serdes_tx_data.next = self.outlet.serdes_data.val();
-        self.serdes_tx_hdr.next = self.outlet.serdes_hdr.val();
+        self.tx_if.restart.next = self.empty.q.val() && !self.tx_rst.val();
+        self.tx_if.prbs31.next = self.cfg_tx_prbs31.val();
+        self.tx_if.payload.next = self.payload.q.val();
+        self.tx_if.is_data.next = self.is_data.q.val();
+        self.tx_if.error.next = self.encoder.error.val();
+        self.tx_if.serdes_ready.next = self.serdes_tx_ready.val();
+        self.serdes_tx_data.next = self.tx_if.serdes_data.val();
+        self.serdes_tx_hdr.next = self.tx_if.serdes_hdr.val();
 
-        clock!(self, rx_clk, inlet, decoder);
-        self.inlet.reset.next = self.rx_rst.val();
-        self.inlet.prbs31.next = self.cfg_rx_prbs31.val();
-        self.inlet.serdes_data.next = self.serdes_rx_data.val();
-        self.inlet.serdes_hdr.next = self.serdes_rx_hdr.val();
-        self.inlet.serdes_valid.next = self.serdes_rx_valid.val();
-        self.serdes_rx_bitslip.next = self.inlet.serdes_bitslip.val();
-        self.rx_block_lock.next = self.inlet.status.val().lock;
-        self.rx_high_ber.next = self.inlet.status.val().high_ber;
-        self.rx_status.next = self.inlet.status.val().good;
-        self.stat_prbs31_errors.next = self.inlet.status.val().prbs31_error;
-        self.decoder.fault.next = !self.inlet.status.val().good;
-        self.decoder.enable.next = self.inlet.valid.val();
-        self.decoder.header.next = self.inlet.header.val();
-        self.decoder.arriving.next = self.inlet.arriving.val();
-        self.decoder.payload.next = self.inlet.payload.val();
+        clock!(self, rx_clk, rx_if, decoder);
+        self.rx_if.reset.next = self.rx_rst.val();
+        self.rx_if.prbs31.next = self.cfg_rx_prbs31.val();
+        self.rx_if.serdes_data.next = self.serdes_rx_data.val();
+        self.rx_if.serdes_hdr.next = self.serdes_rx_hdr.val();
+        self.rx_if.serdes_valid.next = self.serdes_rx_valid.val();
+        self.serdes_rx_bitslip.next = self.rx_if.serdes_bitslip.val();
+        self.rx_block_lock.next = self.rx_if.status.val().lock;
+        self.rx_high_ber.next = self.rx_if.status.val().high_ber;
+        self.rx_status.next = self.rx_if.status.val().good;
+        self.stat_prbs31_errors.next = self.rx_if.status.val().prbs31_error;
+        self.decoder.fault.next = !self.rx_if.status.val().good;
+        self.decoder.enable.next = self.rx_if.valid.val();
+        self.decoder.header.next = self.rx_if.header.val();
+        self.decoder.arriving.next = self.rx_if.arriving.val();
+        self.decoder.payload.next = self.rx_if.payload.val();
         self.stat_bad_blocks.next = self.decoder.bad_block.val();
         self.decoder.skip.next = false;
         self.decoder.spoil.next = false;

@@ -1,9 +1,10 @@
 //! Memory messages, from their blocks. Their fields are whatever `edm_hdl::wire` declares.
 
-use super::record::{Record, kebab};
+use super::record::Record;
 use crate::wave::link_check;
 use edm_hdl::prelude::{Pack, Synth, Word};
 use edm_hdl::wire::*;
+use heck::ToKebabCase;
 
 /// Ids that a node can have.
 const IDS: usize = 1 << 10;
@@ -37,7 +38,7 @@ pub fn short(block: usize, payload: u64, short: Short, is_plain: bool) -> Record
         (Kind::Extended, Notice::descriptor()),
     ];
     let name = if short.kind == Kind::Extended { "Notice" } else { &format!("{:?}", short.kind) };
-    let mut record = Record::new(block, kebab(name));
+    let mut record = Record::new(block, name.to_kebab_case());
     let lane = LaneCredit::unpack(short.pack());
     let is_lane = short.kind == Kind::Credit && lane.is_lane;
     let credit = RoundCredit::unpack(short.pack());
@@ -119,7 +120,7 @@ pub struct Message {
 
 impl Message {
     pub fn new(block: usize, start: Start) -> Self {
-        let mut record = Record::new(block, kebab(&format!("{:?}", start.opcode)));
+        let mut record = Record::new(block, format!("{:?}", start.opcode).to_kebab_case());
         if start.opcode == Opcode::Write && start.chunk.all() {
             record.layout(&Start::descriptor(), start.pack(), &["opcode", "ticket", "chunk"]);
             record.text("grant", "none".to_string());
@@ -175,10 +176,13 @@ impl Message {
         let mut record = self.broken();
         record.last_block = block;
         if is_eager && end.outcome as usize == EAGER_REFLECT {
-            record.kind = kebab(&format!("{:?}", Opcode::WriteReflect));
+            record.kind = format!("{:?}", Opcode::WriteReflect).to_kebab_case();
         }
         if is_atomic {
-            record.text("atomic", kebab(&format!("{:?}", Atomic::unpack(end.outcome.pack()))));
+            record.text(
+                "atomic",
+                format!("{:?}", Atomic::unpack(end.outcome.pack())).to_kebab_case(),
+            );
         }
         if !is_reduction {
             record.layout(

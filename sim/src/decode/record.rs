@@ -1,6 +1,7 @@
 //! One line of a listing, and how a layout's fields get into it.
 
 use edm_hdl::prelude::{TypeDescriptor, TypeKind, clog2};
+use heck::ToKebabCase;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use std::fmt::{self, Display};
@@ -111,16 +112,7 @@ fn width(shape: &TypeDescriptor) -> usize {
 }
 
 fn label(label: Option<&String>, code: u64) -> String {
-    label.and_then(|label| label.rsplit("::").next()).map_or(code.to_string(), kebab)
-}
-
-/// `WriteReflect` as `write-reflect`.
-pub(super) fn kebab(name: &str) -> String {
-    let word = |(at, letter): (usize, char)| {
-        let dash = (at > 0 && letter.is_uppercase()).then_some('-');
-        dash.into_iter().chain(letter.to_lowercase())
-    };
-    name.char_indices().flat_map(word).collect()
+    label.and_then(|label| label.rsplit("::").next()).map_or(code.to_string(), str::to_kebab_case)
 }
 
 /// `{:#}` shows all the data.

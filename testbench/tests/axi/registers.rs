@@ -4,7 +4,7 @@ use crate::rig::{Rig, WINDOW, config};
 use edm_bsp::Core;
 use edm_hdl::assembly::Assembly;
 use edm_hdl::node::Operation;
-use edm_hdl::registers::{self, Map};
+use edm_hdl::registers::Map;
 use edm_hdl::wire::{Operator, Status};
 use edm_hdl::{Config, verilog};
 use edm_testbench::run;

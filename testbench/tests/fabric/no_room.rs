@@ -1,78 +1,45 @@
-//! The known limit of flow control: a memory that stalls through an outage can leave its node with no room
-//! for what is sent again. `docs/design/credits.md` describes it.
+//! A memory that stalls through an outage keeps what it was sent before. What is sent again must wait for room,
+//! and the scoreboard fails a run in which a node drops it.
 
 use crate::support::*;
-use edm_sim::{
-    Cabled, Command, Core, Event, Fabric, Fault, Op, Row, Scenario, Status, Taps, UserPort,
-};
+use edm_sim::{Core, Fault, Op, Row, Scenario, Status, UserPort};
 
-fn stalled(port: UserPort, rows: Vec<Row>) -> Scenario {
-    let mut scenario = quick(rows);
+const OPERATIONS: [(Op, UserPort, Status); 2] = [
+    (Op::Write, UserPort::MemoryWrite, Status::Placed),
+    (Op::Read, UserPort::MemoryRead, Status::Ok),
+];
+
+/// Node 1 fills the room of node 0, whose memory stands still.
+fn filled(op: Op, port: UserPort) -> Scenario {
+    let mut scenario = quick(vec![Row::new(1, op, 0, 0x1000, 4096)]);
     scenario.faults.push(Fault::Stall { node: 0, port, cycles: 0..3000 });
     scenario
 }
 
-/// The far node fills node 0's room, and node 0's write to itself takes the one place that is kept for that.
-fn repeated_write_to_itself() -> Scenario {
-    let rows =
-        vec![Row::new(1, Op::Write, 0, 0x1000, 4096), Row::new(0, Op::Write, 0, 0, 64).at(400)];
-    let mut scenario = stalled(UserPort::MemoryWrite, rows);
-    scenario.direct = true;
-    scenario.cut_cable((0, 0), 1000..1100);
-    scenario
+fn statuses(scenario: &Scenario) -> Vec<Status> {
+    run(scenario).operations.iter().filter_map(|record| record.status).collect()
 }
 
-/// Node 0's window is full of requests that the switch then forgets.
-fn repeated_read() -> Scenario {
-    let mut scenario = stalled(UserPort::MemoryRead, vec![Row::new(1, Op::Read, 0, 0, 4096)]);
-    scenario.faults.push(Fault::Reset { core: Core::Switch, cycle: 1000, loses_power: false });
-    scenario
-}
+#[test]
+fn a_switch_that_has_forgotten_its_grants_waits_for_room() {
+    for (op, port, status) in OPERATIONS {
+        let mut scenario = filled(op, port);
+        scenario.faults.push(Fault::Reset { core: Core::Switch, cycle: 1000, loses_power: false });
+        assert_eq!(statuses(&scenario), [status]);
 
-/// The events of a run without the scoreboard, and its statuses.
-fn unchecked(scenario: &Scenario) -> (Vec<Event>, Vec<Status>) {
-    let (mut fabric, mut events) = (Cabled::new(scenario, Taps::default()).unwrap(), vec![]);
-    for cycle in 0..12_000 {
-        for row in scenario.rows.iter().filter(|row| row.cycle == cycle) {
-            fabric.offer(row.node, Command::new(0, row));
-        }
-        fabric.step(&mut events).unwrap();
+        let mut scenario = filled(op, port);
+        scenario.cut_cable((0, 0), 1000..2000);
+        assert_eq!(statuses(&scenario), [status]);
     }
-    let status = |event: &Event| match event {
-        Event::Completed { status, .. } => Some(*status),
-        _ => None,
-    };
-    let statuses = events.iter().filter_map(status).collect();
-    (events, statuses)
 }
 
 #[test]
-#[ignore = "the node drops what is sent again; see Limits in docs/design/credits.md"]
-fn what_is_sent_again_waits_for_room() {
-    run(&repeated_write_to_itself());
-    run(&repeated_read());
-}
-
-#[test]
-fn a_write_that_finds_no_room_still_lands_once() {
-    let (events, statuses) = unchecked(&repeated_write_to_itself());
-    let address = |event| match event {
-        Event::Written { address, strobe: 0xFF, .. } => Some(address),
-        _ => None,
-    };
-    let mut written: Vec<_> = events.into_iter().filter_map(address).collect();
-    written.sort_unstable();
-    assert_eq!(written, (0..64).chain(0x1000..0x2000).step_by(8).collect::<Vec<_>>());
-    assert_eq!(statuses, [Status::Placed; 2]);
-}
-
-#[test]
-fn a_read_that_finds_no_room_still_returns_every_word() {
-    let (events, statuses) = unchecked(&repeated_read());
-    for word in 0..512 {
-        assert!(
-            events.iter().any(|it| matches!(it, Event::Returned { offset, .. } if *offset == word))
-        );
+fn with_no_switch_a_repeat_to_the_node_itself_waits_for_its_one_place() {
+    for (op, port, status) in OPERATIONS {
+        let mut scenario = filled(op, port);
+        scenario.rows.push(Row::new(0, op, 0, 0, 64).at(400));
+        scenario.direct = true;
+        scenario.cut_cable((0, 0), 1000..1100);
+        assert_eq!(statuses(&scenario), [status; 2]);
     }
-    assert_eq!(statuses, [Status::Ok]);
 }

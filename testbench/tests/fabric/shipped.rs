@@ -11,7 +11,6 @@ use rand::seq::SliceRandom;
 use std::ops::Range;
 
 const BUSY_CYCLES: u64 = 6000;
-const NO_ROOM: &str = "only what it has advertised room for";
 const USER_PORTS: [UserPort; 5] = [
     UserPort::MemoryWrite,
     UserPort::MemoryRead,
@@ -69,23 +68,10 @@ fn healthy(random: &mut impl Rng, nodes: usize, direct: bool) -> Scenario {
     scenario
 }
 
-/// The statuses of a run that passes the scoreboard. One that meets the limit of `no_room.rs` ends there, with none.
+/// The statuses of a run that passes the scoreboard.
 fn checked(scenario: &Scenario) -> Vec<Status> {
     println!("{:?}", scenario.faults);
-    let stalls = |fault: &Fault| {
-        matches!(fault, Fault::Stall { port: UserPort::MemoryRead | UserPort::MemoryWrite, .. })
-    };
-    let resets_switch = |fault: &Fault| matches!(fault, Fault::Reset { core: Core::Switch, .. });
-    let may_lack_room = scenario.faults.iter().any(stalls)
-        && (scenario.direct || scenario.faults.iter().any(resets_switch));
-    match edm_sim::simulate(scenario) {
-        Ok(report) => report.operations.iter().filter_map(|record| record.status).collect(),
-        Err(error) if may_lack_room && error.to_string().contains(NO_ROOM) => {
-            println!("stopped: {error}");
-            vec![]
-        }
-        Err(error) => panic!("{error:#}"),
-    }
+    run(scenario).operations.iter().filter_map(|record| record.status).collect()
 }
 
 /// The fault starts while rows are still falling due, or just after.

@@ -1,4 +1,4 @@
-use edm_hdl::link::{Advertiser, Allowance};
+use edm_hdl::link::{LaneCreditRx, LaneCreditTx};
 use edm_hdl::prelude::*;
 use edm_hdl::wire::Short;
 use edm_testbench::Proof;
@@ -27,47 +27,47 @@ struct Lane {
     pub credit: Source<Short>,
     pub to_receiver_valid: Signal<In, bool>,
     pub to_receiver: Signal<In, Short>,
-    allowance: Allowance,
-    advertiser: Advertiser,
+    lane_tx: LaneCreditTx,
+    lane_rx: LaneCreditRx,
 }
 
 impl Logic for Lane {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, allowance, advertiser);
-        self.allowance.reset.next = self.reset.val();
-        self.allowance.link_up.next = self.link_up.val();
-        self.allowance.short_valid.next = self.to_sender_valid.val();
-        self.allowance.short.next = self.to_sender.val();
-        self.allowance.spend.next = self.spend.val();
-        self.allowance.settled.next = self.sender_settled.val();
-        self.sender_open.next = self.allowance.open.val();
-        Source::<Short>::link(&mut self.report, &mut self.allowance.report);
-        self.advertiser.reset.next = self.reset.val();
-        self.advertiser.link_up.next = self.link_up.val();
-        self.advertiser.short_valid.next = self.to_receiver_valid.val();
-        self.advertiser.short.next = self.to_receiver.val();
-        self.advertiser.received.next = self.received.val();
-        self.advertiser.settled.next = self.receiver_settled.val();
-        self.advertiser.open.next = self.receiver_open.val();
-        self.advertiser.room.next = self.room.val();
-        Source::<Short>::link(&mut self.credit, &mut self.advertiser.credit);
+        clock!(self, clock, lane_tx, lane_rx);
+        self.lane_tx.reset.next = self.reset.val();
+        self.lane_tx.link_up.next = self.link_up.val();
+        self.lane_tx.short_valid.next = self.to_sender_valid.val();
+        self.lane_tx.short.next = self.to_sender.val();
+        self.lane_tx.spend.next = self.spend.val();
+        self.lane_tx.settled.next = self.sender_settled.val();
+        self.sender_open.next = self.lane_tx.open.val();
+        Source::<Short>::link(&mut self.report, &mut self.lane_tx.report);
+        self.lane_rx.reset.next = self.reset.val();
+        self.lane_rx.link_up.next = self.link_up.val();
+        self.lane_rx.short_valid.next = self.to_receiver_valid.val();
+        self.lane_rx.short.next = self.to_receiver.val();
+        self.lane_rx.received.next = self.received.val();
+        self.lane_rx.settled.next = self.receiver_settled.val();
+        self.lane_rx.open.next = self.receiver_open.val();
+        self.lane_rx.room.next = self.room.val();
+        Source::<Short>::link(&mut self.credit, &mut self.lane_rx.credit);
     }
 }
 
 fn lane() -> Proof {
-    let (allowance, advertiser) = (Allowance::new(1, NEED), Advertiser::new(1, BASE, 1));
+    let (lane_tx, lane_rx) = (LaneCreditTx::new(1, NEED), LaneCreditRx::new(1, BASE, 1));
     let mut proof =
-        Proof::new("credits", &Lane { allowance, advertiser, ..Lane::default() }, "edm_lane");
+        Proof::new("credits", &Lane { lane_tx, lane_rx, ..Lane::default() }, "edm_lane");
     for (name, path) in [
-        ("sent", "allowance.counter.spent"),
-        ("last", "allowance.counter.limit"),
-        ("heard", "allowance.counter.known"),
-        ("queues", "allowance.queues"),
-        ("count", "advertiser.counter.count"),
-        ("reported", "advertiser.reported"),
-        ("known", "advertiser.known"),
-        ("adopting", "advertiser.adopting"),
+        ("sent", "lane_tx.counter.spent"),
+        ("last", "lane_tx.counter.limit"),
+        ("heard", "lane_tx.counter.known"),
+        ("queues", "lane_tx.queues"),
+        ("count", "lane_rx.counter.count"),
+        ("reported", "lane_rx.reported"),
+        ("known", "lane_rx.known"),
+        ("adopting", "lane_rx.adopting"),
     ] {
         proof = proof.connect(name, &format!("dut.{path}"));
     }

@@ -24,7 +24,7 @@ const UNRELATED: [&str; 16] = [
     "*let",
     "negotiation",
     "checks",
-    "muter*",
+    "fault_inserter*",
 ];
 
 /// The signals of an ingress that both harnesses read.

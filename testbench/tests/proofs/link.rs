@@ -6,7 +6,7 @@ use edm_testbench::Proof;
 const INSIDE: [(&str, &[&str]); 7] = [
     ("encoder", &["error", "in_frame", "taken"]),
     ("encoder.order", &["framed", "started", "errored", "open_after", "open_before"]),
-    ("sharer", &["idles"]),
+    ("shaper", &["idles"]),
     (
         "transmitter",
         &[
@@ -36,13 +36,13 @@ fn link() -> Proof {
     proof
         .connect("dut.negotiation.state.progress", "4'hF")
         .connect("dut.decoder.fault", "1'b0")
-        .connect("dut.muter0.mute", "1'b0")
-        .connect("dut.muter0.muted", "1'b0")
+        .connect("dut.fault_inserter0.mute", "1'b0")
+        .connect("dut.fault_inserter0.muted", "1'b0")
         .cut("dut.negotiation.sender.tx_due")
         .cut("dut.negotiation.sender.tx_wants_idle")
         .cut("dut.negotiation.lock")
         .cut("dut.negotiation.*_fault")
-        .cut("dut.muter0.payload")
+        .cut("dut.fault_inserter0.payload")
         .cut("dut.receiver.checks_s*t")
         .by_induction()
 }

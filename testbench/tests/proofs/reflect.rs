@@ -80,7 +80,7 @@ fn initiator(config: &Config, keeps_queue: bool) -> Proof {
         "target",
         "phy",
         "crc",
-        "orders",
+        "grant_fifo",
         "sender",
         "flow",
         "arbiter",

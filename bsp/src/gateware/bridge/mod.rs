@@ -18,7 +18,7 @@ constants! {
 
 bus! {
     /// What the bridge asks of the rest of an image. Each pulse lasts one cycle.
-    pub struct Orders / Obeyed {
+    pub struct Control / ControlSink {
         /// A host has spoken since reset, so the self-test must stop once it has a verdict.
         attended: Out = bool,
         operate: Out = bool,
@@ -78,7 +78,7 @@ pub struct Bridge {
     pub reset: Signal<In, bool>,
     pub uart_rx: Signal<In, bool>,
     pub uart_tx: Signal<Out, bool>,
-    pub orders: Orders,
+    pub control: Control,
     pub view: Signal<In, View>,
     pub lights: Signal<In, Lights>,
     receiver: UartReceiver,
@@ -195,9 +195,9 @@ impl Logic for Bridge {
                 self.stepped.d.next = self.at.q.val().get_bits::<3>(6) != BRIDGE_TOO_LONG;
             }
         }
-        self.orders.at.next = self.at.q.val();
-        self.orders.write.next = self.receiving.val() && self.stepped.q.val();
-        self.orders.byte.next = self.flipped.val();
+        self.control.at.next = self.at.q.val();
+        self.control.write.next = self.receiving.val() && self.stepped.q.val();
+        self.control.byte.next = self.flipped.val();
 
         // Onto the line.
         self.is_waiting.next =
@@ -242,20 +242,20 @@ impl Logic for Bridge {
         self.is_calm.next = self.calm.q.val().get_bit(1) && !self.view.val().busy;
         self.is_fresh.next = self.stage.q.val() == Stage::Act
             && self.request.val().sequence.get_bit(0) != self.parity.q.val();
-        self.orders.operate.next =
+        self.control.operate.next =
             self.is_fresh.val() && self.request.val().action == Action::Operate;
-        self.orders.test.next = self.is_fresh.val() && self.request.val().action == Action::Test;
-        self.orders.capture.next = self.is_fresh.val() && self.request.val().capture;
-        self.orders.clear.next = self.is_fresh.val() && self.request.val().clear;
-        self.orders.attended.next = self.attended.q.val();
-        self.orders.load.next = self.load.q.val();
-        self.orders.node.next = self.node.q.val();
-        self.orders.reading_counters.next =
+        self.control.test.next = self.is_fresh.val() && self.request.val().action == Action::Test;
+        self.control.capture.next = self.is_fresh.val() && self.request.val().capture;
+        self.control.clear.next = self.is_fresh.val() && self.request.val().clear;
+        self.control.attended.next = self.attended.q.val();
+        self.control.load.next = self.load.q.val();
+        self.control.node.next = self.node.q.val();
+        self.control.reading_counters.next =
             self.stage.q.val() == Stage::Body && self.window.q.val() == Window::Counters;
         if self.is_fresh.val() && self.request.val().action == Action::Load {
             self.load.d.next = self.request.val().load;
         }
-        if self.orders.clear.val() || self.reset.val() {
+        if self.control.clear.val() || self.reset.val() {
             self.bad_requests.d.next = 0.into();
         }
 

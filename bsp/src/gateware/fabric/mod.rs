@@ -12,7 +12,7 @@ pub use frames::is_test_frame;
 
 pub use counters::Counters;
 
-use super::bridge::{Obeyed, View};
+use super::bridge::{ControlSink, View};
 use super::judge::Lights;
 use super::memory::WORD_ADDRESS_BITS;
 use super::stuck::Stuck;
@@ -62,8 +62,8 @@ pub struct Fabric {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub stuck: Sabotage,
-    pub orders: Obeyed,
-    /// Of the node that `orders` names, but `busy` if any is.
+    pub control: ControlSink,
+    /// Of the node that `control` names, but `busy` if any is.
     pub view: Signal<Out, View>,
     /// A pass if every node's test has passed, and the faults of all.
     pub lights: Signal<Out, Lights>,
@@ -183,10 +183,10 @@ impl Logic for Fabric {
             self.far_word.next.flags = self.switch.port[i].xgmii_rxc.val();
             self.stations[i].far_word.next = self.far_word.val();
 
-            Obeyed::link(&mut self.orders, &mut self.stations[i].orders);
-            self.stations[i].chosen.next = (self.orders.node.val() & self.last_node.val()) == i;
+            ControlSink::link(&mut self.control, &mut self.stations[i].control);
+            self.stations[i].chosen.next = (self.control.node.val() & self.last_node.val()) == i;
             self.each_view.next = self.stations[i].view.val();
-            if (self.orders.node.val() & self.last_node.val()) == i {
+            if (self.control.node.val() & self.last_node.val()) == i {
                 self.chosen.next = self.each_view.val();
             }
             self.busy.next = self.busy.val() || self.each_view.val().busy;

@@ -1,6 +1,6 @@
 //! A node, with all that a board puts around it.
 
-use super::super::bridge::{Obeyed, View};
+use super::super::bridge::{ControlSink, View};
 use super::super::buffer::Buffer;
 use super::super::judge::{Judge, Lights};
 use super::super::memory::Memory;
@@ -30,7 +30,7 @@ pub struct Station {
     pub reset: Signal<In, bool>,
     /// The number of its port on the switch.
     pub number: Signal<In, Word<3>>,
-    pub orders: Obeyed,
+    pub control: ControlSink,
     /// An order to operate is for this node.
     pub chosen: Signal<In, bool>,
     pub view: Signal<Out, View>,
@@ -76,7 +76,7 @@ pub struct Station {
 impl Station {
     pub fn new(config: &Config, identity: &Identity) -> Self {
         let nodes = usize::from(identity.nodes);
-        let (clock, reset, number, orders, view, lights, outbound, inbound) = Default::default();
+        let (clock, reset, number, control, view, lights, outbound, inbound) = Default::default();
         let (far_link_up, far_granted, far_dropped, far_valid, far_word) = Default::default();
         let (stuck_memory, stuck_level, memory, cells, user, examiner) = Default::default();
         let (sender, read_held, burst_ended, offered, offer) = Default::default();
@@ -87,7 +87,7 @@ impl Station {
             clock,
             reset,
             number,
-            orders,
+            control,
             chosen,
             view,
             lights,
@@ -162,11 +162,11 @@ impl Logic for Station {
         self.linked.d.next = self.node.link_up.val() && self.far_link_up.val();
 
         // The initiator.
-        self.restart.next = self.reset.val() || self.orders.test.val();
-        self.testing.d.next = !self.orders.attended.val()
+        self.restart.next = self.reset.val() || self.control.test.val();
+        self.testing.d.next = !self.control.attended.val()
             || !(self.judge.lights.val().pass || self.judge.lights.val().fail);
         self.user.reset.next = self.reset.val();
-        self.user.operate.next = self.orders.operate.val() && self.chosen.val();
+        self.user.operate.next = self.control.operate.val() && self.chosen.val();
         self.user.test.next = self.testing.q.val() && self.linked.q.val();
         self.user.step.next = self.examiner.step.val();
         self.user.inverted.next = self.examiner.inverted.val();
@@ -193,7 +193,7 @@ impl Logic for Station {
         self.examiner.completed.next = self.user.completed.val();
         self.examiner.status.next = self.user.status.val();
 
-        Obeyed::link(&mut self.orders, &mut self.buffer.orders);
+        ControlSink::link(&mut self.control, &mut self.buffer.control);
         self.buffer.borrowed.next = self.user.borrowed.val();
         self.buffer.read.next = self.user.read.val();
         self.buffer.read_address.next = self.user.read_address.val();
@@ -252,7 +252,7 @@ impl Logic for Station {
         // The frames. They stop only between two.
         self.sender.reset.next = !self.linked.q.val();
         self.sender.advance.next = self.node.port[0].xgmii_tx_ready.val()
-            && (!self.sender.idle.val() || self.testing.q.val() || self.orders.load.val());
+            && (!self.sender.idle.val() || self.testing.q.val() || self.control.load.val());
         self.node.port[0].xgmii_txd.next = self.sender.data.val();
         self.node.port[0].xgmii_txc.next = self.sender.control.val();
         self.checker.reset.next = !self.linked.q.val();
@@ -280,10 +280,10 @@ impl Logic for Station {
         self.events.d.next.commits = self.node.stat_commits.val();
         self.events.d.next.rejects = self.node.stat_rejects.val();
         self.events.d.next.mismatches = self.node.stat_mismatches.val();
-        self.counters.clear.next = self.reset.val() || self.orders.clear.val();
+        self.counters.clear.next = self.reset.val() || self.control.clear.val();
         self.counters.events.next = self.events.q.val().into();
-        self.counters.reading.next = self.orders.reading_counters.val();
-        self.counters.address.next = bits::<6>(self.orders.at.val());
+        self.counters.reading.next = self.control.reading_counters.val();
+        self.counters.address.next = bits::<6>(self.control.at.val());
 
         // The verdict.
         self.faults.d.next.completion = self.examiner.wrong_completion.val();

@@ -1,10 +1,10 @@
 //! The adapter for a MAC that can neither pause nor take gaps: a buffer in each direction.
 
-mod feeder;
-mod keeper;
 mod replayer;
+mod rx_fifo;
 mod store;
+mod tx_fifo;
 
-pub use feeder::Feeder;
-pub use keeper::Keeper;
 pub use replayer::Replayer;
+pub use rx_fifo::RxFrameFifo;
+pub use tx_fifo::TxFrameFifo;

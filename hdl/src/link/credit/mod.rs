@@ -4,18 +4,18 @@
 //! has room. Now and then the sender reports its count, and the receiver adopts it. So the next credit
 //! repairs a lost one, and the next report returns the room of data that was lost.
 //!
-//! [`CreditTx`] and [`CreditRx`] keep those counts for every user. A virtual lane has them in an
-//! [`Allowance`] and an [`Advertiser`]. A node's room for granted chunks has them in its switch port and
+//! [`CreditTx`] and [`CreditRx`] keep those counts for every user. A virtual lane has them in a
+//! [`LaneCreditTx`] and a [`LaneCreditRx`]. A node's room for granted chunks has them in its switch port and
 //! in the node, whose messages also carry the grants' tickets.
 
-mod advertiser;
-mod allowance;
 mod counters;
 mod inserter;
-mod lender;
+mod lane_rx;
+mod lane_tx;
+mod message_rx;
 
-pub use advertiser::Advertiser;
-pub use allowance::Allowance;
 pub use counters::{CreditRx, CreditTx};
 pub(crate) use inserter::CreditInserter;
-pub(crate) use lender::Lender;
+pub use lane_rx::LaneCreditRx;
+pub use lane_tx::LaneCreditTx;
+pub(crate) use message_rx::MessageCreditRx;

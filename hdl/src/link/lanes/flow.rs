@@ -6,7 +6,7 @@ use super::gate::Gate;
 use super::parser::FrameWrites;
 use crate::Config;
 use crate::common::Merge;
-use crate::link::credit::{Advertiser, Allowance, CreditInserter};
+use crate::link::credit::{CreditInserter, LaneCreditRx, LaneCreditTx};
 use crate::prelude::*;
 use crate::wire::{FRAME_LANES, HIGH_LANE, LaneCredit, Short, XgmiiWord};
 
@@ -59,8 +59,8 @@ pub struct FlowControl {
     pub room: Vec<Signal<In, Word<16>>>,
     gate: Gate,
     frame_tracker: FrameTracker,
-    allowances: Vec<Allowance>,
-    advertisers: Vec<Advertiser>,
+    credit_tx: Vec<LaneCreditTx>,
+    credit_rx: Vec<LaneCreditRx>,
     merge: Merge<Short>,
     inserter: CreditInserter,
     /// A report is due or on its way, so no frame starts.
@@ -74,15 +74,15 @@ pub struct FlowControl {
 impl FlowControl {
     pub fn new(config: &Config) -> Self {
         let sizes = LaneSizes::of(config);
-        let allowance = |lane| Allowance::new(lane, sizes.need);
+        let lane_tx = |lane| LaneCreditTx::new(lane, sizes.need);
         let lanes = || 0..FRAME_LANES;
-        let advertiser = |lane| Advertiser::new(lane, sizes.window(), sizes.batch());
+        let lane_rx = |lane| LaneCreditRx::new(lane, sizes.window(), sizes.batch());
         Self {
             open: lanes().map(|_| Signal::default()).collect(),
             room: lanes().map(|_| Signal::default()).collect(),
             frame_tracker: FrameTracker::new(sizes),
-            allowances: lanes().map(allowance).collect(),
-            advertisers: lanes().map(advertiser).collect(),
+            credit_tx: lanes().map(lane_tx).collect(),
+            credit_rx: lanes().map(lane_rx).collect(),
             merge: Merge::new(2 * FRAME_LANES),
             ..Self::default()
         }
@@ -111,42 +111,42 @@ impl Logic for FlowControl {
         self.leaving.next = bits::<36>(self.merge.out.data.val()).into();
         self.wants_gap.next = self.merge.out.valid.val() && self.leaving.val().is_report;
         for lane in 0..FRAME_LANES {
-            clock!(self, clock, allowances[lane], advertisers[lane]);
-            self.allowances[lane].reset.next = self.reset.val();
-            self.allowances[lane].link_up.next = self.shorts.link_up.val();
-            self.allowances[lane].short_valid.next = self.shorts.rx_valid.val();
-            self.allowances[lane].short.next = self.shorts.rx.val();
-            self.allowances[lane].spend.next = 0.into();
+            clock!(self, clock, credit_tx[lane], credit_rx[lane]);
+            self.credit_tx[lane].reset.next = self.reset.val();
+            self.credit_tx[lane].link_up.next = self.shorts.link_up.val();
+            self.credit_tx[lane].short_valid.next = self.shorts.rx_valid.val();
+            self.credit_tx[lane].short.next = self.shorts.rx.val();
+            self.credit_tx[lane].spend.next = 0.into();
             if self.frame_tracker.is_high.val() == (lane == HIGH_LANE) {
-                self.allowances[lane].spend.next = self.frame_tracker.charge.val();
+                self.credit_tx[lane].spend.next = self.frame_tracker.charge.val();
             }
-            self.allowances[lane].settled.next =
+            self.credit_tx[lane].settled.next =
                 self.reporting.q.val() && !self.gate.in_frame.val() && !self.was_open.q.val().any();
-            self.wants_gap.next = self.wants_gap.val() || self.allowances[lane].report_due.val();
-            self.open[lane].next = self.allowances[lane].open.val();
+            self.wants_gap.next = self.wants_gap.val() || self.credit_tx[lane].report_due.val();
+            self.open[lane].next = self.credit_tx[lane].open.val();
             if !self.shorts.link_up.val() {
                 self.open[lane].next = !bits::<16>(false);
             }
-            Source::<Short>::join(&mut self.allowances[lane].report, &mut self.merge.inputs[lane]);
+            Source::<Short>::join(&mut self.credit_tx[lane].report, &mut self.merge.inputs[lane]);
 
             // Only a good frame is sure to have been sent on this lane. Until its end, its words are
             // in every queue of this end, so the room is good for them whatever it turns out to be.
-            self.advertisers[lane].reset.next = self.reset.val();
-            self.advertisers[lane].link_up.next = self.shorts.link_up.val();
-            self.advertisers[lane].short_valid.next = self.shorts.rx_valid.val();
-            self.advertisers[lane].short.next = self.shorts.rx.val();
-            self.advertisers[lane].settled.next = self.settled.val();
-            self.advertisers[lane].open.next = self.room[lane].val();
-            self.advertisers[lane].room.next = 0.into();
-            self.advertisers[lane].received.next = 0.into();
+            self.credit_rx[lane].reset.next = self.reset.val();
+            self.credit_rx[lane].link_up.next = self.shorts.link_up.val();
+            self.credit_rx[lane].short_valid.next = self.shorts.rx_valid.val();
+            self.credit_rx[lane].short.next = self.shorts.rx.val();
+            self.credit_rx[lane].settled.next = self.settled.val();
+            self.credit_rx[lane].open.next = self.room[lane].val();
+            self.credit_rx[lane].room.next = 0.into();
+            self.credit_rx[lane].received.next = 0.into();
             if self.frame_writes.val().is_high == (lane == HIGH_LANE) {
-                self.advertisers[lane].room.next = self.charged.val();
+                self.credit_rx[lane].room.next = self.charged.val();
                 if self.frame_writes.val().keep {
-                    self.advertisers[lane].received.next = self.charged.val();
+                    self.credit_rx[lane].received.next = self.charged.val();
                 }
             }
             Source::<Short>::join(
-                &mut self.advertisers[lane].credit,
+                &mut self.credit_rx[lane].credit,
                 &mut self.merge.inputs[FRAME_LANES + lane],
             );
         }

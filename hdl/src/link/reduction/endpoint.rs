@@ -19,8 +19,6 @@ bus! {
         rx_valid: In = bool,
         rx: In = Beat,
         rx_broken: In = bool,
-        /// That beat is not for the native user.
-        hides: Out = bool,
         rx_short_valid: In = bool,
         rx_short: In = Short,
         /// Streams: the native user's beats, all beats, and one-block messages to add to its own.
@@ -108,7 +106,6 @@ impl Logic for ReductionEndpoint {
         self.unpacker.beat_valid.next = self.tap.rx_valid.val();
         self.unpacker.beat.next = self.tap.rx.val();
         self.unpacker.broken.next = self.tap.rx_broken.val();
-        self.tap.hides.next = self.unpacker.hides.val();
         self.tap.crc_error.next = self.unpacker.crc_error.val();
         self.incoming.next = self.unpacker.incoming.val();
         self.data.next = self.unpacker.data.val();

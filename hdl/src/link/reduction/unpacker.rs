@@ -24,8 +24,7 @@ layout! {
 
 /// Picks the chunks of reductions out of what a link delivers, and checks their CRCs.
 ///
-/// Latency: 1 cycle, and none to `hides`. Back-pressure: none. A chunk that is going the wrong way is
-/// hidden, and never opens.
+/// Latency: 1 cycle. Back-pressure: none. A chunk that is going the wrong way never opens.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Unpacker {
     pub clock: Signal<In, Clock>,
@@ -35,8 +34,6 @@ pub struct Unpacker {
     pub beat_valid: Signal<In, bool>,
     pub beat: Signal<In, Beat>,
     pub broken: Signal<In, bool>,
-    /// The beat is a reduction's, and nobody else should see it.
-    pub hides: Signal<Out, bool>,
     pub incoming: Signal<Out, Incoming>,
     pub data: Signal<Out, Word<64>>,
     /// A contribution's header.
@@ -78,8 +75,6 @@ impl Logic for Unpacker {
             && self.beat.val().first
             && self.start.val().opcode == Opcode::Reduce;
         self.continues.next = self.beat_valid.val() && self.receiving.q.val();
-        self.hides.next = self.receiving.q.val()
-            || (self.beat.val().first && self.start.val().opcode == Opcode::Reduce);
         self.crc.beat.next = self.beat.val();
         self.crc.advance.next = self.beat_valid.val();
         if self.takes_results.val() {

@@ -21,7 +21,7 @@ pub struct Activity {
     pub waiting: Signal<In, TagEvent>,
     /// No grant is left in the queue.
     pub drained: Signal<In, bool>,
-    pub stirring: Signal<Out, Word<64>>,
+    pub active: Signal<Out, Word<64>>,
     /// The tags that have had a grant since their last chunk was taken on.
     granted: Reg<Word<64>>,
     was_drained: Reg<Word<3>>,
@@ -71,7 +71,7 @@ impl Logic for Activity {
         if self.is_grant.q.val() {
             self.granted.d.next = self.granted.q.val() | self.arriving.val();
         }
-        self.stirring.next = self.granted.q.val()
+        self.active.next = self.granted.q.val()
             | self.arriving.val()
             | (bits::<64>(self.inside.q.val().valid) << self.inside.q.val().tag)
             | (bits::<64>(self.answered.val().valid) << self.answered.val().tag);

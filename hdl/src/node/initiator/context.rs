@@ -32,23 +32,32 @@ pub struct ContextTable {
     progresses: Table<Progress>,
     /// Otherwise a command has one round, of all its chunks.
     recovers: Param<bool>,
+    exponent: Param<Word<3>>,
+    last: Signal<Local, Word<11>>,
 }
 
 impl ContextTable {
     pub fn new(config: &Config) -> Self {
         let (tags, recovers) = (config.tags, config.recovery);
-        let (mut round, mut progress) = (Round::unpack(u128::MAX), Progress::unpack(u128::MAX));
-        (progress.due, progress.is_closed) = (Word::ones(config.chunk_bits()), config.is_deep());
-        if !recovers {
+        let (chunk, span) = (Word::ones(config.chunk_bits()), Word::ones(config.span_bits()));
+        let mut command = Command { span, last: chunk, ..Command::unpack(u128::MAX) };
+        let mut round = Round { first: chunk, last: chunk, span, ..Round::unpack(u128::MAX) };
+        let mut progress =
+            Progress { due: chunk, is_closed: config.is_deep(), ..Progress::unpack(u128::MAX) };
+        if recovers {
+            command.node = Word::ones(config.peer_bits());
+        } else {
+            command.last = Word::default();
             round = Round { generation: round.generation, stamp: true, ..Round::default() };
             (progress.holes, progress.has_gained, progress.is_over) = Default::default();
             (progress.is_bounced, progress.is_refused, progress.is_void) = Default::default();
         }
         Self {
-            commands: Table::new(tags),
+            commands: Table::keeping(tags, command),
             rounds: Table::keeping(tags, round),
             progresses: Table::keeping(tags, progress),
             recovers: Param::new(recovers),
+            exponent: Param::new(config.chunk_exponent()),
             ..Self::default()
         }
     }
@@ -73,8 +82,10 @@ impl Logic for ContextTable {
 
         self.command.next = self.commands.read_data.val();
         self.round.next = self.rounds.read_data.val();
+        self.last.next = self.commands.read_data.val().span.get_bits::<11>(self.exponent.val());
         if !self.recovers.val() {
-            self.round.next.last = self.commands.read_data.val().last;
+            self.command.next.last = self.last.val();
+            self.round.next.last = self.last.val();
             self.round.next.span = self.commands.read_data.val().span;
         }
         self.progress.next = self.progresses.read_data.val();

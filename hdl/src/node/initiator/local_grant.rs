@@ -42,6 +42,7 @@ pub struct LocalGrant {
     pub runs: Sink<Run>,
     pub has_chunk_credit: Signal<In, bool>,
     pub has_request_credit: Signal<In, bool>,
+    pub has_own_place: Signal<In, bool>,
     pub spend_chunk: Signal<Out, bool>,
     pub spend_request: Signal<Out, bool>,
     /// The stripes that the plane has; one that has had an answer; one that has a new round.
@@ -141,7 +142,8 @@ impl Logic for LocalGrant {
                 self.is_looping.d.next =
                     self.looping.q.val().valid && self.looping.q.val().tag == self.run.q.val().tag;
                 if self.run.q.val().is_own {
-                    self.has_credit.d.next = !self.looping.q.val().valid;
+                    self.has_credit.d.next =
+                        self.has_own_place.val() && !self.looping.q.val().valid;
                 } else if self.run.q.val().is_read {
                     self.has_credit.d.next = self.has_request_credit.val();
                 } else {

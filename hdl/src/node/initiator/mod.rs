@@ -101,9 +101,10 @@ pub struct Initiator {
     read_data: ReadData,
     activity: Vec<Activity>,
     retries: Vec<RetryEngine>,
+    /// That changes only while the link is down, and its loads are far from the link.
+    is_direct: Reg<bool>,
     has_direct: Param<bool>,
     recovers: Param<bool>,
-    is_direct: Signal<Local, bool>,
     launched: Signal<Local, TagEvent>,
     building: Signal<Local, TagEvent>,
     frozen: Signal<Local, TagEvent>,
@@ -134,7 +135,8 @@ impl Logic for Initiator {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, issue, grants, fetcher, tracker, read_data);
-        self.is_direct.next = self.has_direct.val() && self.ends.val().is_direct;
+        dff_setup!(self, clock, is_direct);
+        self.is_direct.d.next = self.has_direct.val() && self.ends.val().is_direct;
         self.launched.next.valid = self.issue.launched.val().valid;
         self.launched.next.tag = self.issue.launched.val().name.tag;
         self.building.next.valid = self.requests.is_building.val();
@@ -149,7 +151,7 @@ impl Logic for Initiator {
         StripesSink::link(&mut self.stripes, &mut self.issue.stripes);
         self.issue.paths.next = self.paths.val();
         self.issue.update.next = self.tracker.update.val();
-        self.issue.is_direct.next = self.is_direct.val();
+        self.issue.is_direct.next = self.is_direct.q.val();
         self.issue.far_id.next = self.ends.val().far.get_bits::<5>(0);
         self.issue.header_tag.next = self.requests.tag.val();
         self.requests.header.next = self.issue.header.val();
@@ -165,7 +167,7 @@ impl Logic for Initiator {
         ContextWrites::join(&mut self.issue.writes, &mut self.grants.writes);
         self.grants.held.next = self.issue.held.val();
         self.grants.frozen.next = self.frozen.val();
-        self.grants.is_direct.next = self.is_direct.val();
+        self.grants.is_direct.next = self.is_direct.q.val();
         self.spends.next = self.fetcher.loaded.val().valid && self.fetcher.is_eager.val();
         self.waiting.next = 0.into();
         if self.has_direct.val() {
@@ -174,20 +176,22 @@ impl Logic for Initiator {
             Source::<Run>::join(&mut self.issue.local, &mut self.local[0].runs);
             self.local[0].has_chunk_credit.next = self.credits.has_chunk.val();
             self.local[0].has_request_credit.next = self.credits.has_request.val();
+            self.local[0].has_own_place.next = self.credits.has_own_place.val();
             self.local[0].held.next = self.issue.held.val();
             self.local[0].gained.next = self.tracker.gained.val();
             self.local[0].launched.next = self.launched.val();
             self.local[0].is_live.next = self.grants.is_live.val();
             self.local[0].is_last.next = self.grants.is_last.val();
-            self.local[0].grant.ready.next = self.grants.grant.ready.val() || !self.is_direct.val();
-            self.grant.ready.next = self.grants.grant.ready.val() || self.is_direct.val();
+            self.local[0].grant.ready.next =
+                self.grants.grant.ready.val() || !self.is_direct.q.val();
+            self.grant.ready.next = self.grants.grant.ready.val() || self.is_direct.q.val();
             self.waiting.next = self.local[0].waiting.val();
             self.credits.spend_chunk.next = self.spends.val() || self.local[0].spend_chunk.val();
             self.credits.spend_request.next = self.local[0].spend_request.val();
             self.issue.may_be_eager.next =
                 self.credits.has_chunk.val() && self.local[0].is_idle.val();
-            self.grants.is_trial.next = self.is_direct.val() && self.local[0].is_trial.val();
-            if self.is_direct.val() {
+            self.grants.is_trial.next = self.is_direct.q.val() && self.local[0].is_trial.val();
+            if self.is_direct.q.val() {
                 self.grants.grant.valid.next = self.local[0].grant.valid.val();
                 self.grants.grant.data.next = self.local[0].grant.data.val();
             } else {
@@ -213,7 +217,7 @@ impl Logic for Initiator {
         self.requests.write_valid.next = self.fetcher.write.valid.val();
         self.requests.write.next = self.fetcher.write.data.val();
         self.fetcher.write.ready.next = self.requests.write_ready.val();
-        self.requests.is_granted.next = !self.fetcher.is_eager.val() && !self.is_direct.val();
+        self.requests.is_granted.next = !self.fetcher.is_eager.val() && !self.is_direct.q.val();
         self.requests.word_valid.next = self.fetcher.words.valid.val();
         self.requests.word.next = self.fetcher.words.data.val();
         self.fetcher.words.ready.next = self.requests.word_ready.val();
@@ -244,7 +248,7 @@ impl Logic for Initiator {
         if self.recovers.val() {
             clock!(self, clock, activity[0], retries[0]);
             ArrivalSink::link(&mut self.arrival, &mut self.activity[0].arrival);
-            self.activity[0].answered.next = self.tracker.stirred.val();
+            self.activity[0].answered.next = self.tracker.heard.val();
             self.activity[0].loaded.next = self.fetcher.loaded.val();
             self.activity[0].fetching.next = self.fetcher.busy.val();
             self.activity[0].building.next = self.building.val();
@@ -262,7 +266,7 @@ impl Logic for Initiator {
             self.retries[0].exhausted.next = self.outcomes.exhausted.val();
             self.retries[0].launched.next = self.launched.val();
             self.retries[0].is_new.next = self.issue.launched.val().is_new;
-            self.retries[0].stirring.next = self.activity[0].stirring.val();
+            self.retries[0].active.next = self.activity[0].active.val();
             self.retries[0].loaded.next = self.fetcher.loaded.val();
             self.retries[0].fetching.next = self.fetcher.busy.val();
             Sink::<Loss>::link(&mut self.losses, &mut self.retries[0].losses);

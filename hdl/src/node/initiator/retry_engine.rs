@@ -80,7 +80,7 @@ pub struct RetryEngine {
     pub launched: Signal<In, TagEvent>,
     pub is_new: Signal<In, bool>,
     /// The tags that show life; one whose chunk is taken on; one whose data is still to be fetched.
-    pub stirring: Signal<In, Word<64>>,
+    pub active: Signal<In, Word<64>>,
     pub loaded: Signal<In, TagEvent>,
     pub fetching: Signal<In, TagEvent>,
     pub losses: Sink<Loss>,
@@ -204,7 +204,7 @@ impl Logic for RetryEngine {
         self.timer.sweeps.next = self.sweeps.q.val();
         self.timer.starting.next =
             bits::<64>(self.launched.val().valid && self.is_new.val()) << self.launched.val().tag;
-        self.timer.stirring.next = self.stirring.val();
+        self.timer.active.next = self.active.val();
         self.timer.tag.next = self.tag.q.val();
         self.timer.load.next = self.step.q.val() == Visit::Load && !self.is_frozen.q.val();
         self.timer.count.next = self.step.q.val() == Visit::Weigh

@@ -52,7 +52,7 @@ pub struct RetryTimer {
     pub sweeps: Signal<In, bool>,
     /// Masks of tags: with a new stripe, and showing life.
     pub starting: Signal<In, Word<64>>,
-    pub stirring: Signal<In, Word<64>>,
+    pub active: Signal<In, Word<64>>,
     pub tag: Signal<In, Word<6>>,
     pub load: Signal<In, bool>,
     /// The time that has passed is to be counted.
@@ -65,14 +65,14 @@ pub struct RetryTimer {
     pub has_gained: Signal<In, bool>,
     timers: Table<Timer>,
     is_new: Reg<Word<64>>,
-    has_stirred: Reg<Word<64>>,
+    has_activity: Reg<Word<64>>,
     has_period: Reg<bool>,
     periods: Reg<Word<16>>,
     /// Bit N is set if this sweep ends a step of 2 to the power N periods.
     steps: Reg<Word<16>>,
     timing: Reg<Timer>,
     was_new: Reg<bool>,
-    was_stirred: Reg<bool>,
+    had_activity: Reg<bool>,
     /// The timer was loaded in the cycle before; it is still being worked out; it has changed.
     was_loaded: Reg<bool>,
     exponent: Reg<Word<4>>,
@@ -88,17 +88,17 @@ pub struct RetryTimer {
 
 impl RetryTimer {
     pub fn new(config: &Config) -> Self {
-        let [is_new, has_stirred] = [config.tags; 2].map(Reg::narrow);
+        let [is_new, has_activity] = [config.tags; 2].map(Reg::narrow);
         let (timers, most_tries) = (Table::new(config.tags), Param::new(config.tries));
-        Self { timers, is_new, has_stirred, most_tries, ..Self::default() }
+        Self { timers, is_new, has_activity, most_tries, ..Self::default() }
     }
 }
 
 impl Logic for RetryTimer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, is_new, has_stirred, has_period, periods, steps, timing, was_new);
-        dff_setup!(self, clock, was_stirred, was_loaded, exponent, has_stepped, ringing);
+        dff_setup!(self, clock, is_new, has_activity, has_period, periods, steps, timing, was_new);
+        dff_setup!(self, clock, had_activity, was_loaded, exponent, has_stepped, ringing);
         dff_setup!(self, clock, has_changed, is_congested);
         clock!(self, clock, timers);
         self.has_period.d.next =
@@ -113,14 +113,14 @@ impl Logic for RetryTimer {
 
         self.kept.next = !(bits::<64>(self.load.val()) << self.tag.val());
         self.is_new.d.next = (self.is_new.q.val() & self.kept.val()) | self.starting.val();
-        self.has_stirred.d.next =
-            (self.has_stirred.q.val() & self.kept.val()) | self.stirring.val();
+        self.has_activity.d.next =
+            (self.has_activity.q.val() & self.kept.val()) | self.active.val();
         self.timers.read_address.next = bits::<16>(self.tag.val());
         self.was_loaded.d.next = self.load.val();
         if self.load.val() {
             self.timing.d.next = self.timers.read_data.val();
             self.was_new.d.next = self.is_new.q.val().get_bit(self.tag.val());
-            self.was_stirred.d.next = self.has_stirred.q.val().get_bit(self.tag.val());
+            self.had_activity.d.next = self.has_activity.q.val().get_bit(self.tag.val());
             self.ringing.d.next = 0.into();
         }
         self.age.next = self.timing.q.val().age;
@@ -131,7 +131,7 @@ impl Logic for RetryTimer {
         if self.was_loaded.q.val() && self.was_new.q.val() {
             self.timing.d.next = 0.into();
             self.timing.d.next.patience = bits::<2>(self.is_congested.q.val());
-        } else if self.was_loaded.q.val() && self.was_stirred.q.val() {
+        } else if self.was_loaded.q.val() && self.had_activity.q.val() {
             self.timing.d.next.age = 0.into();
             if self.age.val() >= PROBE_AGE {
                 self.timing.d.next.patience = self.patience.val();

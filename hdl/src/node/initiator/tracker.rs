@@ -82,7 +82,7 @@ layout! {
         tag: Word<6>,
         node: Word<10>,
         gained: bool,
-        stirred: bool,
+        heard: bool,
         is_holed: bool,
         hole: Hole,
     }
@@ -117,7 +117,7 @@ pub struct Tracker {
     pub finish: Signal<Out, Completion>,
     /// A chunk has been answered; that, or a response has started.
     pub gained: Signal<Out, TagEvent>,
-    pub stirred: Signal<Out, TagEvent>,
+    pub heard: Signal<Out, TagEvent>,
     pub gained_node: Signal<Out, Word<10>>,
     pub hole_valid: Signal<Out, bool>,
     pub hole: Signal<Out, Hole>,
@@ -438,15 +438,15 @@ impl Logic for Tracker {
         self.events.d.next.node = self.judged.val().node;
         self.events.d.next.tag = self.judged.val().tag;
         self.events.d.next.gained = self.is_live.val() && self.gains.val();
-        self.events.d.next.stirred = self.is_live.val()
+        self.events.d.next.heard = self.is_live.val()
             && (self.judged.val().is_start || self.judged.val().is_verdict || self.gains.val());
         self.events.d.next.is_holed = self.is_live.val() && self.gains.val() && self.skips.val();
         self.events.d.next.hole = self.hole_found.val();
         self.gained.next.valid = self.events.q.val().gained;
         self.gained.next.tag = self.events.q.val().tag;
         self.gained_node.next = self.events.q.val().node;
-        self.stirred.next.valid = self.events.q.val().stirred;
-        self.stirred.next.tag = self.events.q.val().tag;
+        self.heard.next.valid = self.events.q.val().heard;
+        self.heard.next.tag = self.events.q.val().tag;
         self.hole_valid.next = self.events.q.val().is_holed;
         self.hole.next = self.events.q.val().hole;
     }

@@ -1,9 +1,10 @@
 //! The room that a node advertises to another, with no switch between them.
 
 use super::ends::Ends;
+use super::own_place::OwnPlace;
 use super::room::batch;
 use crate::Config;
-use crate::link::{Advertiser, Lender};
+use crate::link::{LaneCreditRx, MessageCreditRx};
 use crate::node::records::ArrivalSink;
 use crate::prelude::*;
 use crate::wire::{EAGER_LANE, Opcode, REQUEST_LANE, Short};
@@ -19,14 +20,19 @@ pub struct DirectRoom {
     pub ends: Signal<In, Ends>,
     pub arrival: ArrivalSink,
     pub chunk_seen: Signal<In, bool>,
+    pub chunk_freed: Signal<In, bool>,
+    /// The chunks that would fit, and those that are held.
     pub chunk_room: Signal<In, Word<4>>,
-    /// A request has become an order, and a response has been sent.
+    pub chunk_level: Signal<In, Word<5>>,
+    /// A request has been queued, and a response has been sent.
     pub request_queued: Signal<In, bool>,
     pub responded: Signal<In, bool>,
     pub chunk_credits: Source<Short>,
     pub request_credits: Source<Short>,
-    chunks: Lender,
-    requests: Lender,
+    pub has_own_place: Signal<Out, bool>,
+    own_place: OwnPlace,
+    chunks: MessageCreditRx,
+    requests: MessageCreditRx,
     /// Requests that have begun to arrive and still have a place.
     held: Reg<Word<5>>,
     is_lost: Reg<bool>,
@@ -38,10 +44,12 @@ pub struct DirectRoom {
 impl DirectRoom {
     pub fn new(config: &Config) -> Self {
         let places = config.window - 1;
-        let lender = |lane, room| Lender::new(Advertiser::new(lane, 0, batch(room)), 1);
+        let credit_rx =
+            |lane, room| MessageCreditRx::new(LaneCreditRx::new(lane, 0, batch(room)), 1);
         Self {
-            chunks: lender(EAGER_LANE, config.room),
-            requests: lender(REQUEST_LANE, places),
+            chunks: credit_rx(EAGER_LANE, config.room),
+            requests: credit_rx(REQUEST_LANE, places),
+            own_place: OwnPlace::new(config),
             places: Param::new(places),
             ..Self::default()
         }
@@ -52,7 +60,7 @@ impl Logic for DirectRoom {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, held, is_lost);
-        clock!(self, clock, chunks, requests);
+        clock!(self, clock, chunks, requests, own_place);
         self.is_far.next =
             self.arrival.start.val().node.get_bits::<5>(0) == self.ends.val().far.get_bits::<5>(0);
         self.chunks.reset.next = self.reset.val();
@@ -80,6 +88,17 @@ impl Logic for DirectRoom {
         self.held.d.next = self.held.q.val() + (self.arrival.opened.val() && self.is_request.val())
             - self.responded.val()
             - self.is_lost.q.val();
+
+        self.own_place.reset.next = self.reset.val();
+        self.own_place.taken.next = self.ends.val().is_direct
+            && !self.is_far.val()
+            && (self.chunk_seen.val() || self.request_queued.val());
+        self.own_place.is_request.next = self.is_request.val();
+        self.own_place.chunk_level.next = self.chunk_level.val();
+        self.own_place.request_level.next = self.held.q.val();
+        self.own_place.chunk_freed.next = self.chunk_freed.val();
+        self.own_place.responded.next = self.responded.val();
+        self.has_own_place.next = self.own_place.is_free.val();
         if self.reset.val() {
             self.held.d.next = 0.into();
             self.is_lost.d.next = false;

@@ -1,9 +1,9 @@
 //! All of a node's flow control on one cable.
 
-use super::allowance::SendAllowance;
 use super::direct_room::DirectRoom;
 use super::eager_pause::EagerPause;
 use super::ends::Ends;
+use super::message_credits::MessageCreditTx;
 use super::room::RoomCredits;
 use crate::Config;
 use crate::common::{Merge, Stage, optional};
@@ -27,8 +27,10 @@ pub struct FlowControl {
     pub chunk_freed: Signal<In, bool>,
     pub request_queued: Signal<In, bool>,
     pub responded: Signal<In, bool>,
-    /// No order is waiting or being sent; a message that has been paid for has yet to send its /MS/.
+    /// No grant or request is queued; none is being sent either.
+    pub is_fifo_empty: Signal<In, bool>,
     pub drained: Signal<In, bool>,
+    /// A message that has been paid for has yet to send its /MS/.
     pub is_unsent: Signal<In, bool>,
     /// The /MD/ blocks of the message that is being built.
     pub blocks: Signal<In, Word<6>>,
@@ -39,9 +41,9 @@ pub struct FlowControl {
     pub direct: Source<Short>,
     room: RoomCredits,
     up: Stage<bool>,
-    chunks: Vec<SendAllowance>,
+    chunks: Vec<MessageCreditTx>,
     pause: Vec<EagerPause>,
-    requests: Vec<SendAllowance>,
+    requests: Vec<MessageCreditTx>,
     direct_room: Vec<DirectRoom>,
     direct_mux: Vec<Merge<Short>>,
     has_chunks: Param<bool>,
@@ -56,9 +58,9 @@ impl FlowControl {
         Self {
             room: RoomCredits::new(config),
             up: Stage::new(config.is_deep()),
-            chunks: optional(has_chunks, || SendAllowance::new(config, EAGER_LANE)),
+            chunks: optional(has_chunks, || MessageCreditTx::new(config, EAGER_LANE)),
             pause: optional(config.eager, EagerPause::default),
-            requests: optional(config.direct, || SendAllowance::new(config, REQUEST_LANE)),
+            requests: optional(config.direct, || MessageCreditTx::new(config, REQUEST_LANE)),
             direct_room: optional(config.direct, || DirectRoom::new(config)),
             direct_mux: optional(config.direct, || Merge::new(3).spaced()),
             has_chunks: Param::new(has_chunks),
@@ -78,6 +80,7 @@ impl Logic for FlowControl {
         self.room.short.next = self.arrival.short.val();
         self.room.chunk_seen.next = self.chunk_seen.val();
         self.room.chunk_freed.next = self.chunk_freed.val();
+        self.room.is_fifo_empty.next = self.is_fifo_empty.val();
         self.room.drained.next = self.drained.val();
         self.chunk_fits.next = self.room.chunk_fits.val();
         Source::<Short>::link(&mut self.credit, &mut self.room.out);
@@ -98,6 +101,9 @@ impl Logic for FlowControl {
             ArrivalSink::link(&mut self.arrival, &mut self.direct_room[0].arrival);
             self.direct_room[0].chunk_seen.next = self.chunk_seen.val();
             self.direct_room[0].chunk_room.next = self.room.vacant.val();
+            self.direct_room[0].chunk_level.next = self.room.level.val();
+            self.direct_room[0].chunk_freed.next = self.chunk_freed.val();
+            self.sending.has_own_place.next = self.direct_room[0].has_own_place.val();
             self.direct_room[0].request_queued.next = self.request_queued.val();
             self.direct_room[0].responded.next = self.responded.val();
             self.direct_mux[0].reset.next = self.reset.val();
@@ -116,6 +122,7 @@ impl Logic for FlowControl {
             }
         } else {
             self.sending.has_request.next = false;
+            self.sending.has_own_place.next = false;
             self.direct.valid.next = false;
             self.direct.data.next = 0.into();
         }

@@ -1,21 +1,23 @@
 //! A node's end of one cable: what the initiator and the target share.
 
-mod allowance;
 mod direct_room;
 mod eager_pause;
 mod ends;
 mod flow;
+mod grant_fifo;
 mod loopback;
-mod orders;
+mod message_credits;
+mod own_place;
 mod receiver;
 mod room;
 mod sender;
 
-pub use allowance::SWITCH_REPORT_EXPONENT;
 pub use eager_pause::{EagerPause, LONG_BLOCKS, PAUSE_EXPONENT};
 pub use ends::{Ends, PeerDetector};
+pub use grant_fifo::GrantFifo;
 pub use loopback::{LoopbackQueue, SourceWriter};
-pub use orders::OrderQueue;
+pub use message_credits::SWITCH_REPORT_EXPONENT;
+pub use own_place::OwnPlace;
 pub use receiver::Receiver;
 pub use room::{RoomCredits, batch};
 pub use sender::Sender;
@@ -82,7 +84,7 @@ pub struct Link {
     phy: Phy,
     up: Stage<bool>,
     receiver: Receiver,
-    orders: OrderQueue,
+    grant_fifo: GrantFifo,
     sender: Sender,
     flow: FlowControl,
     housekeeping: Vec<Merge<Short>>,
@@ -106,7 +108,7 @@ impl Link {
             phy: Phy::with_role(config, role),
             up: Stage::new(config.is_deep()),
             receiver: Receiver::new(config),
-            orders: OrderQueue::new(config),
+            grant_fifo: GrantFifo::new(config),
             sender: Sender::new(config),
             flow: FlowControl::new(config),
             housekeeping: optional(has_housekeeping, || Merge::new(LOOPED_INPUT + 1).spaced()),
@@ -125,7 +127,7 @@ impl Link {
 impl Logic for Link {
     #[hdl_gen]
     fn update(&mut self) {
-        clock!(self, clock, up, receiver, orders, sender, flow, shorts);
+        clock!(self, clock, up, receiver, grant_fifo, sender, flow, shorts);
         self.phy.clk.next = self.clock.val();
         PortPins::link(&mut self.pins, &mut self.phy.pins);
         self.phy.lane.tick.next = self.tick.val();
@@ -164,17 +166,17 @@ impl Logic for Link {
         self.receiver.short.next = self.phy.lane.rx_short.val();
         Arrival::link(&mut self.arrival, &mut self.receiver.arrival);
 
-        self.orders.reset.next = self.reset.val();
-        Arrival::join(&mut self.receiver.arrival, &mut self.orders.arrival);
-        self.orders.request_valid.next = self.reception.request_valid.val();
-        self.orders.request.next = self.reception.response.val();
-        self.reception.order_fits.next = self.orders.fits.val();
-        self.orders.is_behind.next =
+        self.grant_fifo.reset.next = self.reset.val();
+        Arrival::join(&mut self.receiver.arrival, &mut self.grant_fifo.arrival);
+        self.grant_fifo.request_valid.next = self.reception.request_valid.val();
+        self.grant_fifo.request.next = self.reception.response.val();
+        self.reception.request_fits.next = self.grant_fifo.fits.val();
+        self.grant_fifo.is_behind.next =
             self.requests.write_valid.val() && self.requests.is_granted.val();
-        self.dropped.next = self.orders.dropped.val();
-        Source::<Grant>::link(&mut self.grant, &mut self.orders.grant);
+        self.dropped.next = self.grant_fifo.dropped.val();
+        Source::<Grant>::link(&mut self.grant, &mut self.grant_fifo.grant);
 
-        self.drained.next = self.orders.is_empty.val()
+        self.drained.next = self.grant_fifo.is_empty.val()
             && self.sender.is_idle.val()
             && !self.requests.write_valid.val();
         self.flow.reset.next = self.reset.val();
@@ -188,6 +190,7 @@ impl Logic for Link {
         self.flow.request_queued.next = self.reception.request_valid.val();
         self.flow.responded.next = self.sender.responses.finished.val();
         self.flow.blocks.next = self.sender.blocks.val();
+        self.flow.is_fifo_empty.next = self.grant_fifo.is_empty.val();
         self.flow.drained.next = self.drained.val();
         self.flow.is_unsent.next = self.sender.is_starting.val()
             || (self.requests.write_valid.val() && !self.requests.is_granted.val());
@@ -197,7 +200,7 @@ impl Logic for Link {
         self.sender.reset.next = self.reset.val();
         self.sender.node_id.next = self.known.val().own;
         RequestsSink::link(&mut self.requests, &mut self.sender.requests);
-        Source::<Message>::join(&mut self.orders.response, &mut self.sender.response);
+        Source::<Message>::join(&mut self.grant_fifo.response, &mut self.sender.response);
         ResponsesSink::link(&mut self.responses, &mut self.sender.responses);
         self.current.next = self.sender.current.val();
         self.sender.number.next = self.number.val();

@@ -14,6 +14,9 @@ pub fn batch(places: usize) -> usize {
 ///
 /// It answers each credit from the switch, and reports freed room in batches, or as soon as it holds
 /// no chunk. A switch with another chunk size is ignored, so the node never comes up.
+///
+/// A switch forgets its grants when the link drops, but a stalled memory can keep them in this node's
+/// queue. So the window is 0 until those have left.
 #[derive(Default, LogicBlock, Settle)]
 pub struct RoomCredits {
     pub clock: Signal<In, Clock>,
@@ -23,11 +26,13 @@ pub struct RoomCredits {
     pub short: Signal<In, Short>,
     pub chunk_seen: Signal<In, bool>,
     pub chunk_freed: Signal<In, bool>,
-    /// No order is waiting or being sent.
+    /// No grant or request is queued; none is being sent either.
+    pub is_fifo_empty: Signal<In, bool>,
     pub drained: Signal<In, bool>,
     pub chunk_fits: Signal<Out, bool>,
-    /// So many would.
+    /// So many would; so many are held.
     pub vacant: Signal<Out, Word<4>>,
+    pub level: Signal<Out, Word<5>>,
     /// The switch has been told of our room, so commands may leave.
     pub ready: Signal<Out, bool>,
     pub out: Source<Short>,
@@ -42,6 +47,9 @@ pub struct RoomCredits {
     due: Reg<bool>,
     was_drained: Reg<bool>,
     answered: Reg<bool>,
+    /// The queue has been empty since the link came up; the switch has been told of the window.
+    is_open: Reg<bool>,
+    was_told: Reg<bool>,
     room: Param<Word<5>>,
     places: Param<Word<5>>,
     batch: Param<Word<4>>,
@@ -72,7 +80,9 @@ impl Logic for RoomCredits {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, held, unreported, ticket, heard, asked, due, was_drained, answered);
+        dff_setup!(self, clock, is_open, was_told);
         clock!(self, clock, counter);
+        self.level.next = self.held.q.val();
         self.chunk_fits.next = self.held.q.val() != self.places.val();
         self.vacant.next = 0.into();
         if self.held.q.val() < self.room.val() {
@@ -84,11 +94,15 @@ impl Logic for RoomCredits {
         self.counter.received.next = bits::<5>(self.chunk_seen.val());
         self.counter.room.next = bits::<5>(self.vacant.val());
         self.was_drained.d.next = self.drained.val();
+        self.is_open.d.next =
+            self.is_fifo_empty.val() || (self.is_open.q.val() && self.link_up.val());
 
         self.argument.next = 0.into();
         self.argument.next.ticket = self.ticket.q.val();
         self.argument.next.chunks = self.counter.limit.val();
-        self.argument.next.window = self.window.val();
+        if self.is_open.q.val() {
+            self.argument.next.window = self.window.val();
+        }
         self.argument.next.drained = self.asked.q.val() && self.was_drained.q.val();
         self.message.next.kind = Kind::Credit;
         self.message.next.node = 0.into();
@@ -101,12 +115,14 @@ impl Logic for RoomCredits {
         self.due.d.next = self.asked.q.val()
             || (self.answered.q.val()
                 && (self.unreported.q.val() >= self.batch.val()
+                    || (self.is_open.q.val() && !self.was_told.q.val())
                     || (self.unreported.q.val().any() && !self.held.q.val().any())));
         if self.due.q.val() && self.out.ready.val() {
             self.unreported.d.next = self.chunk_freed.val().into();
             self.due.d.next = false;
             self.asked.d.next = false;
             self.answered.d.next = true;
+            self.was_told.d.next = self.is_open.q.val();
         }
 
         self.from_switch.next = self.short.val().argument.into();

@@ -240,7 +240,7 @@ impl Logic for Decoder {
             && !self.at_header.q.val()
             && self.arrival.intact.val();
         self.reception.request_valid.next =
-            self.has_request.val() && self.reception.order_fits.val();
+            self.has_request.val() && self.reception.request_fits.val();
         self.burst.next.word_address = self.first.q.val().get_bits::<37>(WORD_EXPONENT)
             + (bits::<37>(self.chunk.val()) << self.exponent.val());
         self.burst.next.following = self.chunk_words.val() - 1;
@@ -311,7 +311,7 @@ impl Logic for Decoder {
         self.denied.next = self.was_sound.q.val() && self.was_denied.q.val();
         self.was_dropped.d.next = (self.reception.chunk_seen.val()
             && !self.reception.chunk_fits.val())
-            || (self.has_request.val() && !self.reception.order_fits.val());
+            || (self.has_request.val() && !self.reception.request_fits.val());
         self.dropped.next = self.was_dropped.q.val();
 
         if self.reset.val() {

@@ -1,7 +1,7 @@
 //! The credits for one port's eager writes.
 
 use crate::Config;
-use crate::link::{Advertiser, Lender};
+use crate::link::{LaneCreditRx, MessageCreditRx};
 use crate::prelude::*;
 use crate::wire::{EAGER_LANE, Short};
 
@@ -36,7 +36,7 @@ pub struct EagerCredits {
     pub has_demand: Signal<In, bool>,
     pub has_eager: Signal<In, bool>,
     pub credit: Source<Short>,
-    lender: Lender,
+    credit_rx: MessageCreditRx,
     is_waiting: Reg<bool>,
     is_beside: Reg<bool>,
     waited: Reg<Word<4>>,
@@ -49,8 +49,8 @@ pub struct EagerCredits {
 
 impl EagerCredits {
     pub fn new(config: &Config) -> Self {
-        let advertiser = Advertiser::new(EAGER_LANE, 0, config.eager_slots.div_ceil(2));
-        Self { lender: Lender::new(advertiser.unrepeated(), 1), ..Self::default() }
+        let lane_rx = LaneCreditRx::new(EAGER_LANE, 0, config.eager_slots.div_ceil(2));
+        Self { credit_rx: MessageCreditRx::new(lane_rx.unrepeated(), 1), ..Self::default() }
     }
 }
 
@@ -58,17 +58,17 @@ impl Logic for EagerCredits {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, is_waiting, is_beside, waited, crowded, is_busy, calm);
-        clock!(self, clock, lender);
+        clock!(self, clock, credit_rx);
         self.is_calm.next = self.calm.q.val().get_bit(CALM_EXPONENT);
-        self.lender.reset.next = self.reset.val();
-        self.lender.link_up.next = self.link_up.val();
-        self.lender.short_valid.next = self.short_valid.val();
-        self.lender.short.next = self.short.val();
-        self.lender.taken.next = self.taken.val();
-        self.lender.vacant.next = self.vacant.val();
-        self.lender.credit.ready.next = self.credit.ready.val() && self.is_calm.val();
-        self.credit.valid.next = self.lender.credit.valid.val() && self.is_calm.val();
-        self.credit.data.next = self.lender.credit.data.val();
+        self.credit_rx.reset.next = self.reset.val();
+        self.credit_rx.link_up.next = self.link_up.val();
+        self.credit_rx.short_valid.next = self.short_valid.val();
+        self.credit_rx.short.next = self.short.val();
+        self.credit_rx.taken.next = self.taken.val();
+        self.credit_rx.vacant.next = self.vacant.val();
+        self.credit_rx.credit.ready.next = self.credit.ready.val() && self.is_calm.val();
+        self.credit.valid.next = self.credit_rx.credit.valid.val() && self.is_calm.val();
+        self.credit.data.next = self.credit_rx.credit.data.val();
 
         self.is_waiting.d.next =
             self.has_short.val() || (self.has_demand.val() && !self.is_calm.val());

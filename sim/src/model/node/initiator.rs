@@ -1,6 +1,6 @@
 //! From a command to its completion.
 
-use super::Orders;
+use super::GrantFifo;
 use crate::model::delay::{Delay, Lagged};
 use crate::model::link::{Block, Chunk, Kind};
 use crate::sparse::word_of;
@@ -111,7 +111,7 @@ impl Initiator {
         }
     }
 
-    pub fn step(&mut self, now: u64, orders: &mut Orders, events: &mut Vec<Event>) {
+    pub fn step(&mut self, now: u64, grant_fifo: &mut GrantFifo, events: &mut Vec<Event>) {
         self.eager_limit.advance(now);
         if let Some(command) = self.offered.take_if(|_| self.command.len() == 0) {
             self.take(now, command);
@@ -119,7 +119,7 @@ impl Initiator {
         }
         match &self.fetch {
             Some(fetch) if !fetch.has_started || !fetch.words.is_empty() => self.fetch_word(events),
-            _ => self.fetch = self.next_fetch(now, orders),
+            _ => self.fetch = self.next_fetch(now, grant_fifo),
         }
         events.extend(self.results.iter_mut().filter_map(|results| results.pop(now)));
     }
@@ -141,14 +141,14 @@ impl Initiator {
     }
 
     /// A granted chunk or an eager write, in turn if there are both.
-    fn next_fetch(&mut self, now: u64, orders: &mut Orders) -> Option<Fetch> {
+    fn next_fetch(&mut self, now: u64, grant_fifo: &mut GrantFifo) -> Option<Fetch> {
         let eager = self.command.head(now).copied().filter(|chunk| self.is_eager(now, *chunk));
         let granted =
-            orders.head(now, Kind::Write).filter(|_| eager.is_none() || !self.was_granted);
+            grant_fifo.head(now, Kind::Write).filter(|_| eager.is_none() || !self.was_granted);
         let chunk = granted.or(eager.map(|chunk| Chunk { kind: Kind::Eager, ..chunk }))?;
         self.was_granted = granted.is_some();
         if self.was_granted {
-            orders.pop(now, &self.timing);
+            grant_fifo.pop(now, &self.timing);
         } else {
             self.command.pop(now);
             self.eager_sent += 1;

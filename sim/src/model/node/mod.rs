@@ -14,19 +14,19 @@ use target::Target;
 
 /// The chunks that a node has tickets for, which it sends in order.
 #[derive(Default)]
-struct Orders {
+struct GrantFifo {
     /// A write that has been granted, or a response whose first word has come.
     queue: Delay<Chunk>,
     free_at: u64,
 }
 
-impl Orders {
+impl GrantFifo {
     fn head(&self, now: u64, kind: Kind) -> Option<Chunk> {
         self.queue.head(now).filter(|chunk| chunk.kind == kind && now >= self.free_at).copied()
     }
 
     fn pop(&mut self, now: u64, timing: &NodeTiming) {
-        self.queue.pop_spaced(now, timing.order_interval, &mut self.free_at);
+        self.queue.pop_spaced(now, timing.grant_interval, &mut self.free_at);
     }
 }
 
@@ -34,7 +34,7 @@ pub struct Node {
     timing: NodeTiming,
     initiator: Initiator,
     target: Target,
-    orders: Orders,
+    grant_fifo: GrantFifo,
     sender: Sender,
     transmitter: Transmitter,
     /// The message that is arriving.
@@ -47,7 +47,7 @@ impl Node {
             timing: NodeTiming::new(&scenario.config),
             initiator: Initiator::new(&scenario.config, number),
             target: Target::new(scenario, number),
-            orders: Orders::default(),
+            grant_fifo: GrantFifo::default(),
             sender: Sender::default(),
             transmitter: Transmitter::default(),
             open: None,
@@ -66,11 +66,11 @@ impl Node {
     /// Runs one cycle with the block that arrives in it, and returns the one that leaves.
     pub fn step(&mut self, now: u64, arrival: Block, events: &mut Vec<Event>) -> Block {
         self.receive(now, arrival);
-        let Self { timing, initiator, target, orders, sender, transmitter, .. } = self;
+        let Self { timing, initiator, target, grant_fifo, sender, transmitter, .. } = self;
         target.step(now, events);
-        initiator.step(now, orders, events);
+        initiator.step(now, grant_fifo, events);
         let beat = transmitter.takes_beat(now).then(|| sender.send(initiator, target)).flatten();
-        sender.choose(now, timing, initiator, orders);
+        sender.choose(now, timing, initiator, grant_fifo);
         let short = transmitter.takes_short().then(|| {
             let of_target = target.credit(now).or_else(|| target.ack(now));
             of_target.or_else(|| initiator.report(now)).or_else(|| initiator.notify(now))
@@ -79,12 +79,12 @@ impl Node {
     }
 
     fn receive(&mut self, now: u64, arrival: Block) {
-        let Self { timing, initiator, target, orders, open, .. } = self;
+        let Self { timing, initiator, target, grant_fifo, open, .. } = self;
         if let Block::Start(chunk) = arrival {
             *open = Some(chunk);
         }
         match (arrival, *open) {
-            (Block::Grant(chunk), _) => orders.queue.push(now + timing.order, chunk),
+            (Block::Grant(chunk), _) => grant_fifo.queue.push(now + timing.grant_fifo, chunk),
             (Block::Ack(chunk), _) => initiator.answered(now, chunk),
             (Block::EagerRoom(limit), _) => initiator.credit(now, limit),
             (Block::Poll, _) => target.poll(now),
@@ -93,8 +93,8 @@ impl Node {
                 initiator.receive(now, chunk, arrival);
             }
             (Block::End, Some(chunk)) if chunk.kind == Kind::Request => {
-                let due = target.read(now, chunk).max(now + timing.order);
-                orders.queue.push(due, Chunk { kind: Kind::Response, ..chunk });
+                let due = target.read(now, chunk).max(now + timing.grant_fifo);
+                grant_fifo.queue.push(due, Chunk { kind: Kind::Response, ..chunk });
             }
             (_, Some(chunk)) if chunk.kind != Kind::Request => target.receive(now, chunk, arrival),
             _ => {}

@@ -1,6 +1,6 @@
 //! Whose message a node sends next.
 
-use super::{Initiator, Orders, Target};
+use super::{GrantFifo, Initiator, Target};
 use crate::model::link::{Block, Chunk, Kind};
 use edm_hdl::timing::{LONG_BLOCKS, NodeTiming, PAUSE_EXPONENT};
 use std::collections::VecDeque;
@@ -31,7 +31,7 @@ impl Sender {
         now: u64,
         timing: &NodeTiming,
         initiator: &mut Initiator,
-        orders: &mut Orders,
+        grant_fifo: &mut GrantFifo,
     ) {
         if !self.blocks.is_empty() {
             if self.is_long {
@@ -42,7 +42,7 @@ impl Sender {
         let (write, request) = (initiator.write(now), initiator.request(now));
         // A response doesn't pass a chunk that was granted before it.
         let is_behind = write.is_some_and(|chunk| chunk.kind == Kind::Write);
-        let response = orders.head(now, Kind::Response).filter(|_| !is_behind);
+        let response = grant_fifo.head(now, Kind::Response).filter(|_| !is_behind);
         let other = if self.after_request { response.or(request) } else { request.or(response) };
         let after_write = matches!(self.last, Some(Kind::Write | Kind::Eager));
         let Some(chunk) = (if after_write { other.or(write) } else { write.or(other) }) else {
@@ -50,7 +50,7 @@ impl Sender {
         };
         match chunk.kind {
             Kind::Request => initiator.start_request(now),
-            Kind::Response => orders.pop(now, timing),
+            Kind::Response => grant_fifo.pop(now, timing),
             Kind::Write | Kind::Eager => initiator.start_write(),
         }
         if matches!(chunk.kind, Kind::Request | Kind::Response) {

@@ -7,7 +7,7 @@ use edm_hdl::timing::{CREDIT_PERIOD, SwitchTiming};
 #[derive(Default)]
 pub struct Egress {
     /// Grants and read requests, which keep their order.
-    pub orders: Delay<Block>,
+    pub grants: Delay<Block>,
     pub replies: Delay<Block>,
     replies_free_at: u64,
     /// The blocks that have crossed.
@@ -34,7 +34,7 @@ impl Egress {
         }
         let has_request = match self.open {
             Some(kind) => kind == Kind::Request,
-            None => matches!(self.orders.head(now), Some(Block::Start(_))),
+            None => matches!(self.grants.head(now), Some(Block::Start(_))),
         };
         let is_preempted = has_request || !self.transmitter.takes_short();
         let is_lost = match (self.chunks.head(now), self.open) {
@@ -46,7 +46,7 @@ impl Egress {
         let short =
             self.transmitter.takes_short().then(|| self.short(now, timing).or_else(eager_credit));
         let beat = match self.transmitter.takes_beat(now) {
-            true if has_request => self.orders.pop(now),
+            true if has_request => self.grants.pop(now),
             true if may_send_chunk => self.chunks.pop(now),
             _ => None,
         };
@@ -59,8 +59,8 @@ impl Egress {
     }
 
     fn short(&mut self, now: u64, timing: &SwitchTiming) -> Option<Block> {
-        if let Some(Block::Grant(_)) = self.orders.head(now) {
-            self.orders.pop(now)
+        if let Some(Block::Grant(_)) = self.grants.head(now) {
+            self.grants.pop(now)
         } else if self.poll_since.take_if(|since| *since < now).is_some() {
             Some(Block::Poll)
         } else {

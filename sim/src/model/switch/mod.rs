@@ -80,13 +80,13 @@ impl Switch {
     fn issue(&mut self, now: u64, Grant { source, destination, chunk }: Grant) {
         self.granted += 1;
         self.crossbar.expect(source, destination);
-        let (chunk, orders) =
-            (Chunk { peer: destination as u16, ..chunk }, &mut self.egresses[source].orders);
+        let (chunk, grants) =
+            (Chunk { peer: destination as u16, ..chunk }, &mut self.egresses[source].grants);
         if chunk.kind == Kind::Write {
-            orders.push(now + self.timing.grant, Block::Grant(chunk));
+            grants.push(now + self.timing.grant, Block::Grant(chunk));
         } else {
             for block in [Block::Start(chunk), Block::Header, Block::End] {
-                orders.push(now + self.timing.request, block);
+                grants.push(now + self.timing.request, block);
             }
         }
     }

@@ -2,7 +2,9 @@
 
 mod streams;
 
-use edm_hdl::common::{Crc, Expiry, Fifo, Merge, OneHotIndex, Ram, RoundRobin, Table, Ticker};
+use edm_hdl::common::{
+    Crc, Expiry, Fifo, Merge, OneHotIndex, Ram, RoundRobin, SparseRom, Table, Ticker,
+};
 use edm_hdl::prelude::*;
 use edm_hdl::wire::MESSAGE_POLYNOMIAL;
 use edm_testbench::{Bench, seeded};
@@ -54,6 +56,22 @@ fn an_empty_fifo_takes_one_cycle_and_a_full_one_drains_without_gaps() {
         fifo.tick();
     }
     assert!(fifo.empty.val());
+}
+
+#[test]
+fn a_sparse_rom_gives_each_value_and_reads_only_the_bits_that_decide_it() {
+    let mut random = seeded(2);
+    let entries: Vec<_> = (0..12).map(|i| (i * 21, random.gen_range(0..128))).collect();
+    let cases =
+        [(entries.clone(), entries), (vec![(0x01, 9), (0x10, 3)], vec![(0xFF, 9), (0xFE, 3)])];
+    for (entries, expected) in cases {
+        let mut rom = Bench::unclocked(SparseRom::<8, 7>::new(&entries));
+        for (key, value) in expected {
+            rom.key.next = key.into();
+            rom.settle();
+            assert_eq!(rom.value.val().index(), value);
+        }
+    }
 }
 
 #[test]

@@ -70,26 +70,26 @@ fn the_receiver_finds_intact_only_what_came_unchanged_from_its_sender() {
 
 #[test]
 fn a_response_does_not_pass_a_grant_that_came_before_its_request() {
-    let mut orders = reset_bench!(OrderQueue::new(&Config::default()));
-    orders.arrival.short.next.argument = GrantArgument { ticket: 4.into(), ..0.into() }.into();
-    orders.request.next.ticket = 5.into();
+    let mut fifo = reset_bench!(GrantFifo::new(&Config::default()));
+    fifo.arrival.short.next.argument = GrantArgument { ticket: 4.into(), ..0.into() }.into();
+    fifo.request.next.ticket = 5.into();
     for is_grant in [true, false] {
-        (orders.arrival.class.next.grant, orders.request_valid.next) = (is_grant, !is_grant);
-        orders.tick();
+        (fifo.arrival.class.next.grant, fifo.request_valid.next) = (is_grant, !is_grant);
+        fifo.tick();
     }
-    (orders.request_valid.next, orders.response.ready.next) = (false, true);
-    orders.ticks(6);
-    assert!(orders.grant.valid.val() && !orders.response.valid.val());
-    assert_eq!(orders.grant.data.val().ticket, 4);
-    orders.grant.ready.next = true;
-    let ticket = |orders: &Bench<OrderQueue>| orders.response.data.val().ticket.get();
-    assert_eq!(watch!(orders, 6, orders.response.valid.val().then(|| ticket(&orders))), [5]);
+    (fifo.request_valid.next, fifo.response.ready.next) = (false, true);
+    fifo.ticks(6);
+    assert!(fifo.grant.valid.val() && !fifo.response.valid.val());
+    assert_eq!(fifo.grant.data.val().ticket, 4);
+    fifo.grant.ready.next = true;
+    let ticket = |fifo: &Bench<GrantFifo>| fifo.response.data.val().ticket.get();
+    assert_eq!(watch!(fifo, 6, fifo.response.valid.val().then(|| ticket(&fifo))), [5]);
 }
 
 #[test]
 fn a_node_answers_the_switchs_credit_and_reports_freed_room_in_batches() {
     let mut room = reset_bench!(RoomCredits::new(&Config::default()));
-    (room.link_up.next, room.out.ready.next) = (true, true);
+    (room.link_up.next, room.out.ready.next, room.is_fifo_empty.next) = (true, true, true);
     room.short.next = Short { kind: Kind::Credit, tag: 5.into(), ..0.into() };
     let mut after = |is_asked, is_seen, is_freed| {
         (room.short_valid.next, room.chunk_seen.next) = (is_asked, is_seen);
@@ -104,6 +104,42 @@ fn a_node_answers_the_switchs_credit_and_reports_freed_room_in_batches() {
     assert_eq!(after(true, false, false), [8]);
     assert!((0..3).all(|_| after(false, true, false).is_empty()));
     assert_eq!([0; 3].map(|_| after(false, false, true)), [vec![], vec![10], vec![11]]);
+}
+
+#[test]
+fn after_an_outage_the_window_is_shut_until_the_grant_fifo_has_emptied() {
+    let mut room = reset_bench!(RoomCredits::new(&Config::default()));
+    (room.link_up.next, room.out.ready.next, room.short_valid.next) = (true, true, true);
+    room.short.next = Short { kind: Kind::Credit, tag: 5.into(), ..0.into() };
+    room.tick();
+    room.short_valid.next = false;
+    let window =
+        |room: &Bench<RoomCredits>| CreditArgument::from(room.out.data.val().argument).window;
+    for (is_empty, expected) in [(false, vec![0]), (true, vec![8]), (false, vec![])] {
+        room.is_fifo_empty.next = is_empty;
+        assert_eq!(watch!(room, 10, room.out.valid.val().then(|| window(&room).get())), expected);
+    }
+}
+
+#[test]
+fn a_nodes_own_place_is_free_once_all_that_was_ahead_of_it_has_left() {
+    for (is_request, level) in [(false, 3), (true, 5)] {
+        let mut place = reset_bench!(OwnPlace::new(&Config::default()));
+        (place.chunk_level.next, place.request_level.next) = (3.into(), 5.into());
+        (place.taken.next, place.is_request.next) = (true, is_request);
+        place.tick();
+        place.taken.next = false;
+        for _ in 0..level {
+            // The other kind leaves in every cycle, and doesn't count.
+            (place.chunk_freed.next, place.responded.next) = (is_request, !is_request);
+            place.ticks(2);
+            assert!(!place.is_free.val());
+            (place.chunk_freed.next, place.responded.next) = (true, true);
+            place.tick();
+        }
+        place.tick();
+        assert!(place.is_free.val());
+    }
 }
 
 #[test]

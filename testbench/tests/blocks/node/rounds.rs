@@ -148,10 +148,10 @@ fn a_stripe_shows_life_from_its_grant_until_its_chunk_is_taken_on() {
     activity.tick();
     activity.arrival.class.next.grant = false;
     activity.ticks(20);
-    assert_eq!(activity.stirring.val(), 1 << TAG);
+    assert_eq!(activity.active.val(), 1 << TAG);
     activity.loaded.next = TagEvent { valid: true, tag: TAG.into() };
     activity.tick();
-    assert_eq!(activity.stirring.val(), 0);
+    assert_eq!(activity.active.val(), 0);
 }
 
 /// One retry period, and the engine's visit to tag 0 in it. Tells whether that is to be probed, and tried again.
@@ -172,6 +172,6 @@ fn a_silent_stripe_is_probed_twice_and_then_tried_again() {
     timer.starting.next = 0.into();
     let (quiet, probes, retries) = ((false, false), (true, false), (false, true));
     assert_eq!([0; 5].map(|_| visit(&mut timer)), [quiet, probes, probes, quiet, retries]);
-    timer.stirring.next = 1.into();
+    timer.active.next = 1.into();
     assert_eq!(visit(&mut timer), quiet, "after a sign of life");
 }

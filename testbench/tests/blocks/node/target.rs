@@ -9,7 +9,7 @@ use edm_testbench::Bench;
 #[test]
 fn the_decoder_finds_a_requests_burst_and_denies_one_past_the_memory() {
     let mut decoder = reset_bench!(Decoder::new(&Config::default()));
-    (decoder.allowed.next, decoder.reception.order_fits.next) = (true, true);
+    (decoder.allowed.next, decoder.reception.request_fits.next) = (true, true);
     decoder.arrival.start.next = Start { opcode: Opcode::Read, chunk: 1.into(), ..0.into() };
     // 300 B from 0x1003 touch 38 words, and end in lane 6.
     let header = Header { address: 0x1003.into(), extent: 299.into(), ..0.into() };

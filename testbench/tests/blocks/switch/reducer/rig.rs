@@ -26,6 +26,8 @@ enum Block {
 struct Lane {
     blocks: VecDeque<Block>,
     is_native_open: bool,
+    /// The message that is arriving is a native one.
+    receives_native: bool,
     native_sent: usize,
     native_received: usize,
 }
@@ -40,7 +42,13 @@ fn native_beat(number: usize) -> Beat {
 impl Lane {
     fn new() -> Self {
         let blocks = [Block::Idle; LANE_LATENCY].into();
-        Self { blocks, is_native_open: false, native_sent: 0, native_received: 0 }
+        Self {
+            blocks,
+            is_native_open: false,
+            receives_native: false,
+            native_sent: 0,
+            native_received: 0,
+        }
     }
 
     fn drive_sender(&mut self, tap: &mut Tap, is_native_due: bool) {
@@ -60,12 +68,15 @@ impl Lane {
     }
 
     /// Damage loses a one-block message, and flips a bit of a chunk's data.
-    fn sample(&mut self, sender: &Tap, receiver: &Tap, is_damaged: bool) {
-        if let Some(Block::Beat(beat)) = self.blocks.pop_front()
-            && !receiver.hides.val()
-        {
-            assert_eq!(beat, native_beat(self.native_received), "a native beat is out of turn");
-            self.native_received += 1;
+    fn sample(&mut self, sender: &Tap, is_damaged: bool) {
+        if let Some(Block::Beat(beat)) = self.blocks.pop_front() {
+            if beat.first {
+                self.receives_native = Start::from(beat.data).opcode != Opcode::Reduce;
+            }
+            if self.receives_native {
+                assert_eq!(beat, native_beat(self.native_received), "a native beat is out of turn");
+                self.native_received += 1;
+            }
         }
         let is_native = sender.native_valid.val() && sender.native_ready.val();
         self.native_sent += usize::from(is_native);
@@ -182,8 +193,8 @@ impl Rig {
         self.reducer.clk.next = false.into();
         self.reducer.settle();
         for (member, tap) in self.members.iter_mut().zip(&self.reducer.tap) {
-            member.up.sample(&member.reduction_engine.tap, tap, random.gen_bool(self.damage));
-            member.down.sample(tap, &member.reduction_engine.tap, random.gen_bool(self.damage));
+            member.up.sample(&member.reduction_engine.tap, random.gen_bool(self.damage));
+            member.down.sample(tap, random.gen_bool(self.damage));
             member.serve();
         }
         self.reducer.clk.next = true.into();

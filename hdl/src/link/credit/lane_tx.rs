@@ -17,7 +17,7 @@ constants! {
 /// Latency: `open` allows for `spend` after 2 cycles, and for a credit after 2. `need` must cover
 /// whatever is spent on the strength of one look at it.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Allowance {
+pub struct LaneCreditTx {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub link_up: Signal<In, bool>,
@@ -54,14 +54,14 @@ pub struct Allowance {
     is_silent: Signal<Local, bool>,
 }
 
-impl Allowance {
+impl LaneCreditTx {
     /// For a `lane` whose sender commits itself to `need` units at a time.
     pub fn new(lane: usize, need: usize) -> Self {
         Self { lane: Param::new(lane), need: Param::new(need), ..Self::default() }
     }
 }
 
-impl Logic for Allowance {
+impl Logic for LaneCreditTx {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, queues, opened, short_of_credit);

@@ -1,6 +1,6 @@
 //! The receiver's half of a lane that counts whole messages.
 
-use super::Advertiser;
+use super::LaneCreditRx;
 use crate::prelude::*;
 use crate::wire::Short;
 
@@ -9,7 +9,7 @@ use crate::wire::Short;
 ///
 /// Latency: 3 cycles to `credit`.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Lender {
+pub struct MessageCreditRx {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub link_up: Signal<In, bool>,
@@ -19,35 +19,35 @@ pub struct Lender {
     pub taken: Signal<In, bool>,
     pub vacant: Signal<In, Word<4>>,
     pub credit: Source<Short>,
-    advertiser: Advertiser,
+    lane_rx: LaneCreditRx,
     was_taken: Reg<bool>,
     was_vacant: Reg<Word<4>>,
     open: Param<Word<16>>,
 }
 
-impl Lender {
+impl MessageCreditRx {
     /// Its credits have `open` for their mask.
-    pub fn new(advertiser: Advertiser, open: usize) -> Self {
-        Self { advertiser, open: Param::new(open), ..Self::default() }
+    pub fn new(lane_rx: LaneCreditRx, open: usize) -> Self {
+        Self { lane_rx: lane_rx.with_room_bits(4), open: Param::new(open), ..Self::default() }
     }
 }
 
-impl Logic for Lender {
+impl Logic for MessageCreditRx {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, was_taken, was_vacant);
-        clock!(self, clock, advertiser);
+        clock!(self, clock, lane_rx);
         // Both are a cycle late, as a report takes a cycle to be adopted.
         self.was_taken.d.next = self.taken.val();
         self.was_vacant.d.next = self.vacant.val();
-        self.advertiser.reset.next = self.reset.val();
-        self.advertiser.link_up.next = self.link_up.val();
-        self.advertiser.short_valid.next = self.short_valid.val();
-        self.advertiser.short.next = self.short.val();
-        self.advertiser.received.next = bits::<13>(self.was_taken.q.val());
-        self.advertiser.settled.next = true;
-        self.advertiser.open.next = self.open.val();
-        self.advertiser.room.next = bits::<13>(self.was_vacant.q.val());
-        Source::<Short>::link(&mut self.credit, &mut self.advertiser.credit);
+        self.lane_rx.reset.next = self.reset.val();
+        self.lane_rx.link_up.next = self.link_up.val();
+        self.lane_rx.short_valid.next = self.short_valid.val();
+        self.lane_rx.short.next = self.short.val();
+        self.lane_rx.received.next = bits::<13>(self.was_taken.q.val());
+        self.lane_rx.settled.next = true;
+        self.lane_rx.open.next = self.open.val();
+        self.lane_rx.room.next = bits::<13>(self.was_vacant.q.val());
+        Source::<Short>::link(&mut self.credit, &mut self.lane_rx.credit);
     }
 }

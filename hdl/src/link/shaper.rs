@@ -20,7 +20,7 @@ constants! {
 /// A MAC shows its next frame only once its idle words are taken. The first two after a frame are its
 /// gap, and count as the frame's. The rest are `absorbed`: taken, though memory blocks have the line.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Sharer {
+pub struct Shaper {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     /// A block leaves in this cycle.
@@ -47,13 +47,13 @@ pub struct Sharer {
     negative: Signal<Local, bool>,
 }
 
-impl Sharer {
+impl Shaper {
     pub fn new(config: &Config) -> Self {
         Self { least_share: Param::new(usize::from(config.bridge)), ..Self::default() }
     }
 }
 
-impl Logic for Sharer {
+impl Logic for Shaper {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, served, passed_over, unneeded, idles, debt, turn);

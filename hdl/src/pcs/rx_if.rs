@@ -29,7 +29,7 @@ layout! {
 ///
 /// Latency: none to `arriving`, but the gearbox's. There is no lock while the pattern is checked.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Inlet {
+pub struct RxInterface {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub prbs31: Signal<In, bool>,
@@ -61,7 +61,7 @@ pub struct Inlet {
     unlocks: Signal<Local, bool>,
 }
 
-impl Inlet {
+impl RxInterface {
     pub fn new(config: &Config) -> Self {
         Self {
             mirror: optional(config.bit_reverse, Default::default),
@@ -74,7 +74,7 @@ impl Inlet {
     }
 }
 
-impl Logic for Inlet {
+impl Logic for RxInterface {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, block_lock, ber_monitor, descrambler);

@@ -19,7 +19,7 @@ constants! {
 ///
 /// Latency: 3 cycles, and the wait for the link.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Feeder {
+pub struct TxFrameFifo {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub mac: Signal<In, XgmiiWord>,
@@ -50,13 +50,13 @@ pub struct Feeder {
     ends: Signal<Local, bool>,
 }
 
-impl Feeder {
+impl TxFrameFifo {
     pub fn new(bytes: usize) -> Self {
         Self { store: Store::new(bytes), ..Self::default() }
     }
 }
 
-impl Logic for Feeder {
+impl Logic for TxFrameFifo {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, gap, discarding, closing, holding, drop, in_frame, cut_short);

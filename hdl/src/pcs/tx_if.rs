@@ -13,7 +13,7 @@ use crate::wire::Coded;
 ///
 /// Latency: 1 cycle, and the gearbox's. Back-pressure: the pauses of that gearbox or the transceiver's.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Outlet {
+pub struct TxInterface {
     pub clock: Signal<In, Clock>,
     /// Makes the scrambler's state all ones.
     pub restart: Signal<In, bool>,
@@ -39,7 +39,7 @@ pub struct Outlet {
     ordered: Signal<Local, Coded>,
 }
 
-impl Outlet {
+impl TxInterface {
     pub fn new(config: &Config) -> Self {
         Self {
             generator: optional(config.prbs31, Default::default),
@@ -51,7 +51,7 @@ impl Outlet {
     }
 }
 
-impl Logic for Outlet {
+impl Logic for TxInterface {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, scrambler);

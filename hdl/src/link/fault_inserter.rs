@@ -11,7 +11,7 @@ use crate::wire::*;
 /// A MAC that answers faults itself goes on for longer than a greeting takes. So once the far end has
 /// greeted, the MAC's remote faults become idles.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Muter {
+pub struct FaultInserter {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub enable: Signal<In, bool>,
@@ -29,8 +29,8 @@ pub struct Muter {
     /// One pulse for each frame that is lost, in whole or in part.
     pub dropped: Signal<Out, bool>,
     wanted: Reg<bool>,
-    was_reset: Reg<bool>,
-    mac_failed: Reg<bool>,
+    /// In the last cycle this end was reset, or its MAC sent a local fault.
+    has_failed: Reg<bool>,
     was_muted: Reg<bool>,
     was_losing: Reg<bool>,
     drop: Reg<bool>,
@@ -42,18 +42,17 @@ pub struct Muter {
     flags: Signal<Local, Word<8>>,
 }
 
-impl Logic for Muter {
+impl Logic for FaultInserter {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, wanted, was_reset, mac_failed, was_muted, was_losing, drop);
+        dff_setup!(self, clock, wanted, has_failed, was_muted, was_losing, drop);
         self.data.next = self.word.val().data;
         self.flags.next = self.word.val().flags;
-        self.was_reset.d.next = self.reset.val();
         self.is_set.next = self.flags.val().get_bits::<4>(0) == 1;
         self.fails.next =
             self.is_set.val() && self.data.val().get_bits::<32>(0) == XGMII_LOCAL_FAULT;
-        self.mac_failed.d.next = self.fails.val();
-        self.failing.next = self.reset.val() || self.mac_failed.q.val();
+        self.has_failed.d.next = self.reset.val() || self.fails.val();
+        self.failing.next = self.has_failed.q.val();
         self.wanted.d.next = self.reset.val()
             || self.fails.val()
             || self.local_fault.val()
@@ -64,7 +63,7 @@ impl Logic for Muter {
         self.muting.next = self.wanted.q.val() || (self.was_muted.q.val() && self.in_frame.val());
         self.mute.next = self.muting.val();
         self.muted.next = self.was_muted.q.val();
-        if self.was_reset.q.val() || self.mac_failed.q.val() {
+        if self.has_failed.q.val() {
             self.payload.next = LOCAL_FAULT_PAYLOAD.into();
         } else if self.local_fault.val() {
             self.payload.next = REMOTE_FAULT_PAYLOAD.into();

@@ -1,7 +1,7 @@
 //! The credits for what a node sends with no grant.
 
 use crate::Config;
-use crate::link::Allowance;
+use crate::link::LaneCreditTx;
 use crate::prelude::*;
 use crate::wire::Short;
 
@@ -15,7 +15,7 @@ constants! {
 ///
 /// Latency: `has_credit` allows for `spend` after 2 cycles.
 #[derive(Default, LogicBlock, Settle)]
-pub struct SendAllowance {
+pub struct MessageCreditTx {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub link_up: Signal<In, bool>,
@@ -29,7 +29,7 @@ pub struct SendAllowance {
     /// A message that has been paid for has yet to send its /MS/.
     pub is_unsent: Signal<In, bool>,
     pub report: Source<Short>,
-    allowance: Allowance,
+    lane_tx: LaneCreditTx,
     since_report: Reg<Word<14>>,
     may_report: Reg<bool>,
     /// The lane is used with a switch too.
@@ -38,11 +38,11 @@ pub struct SendAllowance {
     has_rested: Signal<Local, bool>,
 }
 
-impl SendAllowance {
+impl MessageCreditTx {
     pub fn new(config: &Config, lane: usize) -> Self {
         let with_switch = config.eager && lane == crate::wire::EAGER_LANE;
         Self {
-            allowance: Allowance::new(lane, 1),
+            lane_tx: LaneCreditTx::new(lane, 1),
             since_report: Reg::narrow(if with_switch { SWITCH_REPORT_EXPONENT + 1 } else { 0 }),
             with_switch: Param::new(with_switch),
             ..Self::default()
@@ -50,28 +50,28 @@ impl SendAllowance {
     }
 }
 
-impl Logic for SendAllowance {
+impl Logic for MessageCreditTx {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, since_report, may_report);
-        clock!(self, clock, allowance);
+        clock!(self, clock, lane_tx);
         self.is_used.next = self.with_switch.val() || self.is_direct.val();
-        self.allowance.reset.next = self.reset.val();
-        self.allowance.link_up.next = self.link_up.val() && self.is_used.val();
-        self.allowance.short_valid.next = self.short_valid.val();
-        self.allowance.short.next = self.short.val();
-        self.allowance.spend.next = bits::<4>(self.spend.val());
+        self.lane_tx.reset.next = self.reset.val();
+        self.lane_tx.link_up.next = self.link_up.val() && self.is_used.val();
+        self.lane_tx.short_valid.next = self.short_valid.val();
+        self.lane_tx.short.next = self.short.val();
+        self.lane_tx.spend.next = bits::<4>(self.spend.val());
         self.is_known.next =
-            self.allowance.is_heard.val() || self.allowance.unlimited.val() || !self.is_used.val();
-        self.has_credit.next = self.allowance.open.val().get_bit(0);
+            self.lane_tx.is_heard.val() || self.lane_tx.unlimited.val() || !self.is_used.val();
+        self.has_credit.next = self.lane_tx.open.val().get_bit(0);
 
         self.has_rested.next = self.since_report.q.val().get_bit(SWITCH_REPORT_EXPONENT);
         self.may_report.d.next =
-            self.has_rested.val() || self.is_direct.val() || !self.allowance.is_heard.val();
-        self.allowance.settled.next = !self.is_unsent.val() && self.may_report.q.val();
-        Source::<Short>::link(&mut self.report, &mut self.allowance.report);
+            self.has_rested.val() || self.is_direct.val() || !self.lane_tx.is_heard.val();
+        self.lane_tx.settled.next = !self.is_unsent.val() && self.may_report.q.val();
+        Source::<Short>::link(&mut self.report, &mut self.lane_tx.report);
         self.since_report.d.next = self.since_report.q.val() + !self.has_rested.val();
-        if self.allowance.reported.val() {
+        if self.lane_tx.reported.val() {
             self.since_report.d.next = 1.into();
         }
     }

@@ -8,7 +8,7 @@ use crate::wire::{GrantArgument, Opcode, Outcome};
 
 layout! {
     /// A grant, or a read request, which is the grant for its response.
-    struct Order {
+    struct Entry {
         is_write: bool,
         is_denied: bool,
         node: Word<10>,
@@ -22,10 +22,10 @@ layout! {
 
 /// Queues grants and read requests together, as the switch expects their tickets to be used in order.
 ///
-/// Latency: 1 cycle, or 2 when deep. One order may leave in every second cycle. Back-pressure: none; a grant
+/// Latency: 1 cycle, or 2 when deep. One entry may leave in every second cycle. Back-pressure: none; a grant
 /// that has no room is dropped.
 #[derive(Default, LogicBlock, Settle)]
-pub struct OrderQueue {
+pub struct GrantFifo {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub arrival: ArrivalSink,
@@ -39,8 +39,8 @@ pub struct OrderQueue {
     pub grant: Source<Grant>,
     pub response: Source<Message>,
     pushed: Stage<bool>,
-    staged: Stage<Order>,
-    queue: Fifo<Order>,
+    staged: Stage<Entry>,
+    queue: Fifo<Entry>,
     /// The head was taken in the cycle before, and leaves the queue now.
     popped: Reg<bool>,
     was_dropped: Reg<bool>,
@@ -48,19 +48,19 @@ pub struct OrderQueue {
     window: Param<Word<16>>,
     recovers: Param<bool>,
     argument: Signal<Local, GrantArgument>,
-    order: Signal<Local, Order>,
-    head: Signal<Local, Order>,
+    entry: Signal<Local, Entry>,
+    head: Signal<Local, Entry>,
     has_head: Signal<Local, bool>,
 }
 
-impl OrderQueue {
+impl GrantFifo {
     pub fn new(config: &Config) -> Self {
         // Synthesis would build a queue of under four from registers, which costs more than a block RAM.
         let depth = (config.window + usize::from(config.is_deep())).max(4);
         Self {
             pushed: Stage::new(config.is_deep()),
             staged: Stage::new(config.is_deep()),
-            queue: Fifo::narrowed(depth, |kept: &mut Order| {
+            queue: Fifo::narrowed(depth, |kept: &mut Entry| {
                 kept.chunk = Word::ones(config.chunk_bits());
                 kept.blocks = Word::ones(config.count_bits());
             }),
@@ -72,7 +72,7 @@ impl OrderQueue {
     }
 }
 
-impl Logic for OrderQueue {
+impl Logic for GrantFifo {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, popped, was_dropped);
@@ -80,23 +80,23 @@ impl Logic for OrderQueue {
         self.fits.next = self.queue.level.val() < self.window.val();
         self.is_empty.next = self.queue.empty.val();
         self.argument.next = self.arrival.short.val().argument.into();
-        self.order.next.is_write = self.arrival.class.val().grant;
-        self.order.next.is_denied = self.request.val().outcome.any();
-        self.order.next.node = self.request.val().node;
-        self.order.next.tag = self.arrival.tag.val();
-        self.order.next.ticket = self.request.val().ticket;
-        self.order.next.chunk = self.request.val().chunk;
-        self.order.next.blocks = self.request.val().blocks;
-        self.order.next.generation = self.request.val().generation;
+        self.entry.next.is_write = self.arrival.class.val().grant;
+        self.entry.next.is_denied = self.request.val().outcome.any();
+        self.entry.next.node = self.request.val().node;
+        self.entry.next.tag = self.arrival.tag.val();
+        self.entry.next.ticket = self.request.val().ticket;
+        self.entry.next.chunk = self.request.val().chunk;
+        self.entry.next.blocks = self.request.val().blocks;
+        self.entry.next.generation = self.request.val().generation;
         if self.arrival.class.val().grant {
-            self.order.next.ticket = self.argument.val().ticket;
-            self.order.next.chunk = self.argument.val().chunk & self.chunk_mask.val();
-            self.order.next.generation = (self.request.val().generation & !bits::<7>(7_usize))
+            self.entry.next.ticket = self.argument.val().ticket;
+            self.entry.next.chunk = self.argument.val().chunk & self.chunk_mask.val();
+            self.entry.next.generation = (self.request.val().generation & !bits::<7>(7_usize))
                 | bits::<7>(self.arrival.short.val().node.get_bits::<3>(0));
         }
         self.pushed.d.next = !self.reset.val()
             && (self.request_valid.val() || (self.arrival.class.val().grant && self.fits.val()));
-        self.staged.d.next = self.order.val();
+        self.staged.d.next = self.entry.val();
         self.was_dropped.d.next = self.arrival.class.val().grant && !self.fits.val();
         self.dropped.next = self.was_dropped.q.val();
         self.queue.reset.next = self.reset.val();

@@ -19,7 +19,7 @@ constants! {
 ///
 /// Latency: a frame starts 5 cycles after its last word came in, unless others are ahead of it.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Keeper {
+pub struct RxFrameFifo {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub link: Signal<In, XgmiiWord>,
@@ -46,7 +46,7 @@ pub struct Keeper {
     overflows: Signal<Local, bool>,
 }
 
-impl Keeper {
+impl RxFrameFifo {
     /// For a buffer of `bytes`, and frames of up to `longest`.
     pub fn new(bytes: usize, longest: usize) -> Self {
         Self {
@@ -58,7 +58,7 @@ impl Keeper {
     }
 }
 
-impl Logic for Keeper {
+impl Logic for RxFrameFifo {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, word, valid, in_frame, columns, drop);

@@ -19,7 +19,7 @@ constants! {
 /// Latency: 2 cycles to `credit`. It never promises more than `base` + `room` units beyond those that
 /// it was told of before that cycle.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Advertiser {
+pub struct LaneCreditRx {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub link_up: Signal<In, bool>,
@@ -52,16 +52,24 @@ pub struct Advertiser {
     base: Param<Word<13>>,
     batch: Param<Word<13>>,
     is_unrepeated: Param<bool>,
+    /// The sign bit of `gain`.
+    sign: Param<Word<4>>,
     report: Signal<Local, LaneCredit>,
     ours: Signal<Local, LaneCredit>,
     gain: Signal<Local, Word<13>>,
 }
 
-impl Advertiser {
+impl LaneCreditRx {
     /// For a `lane` that always has `base` units of room in its open queues.
     pub fn new(lane: usize, base: usize, batch: usize) -> Self {
         let [base, batch] = [base, batch].map(Param::new);
-        Self { lane: Param::new(lane), base, batch, ..Self::default() }
+        let sign = Param::new(LANE_COUNT_BITS - 1);
+        Self { lane: Param::new(lane), base, batch, sign, ..Self::default() }
+    }
+
+    /// The same, for a `room` of under 2 to the power `exponent`. Fewer bits then show how far the limit has moved.
+    pub(super) fn with_room_bits(self, exponent: usize) -> Self {
+        Self { next_limit: Reg::narrow(exponent + 2), sign: Param::new(exponent + 1), ..self }
     }
 
     /// The same, which leaves a lost credit to the next one, or to the answer to a report.
@@ -70,7 +78,7 @@ impl Advertiser {
     }
 }
 
-impl Logic for Advertiser {
+impl Logic for LaneCreditRx {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, reported, adopting, known, limit_known, answering);
@@ -111,7 +119,7 @@ impl Logic for Advertiser {
 
         self.gain.next = self.limit.q.val() - self.next_limit.q.val();
         self.since_credit.d.next = self.since_credit.q.val() + 1;
-        if !self.gain.val().get_bit(LANE_COUNT_BITS - 1)
+        if !self.gain.val().get_bit(self.sign.val())
             || (self.since_credit.q.val().get_bit(REPEAT_EXPONENT) && !self.is_unrepeated.val())
             || ((self.since_credit.q.val() >> LULL_EXPONENT).any()
                 && self.queues.q.val() != self.told_queues.q.val())

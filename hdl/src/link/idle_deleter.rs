@@ -26,7 +26,7 @@ constants! {
 ///
 /// Latency: none.
 #[derive(Default, LogicBlock, Settle)]
-pub struct Trimmer {
+pub struct IdleDeleter {
     pub clock: Signal<In, Clock>,
     pub signal: Signal<In, bool>,
     pub valid: Signal<In, bool>,
@@ -67,7 +67,7 @@ pub struct Trimmer {
     three_bytes: Signal<Local, Word<64>>,
 }
 
-impl Logic for Trimmer {
+impl Logic for IdleDeleter {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, preempts, silence, tight, was_open, was_filler, was_needed);
