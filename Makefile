@@ -14,10 +14,13 @@ SUITES := $(sort hardware mirror $(basename $(notdir $(wildcard testbench/tests/
 BOARDS := cu-scheduler cu cu-v2 cu-v2-scheduler ulx3s
 # Tests that are ignored, as they have no small case.
 LONG_TESTS := an_image_says_whether the_loopback_shows_a_hang it_is_proved_and_ranks the_four_nodes_of_the_ulx3s
+TIMED := $(shell sed '1d; s/,.*//' timing.csv)
+# The steps of `verify`. Each can be run alone, once the tools are there.
+STEPS := $(addprefix verify-,units $(SUITES:%=suite-%) long coverage bitstreams install $(TIMED:%=timing-%))
 
 .PHONY: demo test verify coverage timing lint cargo-tests images
-# Two targets at once would both run apt, so only the steps of `test` run side by side.
-ifeq ($(filter cargo-tests,$(MAKECMDGOALS)),)
+# Two targets at once would both run apt, so only the steps of `test` and `verify` run side by side.
+ifeq ($(filter cargo-tests verify-%,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
@@ -68,20 +71,29 @@ images:
 
 # Every case, every image, the installed command, and the cores' speed on the ECP5. It takes hours, so
 # a step that has passed on the present sources is not run again.
-verify: export EDM_FULL = 1
-verify: export EDM_REQUIRE_TOOLS = 1
-verify: export EDM_IMAGES = $(OUT)/cu
 verify: lint
 	@scripts/install-tools $(TEST_TOOLS) nextpnr-ecp5
-	@scripts/once cargo test --locked --lib --bins --examples
-	@scripts/once cargo test --locked --doc
-	@for suite in $(SUITES); do scripts/once cargo test --locked --test $$suite || exit; done
-	@scripts/once cargo test --locked --test bench --test boards --test hardware -- --ignored $(LONG_TESTS)
-	@scripts/once make coverage
-	@for board in $(BOARDS); do scripts/once $(EDM) build $$board --out $(OUT)/cu || exit; done
-	@scripts/once cargo test --locked --test boards -- --ignored bitstream::
-	@scripts/once env COMMIT=$$(git rev-parse HEAD) scripts/check-install
-	@sed '1d; s/,.*//; s/^/ROWS=/' timing.csv | xargs -n 1 -P 2 scripts/once make timing
+	$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync=target $(STEPS)
+
+verify-%: export EDM_FULL = 1
+verify-%: export EDM_REQUIRE_TOOLS = 1
+verify-%: export EDM_IMAGES = $(OUT)/cu
+verify-units:
+	@scripts/once "" cargo test --locked --lib --bins --examples
+	@scripts/once "" cargo test --locked --doc
+verify-suite-%:
+	@scripts/once $* cargo test --locked --no-fail-fast --test $*
+verify-long:
+	@scripts/once "bench boards proofs" cargo test --locked --no-fail-fast --test bench --test boards --test hardware -- --ignored $(LONG_TESTS)
+verify-coverage:
+	@scripts/once fabric make coverage
+verify-bitstreams:
+	@for board in $(BOARDS); do scripts/once "" $(EDM) build $$board --out $(OUT)/cu || exit; done
+	@scripts/once boards cargo test --locked --no-fail-fast --test boards -- --ignored bitstream::
+verify-install:
+	@scripts/once "" env COMMIT=$$(git rev-parse HEAD) scripts/check-install
+verify-timing-%:
+	@scripts/once "" env LIMITS="$$(grep '^$*,' timing.csv)" make timing ROWS=$*
 
 # Holds the line coverage of the `default` node and switch to 95%, and lists what is left.
 coverage:

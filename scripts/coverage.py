@@ -1,4 +1,7 @@
-"""Adds up the counts that Verilated cores left under EDM_COVERAGE, and lists the holes."""
+"""Adds up the counts that Verilated cores left under EDM_COVERAGE, and lists the holes.
+
+Any run on that engine leaves its counts there, if the variable names a folder.
+"""
 
 import argparse
 import re

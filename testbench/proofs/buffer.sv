@@ -40,6 +40,8 @@ module proof (
         assume (reset || !(reader_crossbar_starts && reader_slot == watched)
             || (reader_is_requesting ? held && !(is_reading && reader_ends && !reader_withdrawing) : pushes && !buffer_open));
 
+        // No chunk or eager write runs past its own cells. A chunk's blocks fill its slot in order, none is read
+        // before it is written, and the chunk leaves with the length that it came in with.
         chunk_ends: assert (reset || !buffer_pushes || buffer_offset < (buffer_written[0] ? LONGEST_EAGER : LONGEST));
         blocks_keep_their_order: assert (reset || !pushes || buffer_offset == blocks);
         ends_keep_their_place: assert (reset || !reads

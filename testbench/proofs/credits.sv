@@ -74,9 +74,11 @@ module proof (
         assume (!adopting || unreported < DRIFT);
         assume (!heard || promised > -DRIFT);
 
+        // No unit arrives for a queue that is full.
         never_exceeds: assert (level + stores <= SIZE);
 
-        // The rest of the invariant.
+        // The rest of the invariant. The receiver's count is never ahead of the sender's, the credit that the
+        // sender holds is room that the queue has, and what is on the cable or decided on fits too.
         counts_no_more_than_came: assert ((!known || uncounted >= 0) && (!adopting || unreported >= 0));
         promises_only_room: assert (!(heard && queues[0]) || promised <= free);
         spends_only_promises: assert (level + aimed[0] + aimed[1] + budget <= SIZE && budget <= NEED - LAG);

@@ -168,6 +168,8 @@ module proof (
         assume (sent `KIND != SHORT || receiver_checks_short == receiver_arriving[63:48]);
         assume (sent `KIND != PROBE || receiver_checks_short == ~receiver_arriving[63:48]);
 
+        // The PHY takes one block a cycle at most, and none in a pause. Every beat, one-block message and word
+        // of a frame comes out once, in order and with its bits.
         one_at_a_time: assert ((takes & (takes - 3'd1)) == 0 && (moves || takes == 0));
         beats: assert (rx_beat_valid == gives_beat && !rx_broken && (!gives_beat || carries(rx_beat `DATA, received)
             && rx_beat[65:64] == {received `KIND == LAST, received `KIND == FIRST}));

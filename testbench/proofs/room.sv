@@ -68,6 +68,8 @@ module proof (
         assume (reset || !(grants_accepted && buffer_open));
         assume (reset || !(crosses && reader_following) || buffer_open);
 
+        // The buffer holds `window` granted chunks at most. One enters only a free slot, and the crossbar
+        // reads only a slot that holds one.
         chunks_fit: assert (reset || chunks <= WINDOW);
         no_overwrite: assert (reset || (entering & held) == 0 && (!enters || entering != 0));
         reads_a_chunk: assert (reset || (!crosses || held[reader_reading[4:1]])

@@ -113,6 +113,8 @@ module proof (
         matching: assert (&holds_one && taken_twice == 0);
         // A grant answers a demand, and one that already allowed for the source's last grant.
         demand: assert ((grant & ~asked) == 0 && &is_fresh);
+        // An iteration with an eligible pair ends in a grant, unless one of the two iterations that overlap it
+        // from before took a port of such a pair.
         progress: assert (wanted == 0 || |grant || overtaken);
 
         all_ports_matched: cover (&is_held);

@@ -70,7 +70,7 @@ pub fn ulx3s() -> Pcb {
         uart_rx: "M1",
         uart_tx: "L4",
         leds: ["B2", "C2", "C1", "D2", "D1", "E2", "E1", "H3"].map(String::from).into(),
-        // While its GPIO0 is low, the board's ESP32 may reload the FPGA.
+        // Up to revision 3.0 this is the ESP32's GPIO0. While that is low, it may reload the FPGA.
         high: &["L2"],
         programmer: OPEN_FPGA_LOADER,
     }

@@ -1,6 +1,6 @@
 //! The registers as a C header, and as the page of the manual.
 
-use super::map::{Access, Field, Group, Map, Origin, VALUE};
+use super::map::{Access, Field, Group, Map, Origin, Register, VALUE};
 use crate::Config;
 
 impl Map {
@@ -94,27 +94,39 @@ fn table(group: &Group) -> String {
          |---|---|---|---|\n",
         group.name, group.meaning
     );
-    for register in &group.registers {
-        let kind = match register.access {
-            Access::ReadWrite if register.strobe.is_some() => "Command",
-            Access::ReadWrite => "RW",
-            Access::ReadOnly => "RO",
-            Access::Counter => "Count",
-        };
-        let fields: Vec<_> = register.fields.iter().map(field).collect();
-        let (address, name) = (register.address, &register.name);
-        text += &format!("| {address:#06x} | `{name}` | {kind} | {} |\n", fields.join("<br>"));
+    let follows =
+        |a: &Register, b: &Register| b.address == a.address + 4 && description(a) == description(b);
+    for alike in group.registers.chunk_by(follows) {
+        let names: Vec<_> = alike.iter().map(|register| format!("`{}`", register.name)).collect();
+        let from = if alike.len() > 1 { "Every 4 from " } else { "" };
+        let (address, description) = (alike[0].address, description(&alike[0]));
+        text += &format!("| {from}{address:#06x} | {} | {description} |\n", names.join(", "));
     }
     text
 }
 
+/// A register's kind and its fields. Neighbours with one meaning share a line.
+fn description(register: &Register) -> String {
+    let kind = match register.access {
+        Access::ReadWrite if register.strobe.is_some() => "Command",
+        Access::ReadWrite => "RW",
+        Access::ReadOnly => "RO",
+        Access::Counter => "Count",
+    };
+    let lines = register
+        .fields
+        .chunk_by(|a, b| a.meaning == b.meaning)
+        .map(|alike| alike.iter().map(bits).collect::<String>() + &alike[0].meaning);
+    format!("{kind} | {}", lines.collect::<Vec<_>>().join("<br>"))
+}
+
 /// A field that fills its register shows neither bits nor a name.
-fn field(field: &Field) -> String {
+fn bits(field: &Field) -> String {
     let bits = match field.width {
-        32 => return field.meaning.to_string(),
+        32 => return String::new(),
         1 => field.low.to_string(),
         width => format!("{}:{}", field.low + width - 1, field.low),
     };
     let name = if field.name == VALUE { "" } else { field.name };
-    format!("`{name}[{bits}]` {}", field.meaning)
+    format!("`{name}[{bits}]` ")
 }

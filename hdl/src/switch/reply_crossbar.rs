@@ -14,7 +14,8 @@ layout! {
     }
 }
 
-/// Takes the replies for each node from the queues that have some, in turn.
+/// Takes the replies for each node from the queues that have some, in turn. One that goes on to another
+/// port names its sender. One that goes back to its own port still names the node that was asked for.
 ///
 /// Latency: 2 cycles, and a reply every third cycle at most for each node. Back-pressure: the link's.
 #[derive(Default, LogicBlock, Settle)]
@@ -33,6 +34,7 @@ pub struct ReplyCrossbar {
     /// The inputs that any output does.
     taken: Signal<Local, Word<32>>,
     offered: Signal<Local, Reply>,
+    message: Signal<Local, Short>,
 }
 
 impl ReplyCrossbar {
@@ -65,7 +67,9 @@ impl Logic for ReplyCrossbar {
                 self.offered.next.destination = 0.into();
             }
             self.requests.rows[p].next = self.offered.val().destination;
-            self.messages.inputs[p].next = self.offered.val().message.into();
+            self.message.next = self.offered.val().message;
+            self.message.next.node = p.into();
+            self.messages.inputs[p].next = self.message.val().into();
             self.inputs[p].ready.next = self.taken.val().get_bit(p);
 
             dff_setup!(self, clock, route[p], routed[p]);
@@ -80,9 +84,15 @@ impl Logic for ReplyCrossbar {
                 self.routed[p].d.next = self.requests.columns[p].val().any();
             }
             self.messages.routes[p].next = self.route[p].q.val();
+        }
+        for p in 0..self.inputs.len() {
+            self.message.next = self.messages.outputs[p].val().into();
+            if self.route[p].q.val().get_bit(p) {
+                self.message.next.node = self.inputs[p].data.val().message.node;
+            }
             self.slice[p].reset.next = self.reset.val();
             self.slice[p].incoming.valid.next = self.routed[p].q.val();
-            self.slice[p].incoming.data.next = self.messages.outputs[p].val().into();
+            self.slice[p].incoming.data.next = self.message.val();
             Source::<Short>::link(&mut self.outputs[p], &mut self.slice[p].out);
         }
     }

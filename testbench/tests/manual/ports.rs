@@ -6,14 +6,21 @@ use edm_bsp::Core;
 use edm_hdl::Config;
 use edm_hdl::verilog::{Port, ports};
 
-/// The ports that the manual lists. Those of a node's or a switch's PHYs are listed once, as the PHY's.
+/// The ports that the manual lists. Those of a node's or a switch's PHYs are listed once, as the PHY's,
+/// and the scheduler shares with the switch all but those of its ports.
 fn listed(core: Core, config: &Config) -> Vec<Port> {
     let mut listed = ports(&*core.block(config));
-    for port in listed.iter_mut().filter(|_| core == Core::Scheduler) {
-        port.name = port.name.trim_start_matches("port0_").into();
+    if core == Core::Scheduler {
+        let shared = ports(&*Core::Switch.block(config));
+        listed.retain(|port| shared.iter().all(|other| other.name != port.name));
+        listed.iter_mut().for_each(|port| port.name = port.name.replace("port0_", ""));
     }
     listed.retain(|port| !port.name.starts_with("port"));
     listed
+}
+
+fn with_range(Port { name, width, .. }: &Port) -> String {
+    if *width > 1 { format!("`{name}[{}:0]`", width - 1) } else { format!("`{name}`") }
 }
 
 fn assert_every_port_is_described(page: &str, preset: &str, cores: &[Core]) {
@@ -24,11 +31,15 @@ fn assert_every_port_is_described(page: &str, preset: &str, cores: &[Core]) {
         let core = Core::from_str(core, false).unwrap();
         let (_, ports) = left.iter_mut().find(|(other, _)| *other == core).expect(name);
         let is_named = |port: &mut Port| starts.split(',').any(|it| port.name.starts_with(it));
-        let rows = ports.extract_if(.., is_named).map(|Port { name, width, is_input, .. }| {
-            let meaning = edm_bsp::meaning(&name, &config);
+        let named: Vec<_> = ports.extract_if(.., is_named).collect();
+        let describe = |Port { name, is_input, .. }: &Port| {
+            let meaning = edm_bsp::meaning(name, &config);
             assert!(!meaning.is_empty(), "`{name}` has no meaning");
-            let range = if width > 1 { format!("[{}:0]", width - 1) } else { String::new() };
-            format!("| `{name}{range}` | {} | {meaning} |\n", if is_input { "in" } else { "out" })
+            format!("{} | {meaning}", if *is_input { "in" } else { "out" })
+        };
+        let rows = named.chunk_by(|a, b| describe(a) == describe(b)).map(|alike| {
+            let names: Vec<_> = alike.iter().map(with_range).collect();
+            format!("| {} | {} |\n", names.join(", "), describe(&alike[0]))
         });
         format!("| Port | Direction | Meaning |\n|---|---|---|\n{}", rows.collect::<String>())
     });

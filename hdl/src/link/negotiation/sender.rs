@@ -30,6 +30,8 @@ enum Step {
 /// every 16 cycles during a fault and for eight greetings after a step, and else at each tick. Once the
 /// far end is heard, both probes and an idle follow a greeting, but only every eighth of those at a tick.
 ///
+/// A port that knows of no faults greets a stock peer every 16 cycles.
+///
 /// While the lane is up it sends only its status: when it is asked, at each tick if an idle can be
 /// spared, and at each tick while the far end is overdue, to ask for that end's.
 ///

@@ -40,6 +40,8 @@ layout! {
 /// A path is up once the target has confirmed it in the present session. A fence takes it down, and when
 /// that is confirmed it may come up in its other phase: at once, unless that one was fenced lately too.
 ///
+/// A path that has no stripe when it goes down needs no fence.
+///
 /// Latency: none.
 #[derive(Default, LogicBlock, Settle)]
 pub struct PathRules {

@@ -117,7 +117,6 @@ impl Logic for ReplyQueue {
         self.reply.d.next.message = self.received.val();
         self.reply.d.next.destination = self.peer.val();
 
-        // What goes back names the node that was asked for, and what goes on names this one.
         self.is_waiting.next = self.is_probe.q.val() && self.is_queued.q.val().any();
         self.passed.next = self.reply.q.val();
         self.sent.next = self.reply.q.val().message;
@@ -129,8 +128,6 @@ impl Logic for ReplyQueue {
         if self.is_refused.q.val() || self.is_waiting.val() {
             self.passed.next.destination =
                 (bits::<32>(true) << self.port_number.val()) & self.every_port.val();
-        } else {
-            self.sent.next.node = self.port_number.val();
         }
         self.passed.next.message = self.sent.val();
         self.is_stored.next =

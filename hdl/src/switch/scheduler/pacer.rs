@@ -2,7 +2,6 @@
 
 use super::is_contended;
 use crate::Config;
-use crate::common::optional;
 use crate::prelude::*;
 
 constants! {
@@ -28,7 +27,8 @@ pub const LONG_DEBT: usize = 2;
 /// that its next chunk follows this one with no gap.
 ///
 /// The count pauses for each cycle that the wire loses to something else. The first few are only noted
-/// as a debt, which idle cycles pay off: waiting for a partner is then not lost as well.
+/// as a debt, which idle cycles pay off: waiting for a partner is then not lost as well. Under SRPT a
+/// short transfer would wait for that debt, so a port runs up little or none during a long one.
 ///
 /// A matched port is held until its grant is booked. Latency: 2 cycles from `booked` to `free`.
 #[derive(Default, LogicBlock, Settle)]
@@ -65,7 +65,7 @@ pub struct Pacer {
     is_open: Reg<bool>,
     one_chunk: Param<Word<7>>,
     is_contended: Param<bool>,
-    long_debt: Vec<Param<Word<3>>>,
+    long_debt: Param<Word<3>>,
     is_idle: Signal<Local, bool>,
     borrows: Signal<Local, bool>,
     unmatched: Signal<Local, bool>,
@@ -80,7 +80,7 @@ impl Pacer {
     pub fn new(config: &Config) -> Self {
         let one_chunk = Param::new(IDLE_COUNT + config.chunk_words() + WRITE_OVERHEAD);
         let is_contended = Param::new(is_contended(config.ports));
-        let long_debt = optional(config.ports > FEW_PORTS, || Param::new(LONG_DEBT));
+        let long_debt = Param::new(if config.ports > FEW_PORTS { LONG_DEBT } else { 0 });
         Self { one_chunk, is_contended, long_debt, ..Self::default() }
     }
 }
@@ -125,11 +125,9 @@ impl Logic for Pacer {
 
         self.holding.d.next = self.matched.val() || (self.holding.q.val() && !self.booked.val());
         self.is_idle.next = !self.holding.q.val() && self.backlog.q.val() <= IDLE_COUNT;
-        self.borrows.next = self.is_contended.val()
-            && !self.debt.q.val().all()
-            && !(self.favours_short.val() && self.was_long.q.val());
-        for i in 0..self.long_debt.len() {
-            self.borrows.next = self.borrows.val() || self.debt.q.val() < self.long_debt[i].val();
+        self.borrows.next = self.is_contended.val() && !self.debt.q.val().all();
+        if self.favours_short.val() && self.was_long.q.val() {
+            self.borrows.next = self.debt.q.val() < self.long_debt.val();
         }
         if !self.is_contended.val() {
             self.debt.d.next = 0.into();

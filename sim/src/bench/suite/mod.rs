@@ -1,4 +1,4 @@
-//! The benches.
+//! The benches. Each is one file here and one variant of [`Bench`], and `cable.rs` is a short example.
 
 pub mod area;
 mod cable;

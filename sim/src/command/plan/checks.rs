@@ -42,7 +42,9 @@ pub fn check_values(options: &Options) -> Result<()> {
     within("--ppm", options.ppm.unwrap_or(0.0), PPM)?;
     within("--frame-share", options.frame_share, FRAME_SHARE)?;
     within("--consume-delay", options.consume_delay, CONSUME_DELAY)?;
-    within("--memory-latency", options.memory_latency.unwrap_or(1), MEMORY_LATENCY)?;
+    if let Some(cycles) = options.memory_latency {
+        within("--memory-latency", cycles, MEMORY_LATENCY)?;
+    }
     within("--memory-stall", options.memory_stall, STALL)?;
     within("--user-stall", options.user_stall, STALL)?;
     within("--frame-load", options.frame_load.unwrap_or(0.0), 0.0..=1.0)

@@ -96,7 +96,7 @@ pub fn plan(options: &Options) -> Result<Plan> {
     scenario.frame_share = (options.frame_share * 16.0).ceil() as u64;
     scenario.srpt = options.policy == Policy::Srpt;
     scenario.consume_delay = options.consume_delay;
-    scenario.memory_latency = options.memory_latency.unwrap_or(1);
+    scenario.memory_latency = options.memory_latency.unwrap_or(scenario.memory_latency);
     scenario.memory_stall = options.memory_stall;
     scenario.user_stall = options.user_stall;
     options.faults.add_to(&mut scenario)?;

@@ -87,7 +87,7 @@ fn grants_and_requests_leave_in_order_and_are_numbered_as_they_do() {
 }
 
 #[test]
-fn a_reply_goes_on_under_its_sources_number_and_the_switch_answers_what_it_can_itself() {
+fn a_reply_goes_on_to_the_node_that_it_names_and_the_switch_answers_what_it_can_itself() {
     let mut queue = reset_bench!(ReplyQueue::new(&Config::default()));
     (queue.port_number.next, queue.links_up.next) = (1.into(), 0b0111.into());
     queue.out.ready.next = true;
@@ -110,15 +110,15 @@ fn a_reply_goes_on_under_its_sources_number_and_the_switch_answers_what_it_can_i
         (!dropped).then(|| (destination.get().ilog2(), message.kind, message.node.get(), code))
     };
     let (probe, hello) = (notice(Topic::Probe), notice(Topic::Hello));
-    assert_eq!(pass(Kind::Ack, 2, 5, 0), Some((2, Kind::Ack, 1, 5)));
+    assert_eq!(pass(Kind::Ack, 2, 5, 0), Some((2, Kind::Ack, 2, 5)));
     assert_eq!(pass(Kind::Ack, 9, 5, 0), None);
     assert_eq!(pass(Kind::Notify, 9, 5, 0), Some((1, Kind::Ack, 9, Status::Unreachable as usize)));
-    assert_eq!(pass(Kind::Extended, 2, probe, 0), Some((2, Kind::Extended, 1, probe)));
+    assert_eq!(pass(Kind::Extended, 2, probe, 0), Some((2, Kind::Extended, 2, probe)));
     assert_eq!(
         pass(Kind::Extended, 2, probe, 4),
         Some((1, Kind::Extended, 2, notice(Topic::Queued)))
     );
-    assert_eq!(pass(Kind::Extended, 2, hello, 0), Some((2, Kind::Extended, 1, hello)));
+    assert_eq!(pass(Kind::Extended, 2, hello, 0), Some((2, Kind::Extended, 2, hello)));
     assert_eq!(
         pass(Kind::Extended, 3, hello, 0),
         Some((1, Kind::Extended, 3, notice(Topic::Closed)))
@@ -126,15 +126,16 @@ fn a_reply_goes_on_under_its_sources_number_and_the_switch_answers_what_it_can_i
 }
 
 #[test]
-fn every_reply_crosses_once_and_in_its_sources_order() {
+fn every_reply_crosses_once_in_its_sources_order_and_names_that_source_unless_it_goes_back() {
     const EACH: usize = 40;
+    const NAMED: usize = 700;
     let (mut random, mut crossbar) =
         (seeded(130), reset_bench!(ReplyCrossbar::new(&Config::default())));
     let destinations = [0; 4].map(|_| [0; EACH].map(|_| random.gen_range(0..4)));
     let (mut sent, mut received) = ([0; 4], vec![]);
     for _ in 0..700 {
         for port in 0..4 {
-            let message = Short { node: port.into(), tag: sent[port].into(), ..Short::default() };
+            let message = Short { node: NAMED.into(), tag: sent[port].into(), ..Short::default() };
             crossbar.inputs[port].valid.next = sent[port] < EACH;
             crossbar.inputs[port].data.next =
                 Reply { message, destination: bit(destinations[port][sent[port] % EACH]) };
@@ -151,7 +152,8 @@ fn every_reply_crosses_once_and_in_its_sources_order() {
     }
     received.sort_by_key(|(to, from, _)| (*to, *from));
     let all = (0..4).flat_map(|from| (0..EACH).map(move |at| (destinations[from][at], from, at)));
-    let mut expected: Vec<_> = all.collect();
+    let named = |(to, from, at)| (to, if to == from { NAMED } else { from }, at);
+    let mut expected: Vec<_> = all.map(named).collect();
     expected.sort();
     assert_eq!(received, expected);
 }
