@@ -10,6 +10,7 @@ mod expiry;
 mod fifo;
 mod gather;
 mod layout;
+mod less_than;
 mod lut_fifo;
 mod memory;
 mod param;
@@ -46,6 +47,8 @@ pub(crate) use gather::Gather;
 pub use layout::Pack;
 #[doc(hidden)]
 pub use layout::{Documented, Entry};
+#[doc(hidden)]
+pub use less_than::LessThan;
 #[doc(hidden)]
 pub use lut_fifo::LutFifo;
 #[doc(hidden)]

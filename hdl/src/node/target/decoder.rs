@@ -2,7 +2,7 @@
 
 use super::records::{Access, Burst, Claim, Gate, GateUpdate, Placement};
 use crate::Config;
-use crate::common::{Ram, Stage, optional};
+use crate::common::{LessThan, Ram, Stage, optional};
 use crate::node::records::{ArrivalSink, Reception};
 use crate::prelude::*;
 use crate::wire::{
@@ -42,6 +42,7 @@ pub struct Decoder {
     /// The chunk of a read request, whose /MT/ says what the switch has counted from.
     requested: Stage<Word<11>>,
     chunking: Chunking,
+    below_size: LessThan,
     at_header: Reg<bool>,
     is_request: Reg<bool>,
     holding: Reg<bool>,
@@ -170,7 +171,9 @@ impl Logic for Decoder {
         self.access.next.write = self.is_chunk.val() && !self.is_atomic.val();
         self.access.next.atomic = self.is_atomic.val();
         self.is_bounded.d.next = self.memory_bytes.val().any();
-        self.is_outside.d.next = self.last.q.val() >= bits::<41>(self.memory_bytes.val());
+        self.below_size.left.next = self.last.q.val();
+        self.below_size.right.next = bits::<41>(self.memory_bytes.val());
+        self.is_outside.d.next = !self.below_size.holds.val();
         match self.arrival.start.val().opcode {
             Opcode::WriteReflect => self.is_unserved.d.next = !self.has_guards.val(),
             Opcode::Reflect => self.is_unserved.d.next = !self.has_guards.val(),

@@ -2,7 +2,7 @@
 
 use super::records::Access;
 use crate::Config;
-use crate::common::{Backlog, Table};
+use crate::common::{Backlog, LessThan, Table};
 use crate::node::ports::RegionPort;
 use crate::prelude::*;
 
@@ -42,6 +42,8 @@ struct Region {
     pub access: Signal<In, Access>,
     pub allows: Signal<Out, bool>,
     initiators: Table<Word<32>>,
+    below_base: LessThan,
+    below_limit: LessThan,
     banks: Reg<Word<16>>,
     base: Reg<Word<40>>,
     limit: Reg<Word<40>>,
@@ -79,8 +81,12 @@ impl Logic for Region {
             && (self.rights.q.val().read || !self.access.val().read)
             && (self.rights.q.val().write || !self.access.val().write)
             && (self.rights.q.val().atomic || !self.access.val().atomic);
-        self.starts_within.d.next = self.access.val().first >= self.base.q.val();
-        self.ends_within.d.next = self.access.val().last < self.limit.q.val();
+        self.below_base.left.next = bits::<41>(self.access.val().first);
+        self.below_base.right.next = bits::<41>(self.base.q.val());
+        self.starts_within.d.next = !self.below_base.holds.val();
+        self.below_limit.left.next = bits::<41>(self.access.val().last);
+        self.below_limit.right.next = bits::<41>(self.limit.q.val());
+        self.ends_within.d.next = self.below_limit.holds.val();
         self.was_endless.d.next = self.rights.q.val().endless;
         self.allows.next = self.has_initiator.q.val()
             && self.has_rights.q.val()

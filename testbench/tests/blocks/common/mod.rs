@@ -3,7 +3,7 @@
 mod streams;
 
 use edm_hdl::common::{
-    Crc, Expiry, Fifo, Merge, OneHotIndex, Ram, RoundRobin, SparseRom, Table, Ticker,
+    Crc, Expiry, Fifo, LessThan, Merge, OneHotIndex, Ram, RoundRobin, SparseRom, Table, Ticker,
 };
 use edm_hdl::prelude::*;
 use edm_hdl::wire::MESSAGE_POLYNOMIAL;
@@ -56,6 +56,17 @@ fn an_empty_fifo_takes_one_cycle_and_a_full_one_drains_without_gaps() {
         fifo.tick();
     }
     assert!(fifo.empty.val());
+}
+
+#[test]
+fn less_than_agrees_with_rust_at_the_ends_of_its_range_and_between_neighbours() {
+    let mut compare = Bench::unclocked(LessThan::default());
+    let values = [0, 1, 2, (1 << 40) - 1, 1 << 40, (1 << 41) - 2, (1 << 41) - 1];
+    for (left, right) in values.into_iter().flat_map(|left| values.map(|right| (left, right))) {
+        (compare.left.next, compare.right.next) = (Word::new(left), Word::new(right));
+        compare.settle();
+        assert_eq!(compare.holds.val(), left < right, "{left:#x} and {right:#x}");
+    }
 }
 
 #[test]

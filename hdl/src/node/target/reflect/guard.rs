@@ -1,6 +1,7 @@
 //! One guarded range.
 
 use crate::Config;
+use crate::common::LessThan;
 use crate::node::records::Name;
 use crate::node::target::records::{Claim, Query};
 use crate::prelude::*;
@@ -82,6 +83,9 @@ pub struct Guard {
     was_asked: Reg<bool>,
     ends_after: Reg<bool>,
     starts_before: Reg<bool>,
+    /// The claim lies wholly below the range; wholly above it.
+    below: LessThan,
+    above: LessThan,
     same_operation: Reg<bool>,
     is_due: Reg<bool>,
     is_queried: Reg<bool>,
@@ -111,8 +115,12 @@ impl Logic for Guard {
         dff_setup!(self, clock, phase, vacant, range, due, open, was_admitted, uses, age, spoiled);
         dff_setup!(self, clock, code, was_asked, ends_after, starts_before, same_operation);
         dff_setup!(self, clock, is_due, is_queried, is_open);
-        self.ends_after.d.next = self.claim.val().last >= self.range.q.val().first;
-        self.starts_before.d.next = self.claim.val().first <= self.range.q.val().last;
+        self.below.left.next = bits::<41>(self.claim.val().last);
+        self.below.right.next = bits::<41>(self.range.q.val().first);
+        self.ends_after.d.next = !self.below.holds.val();
+        self.above.left.next = bits::<41>(self.range.q.val().last);
+        self.above.right.next = bits::<41>(self.claim.val().first);
+        self.starts_before.d.next = !self.above.holds.val();
         self.same_operation.d.next = self.claim.val().node == self.range.q.val().node
             && self.claim.val().tag == self.range.q.val().tag
             && self.claim.val().count == self.range.q.val().count
