@@ -21,7 +21,7 @@ const UNRELATED: [&str; 16] = [
     "blocks",
     "*coder",
     "transmitter",
-    "*let",
+    "*x_if",
     "negotiation",
     "checks",
     "fault_inserter*",

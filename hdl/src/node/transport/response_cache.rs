@@ -52,6 +52,15 @@ layout! {
         /// The chunk has changed the memory, or may have.
         has_effect: bool,
     }
+
+    /// One-hot: the roles that decide what is stored.
+    struct Roles {
+        chunk: bool,
+        interrupted: bool,
+        lookup: bool,
+        probe: bool,
+        verdict: bool,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
@@ -92,6 +101,8 @@ pub struct ResponseCache {
     is_taking: Reg<bool>,
     is_sending: Reg<bool>,
     job: Reg<Answer>,
+    /// The job's, from its second cycle on.
+    role: Reg<Roles>,
     index: Reg<Word<16>>,
     word_index: Reg<Word<5>>,
     tags: Reg<Word<64>>,
@@ -151,6 +162,7 @@ impl Logic for ResponseCache {
             self, clock, step, is_taking, is_sending, job, index, word_index, tags, row, set
         );
         dff_setup!(self, clock, findings, stores, is_muted, part, part_plane, to_recite, result);
+        dff_setup!(self, clock, role);
         clock!(self, clock, valid, rows, sets, values);
         self.answers.ready.next = self.is_taking.q.val();
         self.out.valid.next = self.is_sending.q.val();
@@ -196,21 +208,26 @@ impl Logic for ResponseCache {
             (bits::<17>(self.index.q.val()) << 2) | bits::<17>(self.part.q.val());
         self.values.write_data.next = self.half.val().half;
 
+        self.role.d.next.chunk = self.job.q.val().role == Role::Chunk;
+        self.role.d.next.interrupted = self.job.q.val().role == Role::Interrupted;
+        self.role.d.next.lookup = self.job.q.val().role == Role::Lookup;
+        self.role.d.next.probe = self.job.q.val().role == Role::Probe;
+        self.role.d.next.verdict = self.job.q.val().role == Role::Verdict;
         self.stored.next = self.row.q.val();
         self.found_here.next = self.findings.q.val();
         self.is_known.next = self.tags.q.val().get_bit(self.job.q.val().message.tag)
             && self.stored.val().count == self.job.q.val().count;
         self.is_copy.next = self.found_here.val().is_same && self.found_here.val().is_marked;
         // A second interruption can't be remembered, so that chunk fails.
-        self.is_chunk.next = self.job.q.val().role == Role::Chunk
-            || (self.job.q.val().role == Role::Lookup && self.is_copy.val())
-            || (self.job.q.val().role == Role::Interrupted
+        self.is_chunk.next = self.role.q.val().chunk
+            || (self.role.q.val().lookup && self.is_copy.val())
+            || (self.role.q.val().interrupted
                 && self.found_here.val().is_same
                 && self.found_here.val().has_other_partial);
         self.code.next = bits::<4>(self.argument.val().status);
-        if self.job.q.val().role == Role::Lookup {
+        if self.role.q.val().lookup {
             self.code.next = bits::<4>(self.stored.val().status);
-        } else if self.job.q.val().role == Role::Interrupted
+        } else if self.role.q.val().interrupted
             || (self.found_here.val().is_same
                 && self.found_here.val().is_partial
                 && !self.found_here.val().has_effect)
@@ -228,7 +245,7 @@ impl Logic for ResponseCache {
         if self.step.q.val() == Caching::Recite {
             self.message.next.kind = Kind::Digest;
             self.message.next.argument = self.recited.val().into();
-        } else if self.job.q.val().role == Role::Probe
+        } else if self.role.q.val().probe
             && (self.stored.val().has_verdict || self.stored.val().status == Status::Ok)
         {
             self.message.next.argument = self.lost.val().into();
@@ -299,14 +316,14 @@ impl Logic for ResponseCache {
                 self.findings.d.next.is_current = self.stored.val().has_ack
                     && self.stored.val().round == self.argument.val().round
                     && self.stored.val().plane == self.job.q.val().plane;
-                self.findings.d.next.has_effect = self.job.q.val().role != Role::Chunk
+                self.findings.d.next.has_effect = !self.role.q.val().chunk
                     || self.argument.val().status == Status::Ok
                     || self.argument.val().status == Status::Placed
                     || self.argument.val().status == Status::Failed;
                 self.step.d.next = Caching::Act;
             }
             Caching::Act => {
-                self.result.d.next.valid = self.job.q.val().role == Role::Lookup;
+                self.result.d.next.valid = self.role.q.val().lookup;
                 self.result.d.next.plane = self.job.q.val().plane;
                 self.result.d.next.is_duplicate = self.is_copy.val();
                 self.result.d.next.placed = 0.into();
@@ -314,19 +331,18 @@ impl Logic for ResponseCache {
                     self.result.d.next.placed = self.stored.val().partial_words;
                 }
                 self.is_muted.d.next = false;
-                self.stores.d.next = self.job.q.val().role != Role::Probe
-                    && (self.job.q.val().role != Role::Lookup || self.is_copy.val());
-                if self.job.q.val().role == Role::Verdict {
+                self.stores.d.next =
+                    !self.role.q.val().probe && (!self.role.q.val().lookup || self.is_copy.val());
+                if self.role.q.val().verdict {
                     self.row.d.next.has_verdict = true;
                     self.row.d.next.verdict = bits::<4>(self.argument.val().status);
                     self.job.d.next.plane = self.stored.val().plane;
                     self.is_muted.d.next = !self.stored.val().at_last;
-                } else if self.job.q.val().role == Role::Probe {
+                } else if self.role.q.val().probe {
                     self.is_muted.d.next =
                         !self.found_here.val().is_same || !self.found_here.val().is_current;
                 } else {
-                    self.is_muted.d.next =
-                        self.job.q.val().role == Role::Lookup && !self.is_copy.val();
+                    self.is_muted.d.next = self.role.q.val().lookup && !self.is_copy.val();
                     self.row.d.next.count = self.job.q.val().count;
                     self.row.d.next.words = bits::<17>(true) << self.word_index.q.val();
                     if self.found_here.val().is_same {
@@ -376,7 +392,7 @@ impl Logic for ResponseCache {
             Caching::Store => {
                 self.job.d.next.message = self.message.val();
                 self.part_plane.d.next = self.job.q.val().plane;
-                if self.job.q.val().role == Role::Lookup && !self.is_muted.q.val() {
+                if self.role.q.val().lookup && !self.is_muted.q.val() {
                     if self.stored.val().status == Status::Ok {
                         self.to_recite.d.next = 4.into();
                     } else if self.stored.val().has_verdict
