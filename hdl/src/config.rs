@@ -4,7 +4,7 @@ use crate::link::LaneSizes;
 use crate::wire::{LANE_QUEUES, MOST_GROUPS};
 use rust_hdl::core::prelude::clog2;
 use serde::{Deserialize, Serialize};
-use std::ops::{Deref, RangeInclusive};
+use std::ops::{Deref, Range, RangeInclusive};
 
 /// Bytes by which a frame must be shorter than the MAC adapter's buffer. They hold its preamble, and
 /// the words that come before the MAC heeds a hold, or before a replay has begun.
@@ -110,6 +110,12 @@ pub struct Settings {
     pub axi_manager: bool,
     /// Whether a node and a switch have AXI4-Lite registers.
     pub registers: bool,
+    /// Whether a node has a command queue, through which software reaches every operation.
+    pub command_queue: bool,
+    /// The tags that it takes: one for its short command, and the rest for its rings.
+    pub queue_tags: usize,
+    /// The bytes that it holds for each tag, in each direction.
+    pub queue_slot: usize,
     /// Whether a node and a switch have a second reset, which their AXI ports and settings outlast.
     pub link_reset: bool,
     /// Whether a core has its optional pipeline registers. Cores of both kinds work together.
@@ -159,6 +165,9 @@ impl Default for Settings {
             axi_tags: 8,
             axi_manager: false,
             registers: false,
+            command_queue: false,
+            queue_tags: 8,
+            queue_slot: 1024,
             link_reset: false,
             pipeline: Pipeline::Deep,
         }
@@ -282,11 +291,16 @@ impl Config {
                 }
             }
         }
+        within("queue_tags", settings.queue_tags, 2..=16)?;
+        power_of_two("queue_slot", settings.queue_slot, settings.chunk_bytes..=4096)?;
+        if settings.command_queue {
+            check_queue(&settings)?;
+        }
         Ok(Self(settings))
     }
 
     /// A configuration by name: `default`, `drop-in` (for a port's own clocks and an unmodified
-    /// MAC), `full` (every capability) or `cu` (fits that board).
+    /// MAC), `full` (every capability but the command queue) or `cu` (fits that board).
     pub fn preset(name: &str) -> Option<Self> {
         let default = Settings::default();
         let drop_in =
@@ -393,7 +407,22 @@ impl Config {
 
     /// Tags that are left for the native initiator ports.
     pub(crate) fn native_tags(&self) -> usize {
+        self.first_axi_tag() - if self.command_queue { self.queue_tags } else { 0 }
+    }
+
+    /// The command queue's tags come next, and the subordinate port's last.
+    pub(crate) fn first_axi_tag(&self) -> usize {
         self.tags - if self.axi_subordinate { self.axi_tags } else { 0 }
+    }
+
+    /// The queue's tags but its last, which is the short command's.
+    pub(crate) fn ring_tags(&self) -> Range<usize> {
+        self.native_tags()..self.first_axi_tag() - 1
+    }
+
+    /// Bytes in each of the queue's buffers, where a tag's low bits name its slot.
+    pub(crate) fn queue_buffer_bytes(&self) -> usize {
+        self.queue_tags.next_power_of_two() * self.queue_slot
     }
 
     /// Bursts that the subordinate port has under way in each direction.
@@ -473,6 +502,24 @@ impl Deref for Config {
 
     fn deref(&self) -> &Settings {
         &self.0
+    }
+}
+
+fn check_queue(settings: &Settings) -> Result<(), ConfigError> {
+    let Settings { tags, planes, queue_tags, axi_tags, axi_subordinate, .. } = *settings;
+    let (others, named) = if axi_subordinate { (axi_tags, "`axi_tags`") } else { (1, "1") };
+    if !settings.registers {
+        Err(ConfigError("`command_queue` needs `registers`".into()))
+    } else if planes > 1 {
+        Err(ConfigError(format!("`planes` is {planes}, and with `command_queue` must be 1")))
+    } else if tags < queue_tags + others {
+        Err(ConfigError(format!(
+            "`tags` is {tags}, and with `command_queue` must be at least {}, which is \
+             `queue_tags` + {named}",
+            queue_tags + others
+        )))
+    } else {
+        Ok(())
     }
 }
 

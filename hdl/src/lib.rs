@@ -1,7 +1,7 @@
 //! The synthesizable cores of EDM, an Ethernet fabric for remote memory, and their export as Verilog.
 //!
 //! The modules are layers, and each uses only those before it: [`common`], [`wire`], `pcs`, `link`,
-//! then `node` and `switch` side by side, `axi`, `registers`, and `assembly`, which puts a core
+//! then `node` and `switch` side by side, `axi`, `queue`, `registers`, and `assembly`, which puts a core
 //! together. One [`Config`] sizes every core.
 
 #[doc(hidden)]
@@ -13,6 +13,8 @@ mod config;
 pub mod link;
 pub mod node;
 pub mod pcs;
+#[doc(hidden)]
+pub mod queue;
 #[doc(hidden)]
 pub mod registers;
 pub mod switch;

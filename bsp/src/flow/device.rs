@@ -63,8 +63,18 @@ const LFE5UM5G_45F: Part = Part {
     flip_flop: "TRELLIS_FF",
     lut_ram: "TRELLIS_DPR16X4",
     nextpnr: NEXTPNR_ECP5,
-    // The analytic placer suits a design that fills most of the part, as a switch does.
-    arguments: &["--um5g-45k", "--speed", "8", "--package", "CABGA381", "--placer", "static"],
+    // The analytic placer suits a design that fills most of the part, as a switch does. The router then
+    // routes again the nets that miss the clock, and changes nothing if none does.
+    arguments: &[
+        "--um5g-45k",
+        "--speed",
+        "8",
+        "--package",
+        "CABGA381",
+        "--placer",
+        "static",
+        "--tmg-ripup",
+    ],
     cell: "TRELLIS_COMB",
     block_ram: "DP16KD",
     aim_mhz: 156.25,

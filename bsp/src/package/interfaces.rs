@@ -10,7 +10,7 @@ fn axi_signal(name: &str) -> Option<(&str, &str)> {
     let (bus, signal) = name.rsplit_once('_')?;
     let (side, protocol) = bus.split_once('_')?;
     let side = side.trim_end_matches(|plane: char| plane.is_ascii_digit());
-    matches!((side, protocol), ("s" | "m", "axi" | "axil")).then_some((bus, signal))
+    matches!((side, protocol), ("s" | "m" | "dma", "axi" | "axil")).then_some((bus, signal))
 }
 
 /// The attributes of the port `name`, which is one of `ports`.

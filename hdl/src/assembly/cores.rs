@@ -7,6 +7,7 @@ use crate::axi::link_reset::{Outstanding, ReadDrain, RegionStore, ResetMerge, Wr
 use crate::axi::{Arbiter, Loads, MemoryReads, MemoryWrites, Sharing, Stores};
 use crate::link::Phy;
 use crate::node::Node;
+use crate::queue::CommandQueue;
 use crate::registers::{Access, Interrupts, Mailbox, Map, Origin, RegisterFile, causes};
 use crate::switch::Switch;
 
@@ -47,6 +48,9 @@ impl Assembly {
         }
         if config.axi_subordinate {
             add_subordinate(&mut plan, config);
+        }
+        if config.command_queue {
+            add_queue(&mut plan, config);
         }
         if config.axi_manager {
             (0..config.planes).for_each(|plane| add_manager(&mut plan, config, plane));
@@ -140,7 +144,7 @@ fn add_subordinate(plan: &mut Plan, config: &Config) {
     plan.join("loads.done_", "native.done_");
     plan.join("loads.rdata_", "native.rdata_");
     let commands = if config.link_reset {
-        plan.add("outstanding", Outstanding::new(config));
+        plan.add("outstanding", Outstanding::new(config, config.first_axi_tag()..config.tags));
         plan.join("outstanding.cmd_", "arbiter.out_");
         plan.join("outstanding.done_", "native.done_");
         plan.join("stores.abort_", "outstanding.abort_");
@@ -153,12 +157,12 @@ fn add_subordinate(plan: &mut Plan, config: &Config) {
         "arbiter.out_"
     };
     plan.hide("loads.is_upcoming");
-    if config.native_tags() == 0 {
+    if config.first_axi_tag() == 0 {
         plan.join(commands, "native.cmd_");
         plan.join("stores.fetch_", "native.fetch_");
         plan.tie(1, ("native.done_ready", 0), 1);
     } else {
-        plan.add("sharing", Sharing::new(config));
+        plan.add("sharing", Sharing::new(config.first_axi_tag()));
         plan.join("sharing.axi_cmd_", commands);
         plan.wire(("loads.is_upcoming", 0), ("sharing.expects_axi", 0), 1);
         plan.join("sharing.axi_fetch_", "stores.fetch_");
@@ -166,6 +170,48 @@ fn add_subordinate(plan: &mut Plan, config: &Config) {
         if config.link_reset {
             plan.wire(("resets.either", 0), ("sharing.reset", 0), 1);
         }
+    }
+}
+
+/// Puts the command queue on the initiator ports that the subordinate port leaves.
+fn add_queue(plan: &mut Plan, config: &Config) {
+    let node = if config.axi_subordinate { "sharing." } else { "native." };
+    let pins = |port| format!("{node}{port}_");
+    plan.add("queue", CommandQueue::new(config));
+    plan.join("queue.rdata_", &pins("rdata"));
+    plan.join("queue.done_", &pins("done"));
+    let commands = if config.link_reset {
+        let tags = config.native_tags()..config.first_axi_tag();
+        plan.add("queue_outstanding", Outstanding::new(config, tags));
+        plan.join("queue_outstanding.cmd_", "queue.cmd_");
+        plan.join("queue_outstanding.done_", &pins("done"));
+        plan.join("queue.abort_", "queue_outstanding.abort_");
+        plan.wire(("resets.either", 0), ("queue.node_reset", 0), 1);
+        "queue_outstanding.node_cmd_"
+    } else {
+        plan.hide("queue.abort_");
+        plan.rename("queue.node_reset", "reset");
+        "queue.cmd_"
+    };
+    if config.native_tags() == 0 {
+        plan.join(commands, &pins("cmd"));
+        plan.join("queue.fetch_", &pins("fetch"));
+        plan.tie(1, (&format!("{node}done_ready"), 0), 1);
+    } else {
+        plan.add("queue_sharing", Sharing::new(config.native_tags()));
+        plan.join("queue_sharing.axi_cmd_", commands);
+        plan.hide("queue_sharing.expects_axi");
+        plan.join("queue_sharing.axi_fetch_", "queue.fetch_");
+        plan.join("queue_sharing.node_", node);
+        if config.link_reset {
+            plan.wire(("resets.either", 0), ("queue_sharing.reset", 0), 1);
+        }
+    }
+    plan.add("dma_writes", MemoryWrites::new(config));
+    plan.add("dma_reads", MemoryReads::new());
+    for kind in ["write", "read"] {
+        plan.join(&format!("dma_{kind}s.mem_{kind}_"), &format!("queue.dma_{kind}_"));
+        plan.rename(&format!("dma_{kind}s.m_axi_"), "dma_axi_");
     }
 }
 
@@ -186,6 +232,10 @@ fn add_node_registers(plan: &mut Plan, config: &Config) {
     plan.hide("interrupts.interrupt_");
     if has_reflect {
         plan.hide("mailbox.consumer_");
+    }
+    if config.command_queue {
+        plan.hide("queue.ring_");
+        plan.hide("queue.short_");
     }
 }
 

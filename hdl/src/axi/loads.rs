@@ -95,7 +95,7 @@ pins!(Loads: clock, reset, cfg_window, s_axi, stat_axi_read_errors, cmd, is_upco
 
 impl Loads {
     pub fn new(config: &Config) -> Self {
-        let (count, first_tag) = (config.axi_slots(), config.native_tags());
+        let (count, first_tag) = (config.axi_slots(), config.first_axi_tag());
         Self {
             cfg_window: (0..config.axi_windows).map(|_| Window::default()).collect(),
             decoder: Decoder::new(config),

@@ -1,7 +1,6 @@
 //! The native initiator ports, beside the subordinate port.
 
 use super::Arbiter;
-use crate::Config;
 use crate::node::{
     CommandPort, CommandSide, CompletionPort, CompletionSide, FetchPort, FetchSide, ReadDataPort,
     ReadDataSide,
@@ -9,8 +8,8 @@ use crate::node::{
 use crate::prelude::*;
 use crate::wire::Status;
 
-/// Shows the user the low tags of a node, as if it had no others. The rest are the subordinate
-/// port's, which watches the node's read data and completions itself.
+/// Shows the user the low tags of a node, as if it had no others. The rest are those of the subordinate
+/// port or of the command queue, which watches the node's read data and completions itself.
 ///
 /// Latency: none. Back-pressure: the two share one queue of commands, one of fetches and one of
 /// completions, so a user who stalls those holds up AXI too. A command with a high tag is `denied`.
@@ -49,8 +48,9 @@ pins!(Sharing: clock, reset, cmd, fetch, rdata, done, axi_cmd, expects_axi, axi_
     node_fetch, node_rdata, node_done);
 
 impl Sharing {
-    pub fn new(config: &Config) -> Self {
-        Self { tags: Param::new(config.native_tags()), ..Self::default() }
+    /// The user has so many `tags`.
+    pub fn new(tags: usize) -> Self {
+        Self { tags: Param::new(tags), ..Self::default() }
     }
 }
 

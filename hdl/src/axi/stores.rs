@@ -75,7 +75,7 @@ pins!(Stores: clock, reset, link_reset, cfg_window, s_axi, stat_axi_write_errors
 impl Stores {
     pub fn new(config: &Config) -> Self {
         let count = config.axi_slots();
-        let first_tag = config.native_tags() + count;
+        let first_tag = config.first_axi_tag() + count;
         Self {
             cfg_window: (0..config.axi_windows).map(|_| Window::default()).collect(),
             decoder: Decoder::new(config),

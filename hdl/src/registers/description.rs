@@ -2,6 +2,7 @@
 
 use super::map::Access::{ReadOnly, ReadWrite};
 use super::map::{Field, Group, Map, Origin, VALUE, field};
+use super::queue::{rings, short};
 use crate::Config;
 use crate::axi::PAGE_EXPONENT;
 
@@ -16,6 +17,8 @@ impl Map {
             config.axi_subordinate.then(axi_counters),
             (config.guards > 0).then(consumer),
             (config.regions > 0).then(|| region(config)),
+            config.command_queue.then(|| rings(config)),
+            config.command_queue.then(short),
             config.axi_subordinate.then(|| window().times(config.axi_windows, 0x20)),
             Some(port(config).times(config.planes, PORT_STRIDE)),
         ];
@@ -91,7 +94,10 @@ fn identity(id: &[u8; 4], config: &Config) -> Group {
                 has("bridge", 8, config.bridge),
                 has("eager", 9, config.eager),
                 has("direct", 10, config.direct),
-            ],
+            ]
+            .into_iter()
+            .chain(config.command_queue.then(|| has("command_queue", 11, true)))
+            .collect::<Vec<_>>(),
         );
     (sizes.into_iter())
         .fold(group, |group, (key, value)| group.constant(key, value, "That setting"))
@@ -105,15 +111,23 @@ pub(crate) struct Cause {
 }
 
 pub(crate) fn causes(config: &Config) -> Vec<Cause> {
+    let (reflects, queues) = (config.guards > 0, config.command_queue);
     let all = [
-        ("miscabled", "miscabled", "The cable leads to the wrong switch port"),
-        ("timeout", "stat_timeouts", "An operation completed `unknown` for want of a reply"),
-        ("offer", "consumer_waiting", "An offer waits for software"),
-        ("expiry", "consumer_expired", "An offer that was taken has expired"),
+        (true, "miscabled", "miscabled", "The cable leads to the wrong switch port"),
+        (true, "timeout", "stat_timeouts", "An operation completed `unknown` for want of a reply"),
+        (reflects, "offer", "consumer_waiting", "An offer waits for software"),
+        (reflects, "expiry", "consumer_expired", "An offer that was taken has expired"),
+        (
+            queues,
+            "completion",
+            "ring_has_unread",
+            "The queue's completion ring has an unread entry",
+        ),
+        (queues, "short", "short_ended", "Its short command has ended"),
+        (queues, "ring_error", "ring_failed", "A ring couldn't be read or written"),
     ];
-    let present =
-        all.into_iter().filter(|(_, pin, _)| config.guards > 0 || !pin.contains("consumer"));
-    present.map(|(name, pin, meaning)| Cause { name, pin, meaning }).collect()
+    let present = all.into_iter().filter(|(is_present, ..)| *is_present);
+    present.map(|(_, name, pin, meaning)| Cause { name, pin, meaning }).collect()
 }
 
 fn node(config: &Config) -> Group {

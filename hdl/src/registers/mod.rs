@@ -10,6 +10,7 @@ mod interrupts;
 mod lite;
 mod mailbox;
 mod map;
+mod queue;
 mod text;
 
 pub(crate) use description::causes;

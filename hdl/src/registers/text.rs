@@ -70,6 +70,8 @@ strobes does nothing.
 /// The text of `docs/reference/registers.md`, which shows the registers of a core that has everything.
 pub fn page() -> String {
     let config = Config::preset("full").expect("it is a preset");
+    let config =
+        config.with(|settings| settings.command_queue = true).expect("it has tags to spare");
     let (node, switch) = (Map::node(&config), Map::switch(&config));
     let is_in = |map: &Map, group: &Group| map.groups.iter().any(|other| other.name == group.name);
     let mut text = String::from(INTRODUCTION);

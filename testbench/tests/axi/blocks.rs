@@ -51,7 +51,10 @@ fn either_reset_resets_the_core() {
 fn a_command_that_link_reset_meets_ends_once_and_unknown_waits_for_the_timeout() {
     // The subordinate port has the tags 2 to 5.
     let config = config(|_| {});
-    let mut port = Bench::new(Outstanding::new(&config), |it, level| it.clock.next = level);
+    let mut port = Bench::new(
+        Outstanding::new(&config, config.tags - config.axi_tags..config.tags),
+        |it, level| it.clock.next = level,
+    );
     let mut aborts = vec![];
     for cycle in 0..config.timeout + 200 {
         let command =

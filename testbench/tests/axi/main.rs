@@ -3,7 +3,9 @@
 mod adapters;
 mod blocks;
 mod channels;
+mod dma;
 mod models;
+mod queue;
 mod registers;
 mod resets;
 mod rig;

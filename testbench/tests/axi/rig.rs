@@ -1,5 +1,6 @@
 //! A node on port 0 of a switch, which reaches its own memory through that.
 
+use crate::dma::DmaMemory;
 use edm_hdl::assembly::Assembly;
 use edm_hdl::prelude::Pins;
 use edm_hdl::{Config, Settings, verilog};
@@ -108,6 +109,8 @@ pub struct Rig {
     pub memory: Vec<u64>,
     /// How often each word has been written.
     pub writes: Vec<usize>,
+    /// The memory behind the command queue's port.
+    pub dma: DmaMemory,
     /// The memory takes nothing and answers nothing.
     pub stalled: bool,
     /// Bits that the cable flips in the next block to the node.
@@ -132,6 +135,7 @@ impl Rig {
                 .map(|word| (!word).wrapping_mul(0x9E37_79B9_7F4A_7C15))
                 .collect(),
             writes: vec![0; MEMORY_WORDS],
+            dma: DmaMemory::default(),
             stalled: false,
             damage: 0,
             plane,
@@ -163,6 +167,9 @@ impl Rig {
         self.node.cycle();
         self.switch.cycle();
         self.cycles += 1;
+        if self.node.has("dma_axi_arvalid") {
+            self.dma.serve(&mut self.node, self.cycles);
+        }
         if self.node.has("mem_read_valid") { self.serve_native() } else { self.serve_axi() }
     }
 

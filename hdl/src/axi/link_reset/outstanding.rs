@@ -1,4 +1,4 @@
-//! The subordinate port's commands that a node in reset will never complete.
+//! The commands that a node in reset will never complete.
 
 use crate::Config;
 use crate::axi::burst::{Completions, CompletionsSide};
@@ -6,6 +6,7 @@ use crate::common::Ticker;
 use crate::node::{CommandPort, CommandSide};
 use crate::prelude::*;
 use crate::wire::Status;
+use std::ops::Range;
 
 /// Passes commands to the node, and ends on `abort` each one that `link_reset` costs its completion.
 ///
@@ -24,7 +25,7 @@ pub struct Outstanding {
     pub done: Completions,
     pub abort: CompletionsSide,
     timer: Ticker,
-    /// Masks of the port's tags: with the node, forgotten by it, and forgotten a timeout ago.
+    /// Masks of the client's tags: with the node, forgotten by it, and forgotten a timeout ago.
     open: Reg<Word<16>>,
     lost: Reg<Word<16>>,
     expired: Reg<Word<16>>,
@@ -41,14 +42,15 @@ pub struct Outstanding {
 pins!(Outstanding: clock, reset, link_reset, cmd, node_cmd, done, abort);
 
 impl Outstanding {
-    pub fn new(config: &Config) -> Self {
-        let [open, lost, expired] = [config.axi_tags; 3].map(Reg::narrow);
+    /// For a client that has these `tags`.
+    pub fn new(config: &Config, tags: Range<usize>) -> Self {
+        let [open, lost, expired] = [tags.len(); 3].map(Reg::narrow);
         Self {
             timer: Ticker::new(config.timeout),
             open,
             lost,
             expired,
-            first_tag: Param::new(config.native_tags()),
+            first_tag: Param::new(tags.start),
             ..Self::default()
         }
     }

@@ -48,8 +48,8 @@ pub fn count_nodes(
     {
         let may_be_absent =
             row.node < ports && options.engine != Engine::Model && row.op != Op::Broadcast;
-        let hint =
-            if may_be_absent { "; to see it complete `unreachable`, add --nodes" } else { "" };
+        let hint = format!("; to see it complete `unreachable`, add --nodes with {ports} or fewer");
+        let hint = if may_be_absent { &hint } else { "" };
         let cause = format!("the row names node {}, and {limit}{hint}", highest(row));
         return Err(about_row(options, *line, cause));
     }

@@ -11,20 +11,6 @@ macro_rules! reset_bench {
     }};
 }
 
-/// Runs a bench for so many cycles, and collects the values that `$seen` finds in them. `$then` follows each edge.
-macro_rules! watch {
-    ($bench:ident, $cycles:expr, $seen:expr $(, $then:expr)?) => {{
-        let mut found = vec![];
-        for _ in 0..$cycles {
-            $bench.settle();
-            found.extend($seen);
-            edm_testbench::Bench::tick(&mut $bench);
-            $($then;)?
-        }
-        found
-    }};
-}
-
 mod answers;
 mod commands;
 mod initiator;
