@@ -10,13 +10,22 @@ TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator git rustfmt clippy p
 PYTHON_SOURCE := $(filter-out testbench/cocotb/test_%,$(wildcard testbench/cocotb/*.py scripts/*.py))
 # What a plain `cargo test` leaves out.
 SLOW_SUITES := --test axi --test boards --test hardware --test port --test proofs
-SUITES := $(sort hardware mirror $(basename $(notdir $(wildcard testbench/tests/* cli/tests/*.rs))))
+SUITES := $(filter-out fabric,$(sort hardware mirror $(basename $(notdir $(wildcard testbench/tests/* cli/tests/*.rs)))))
+# The pages that a suite reads.
+PAGES_axi := docs/reference/axi.md
+PAGES_hardware := docs/start/tutorial.md
+PAGES_manual := docs/reference
+# This suite is the longest, so each of its modules is a step. They all draw on these files.
+FABRIC := testbench/tests/fabric
+FABRIC_MODULES := $(filter-out support,$(shell sed -n 's/^mod \(.*\);/\1/p' $(FABRIC)/main.rs))
+FABRIC_SHARED := $(addprefix $(FABRIC)/,main.rs support.rs random.rs recovery.rs reduce.rs)
 BOARDS := cu-scheduler cu cu-v2 cu-v2-scheduler ulx3s
 # Tests that are ignored, as they have no small case.
 LONG_TESTS := an_image_says_whether the_loopback_shows_a_hang it_is_proved_and_ranks the_four_nodes_of_the_ulx3s
 TIMED := $(shell sed '1d; s/,.*//' timing.csv)
 # The steps of `verify`. Each can be run alone, once the tools are there.
-STEPS := $(addprefix verify-,units $(SUITES:%=suite-%) long coverage bitstreams install $(TIMED:%=timing-%))
+STEPS := $(addprefix verify-,$(FABRIC_MODULES:%=fabric-%) $(SUITES:%=suite-%) units long coverage bitstreams install \
+	$(TIMED:%=timing-%))
 
 .PHONY: demo test verify coverage timing lint cargo-tests images
 # Two targets at once would both run apt, so only the steps of `test` and `verify` run side by side.
@@ -82,14 +91,18 @@ verify-units:
 	@scripts/once "" cargo test --locked --lib --bins --examples
 	@scripts/once "" cargo test --locked --doc
 verify-suite-%:
-	@scripts/once $* cargo test --locked --no-fail-fast --test $*
+	@scripts/once "$(wildcard testbench/tests/$*) $(if $(wildcard cli/tests/$* cli/tests/$*.rs),cli/tests) $(PAGES_$*)" \
+		cargo test --locked --no-fail-fast --test $*
+verify-fabric-%:
+	@scripts/once "$(FABRIC_SHARED) $(wildcard $(FABRIC)/$* $(FABRIC)/$*.rs)" cargo test --locked --test fabric $*::
 verify-long:
-	@scripts/once "bench boards proofs" cargo test --locked --no-fail-fast --test bench --test boards --test hardware -- --ignored $(LONG_TESTS)
+	@scripts/once "testbench/tests/bench testbench/tests/boards cli/tests" \
+		cargo test --locked --no-fail-fast --test bench --test boards --test hardware -- --ignored $(LONG_TESTS)
 verify-coverage:
-	@scripts/once fabric make coverage
+	@scripts/once "$(FABRIC_SHARED) $(FABRIC)/shipped.rs" make coverage
 verify-bitstreams:
 	@for board in $(BOARDS); do scripts/once "" $(EDM) build $$board --out $(OUT)/cu || exit; done
-	@scripts/once boards cargo test --locked --no-fail-fast --test boards -- --ignored bitstream::
+	@scripts/once testbench/tests/boards cargo test --locked --no-fail-fast --test boards -- --ignored bitstream::
 verify-install:
 	@scripts/once "" env COMMIT=$$(git rev-parse HEAD) scripts/check-install
 verify-timing-%:
