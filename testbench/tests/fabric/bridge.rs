@@ -106,21 +106,28 @@ fn a_flood_loses_nothing_and_spares_other_flows_and_memory_reads() {
     let mixed: Vec<_> = (0..23).map(|_| random.gen_range(60..=1514)).collect();
     let until = if is_full() { 100_000 } else { 30_000 };
     let hot = ports() - 1;
-    let lone = run(&bridged(vec![remote(Op::Read, 0, 8)])).operations[0].latency().unwrap();
+    let pairs = [(0, hot), (hot, 0), (1, 0), (2, hot)].into_iter().cycle();
+    let reads = (1000..until).step_by(499).zip(pairs);
+    let rows: Vec<_> =
+        reads.map(|(at, (from, to))| Row::new(from, Op::Read, to, 0, 8).at(at)).collect();
+    let latencies = |report: &Report| -> Vec<_> {
+        report.operations.iter().map(|read| read.latency().unwrap()).collect()
+    };
+    // A read that meets the switch's periodic credit waits for it, with frames or without.
+    let without_frames = latencies(&run(&bridged(rows.clone())));
+    println!("with no frames, reads take up to {:?}", without_frames.iter().max());
     for lengths in [&mixed[..], &[60], &[1518]] {
-        let pairs = [(0, hot), (hot, 0), (1, 0), (2, hot)].into_iter().cycle();
-        let reads = (1000..until).step_by(499).zip(pairs);
-        let rows = reads.map(|(at, (from, to))| Row::new(from, Op::Read, to, 0, 8).at(at));
-        let (report, arrivals) = watch(&flood(lengths, until, rows.collect()), Taps::default());
+        let (report, arrivals) = watch(&flood(lengths, until, rows.clone()), Taps::default());
         assert_lossless(&report);
 
         let cycles = 3000..until;
         let flooding: Vec<_> = (0..hot).map(|from| arrivals.between(&cycles, from, hot)).collect();
         let kept = arrivals.between(&cycles, 0, 1) / (1.0 - flooding[0]);
-        let slowest = report.operations.iter().map(|read| read.latency().unwrap()).max().unwrap();
-        println!("flooding {flooding:.3?}, kept {kept:.3}, reads {slowest} against {lone}");
+        let both = latencies(&report).into_iter().zip(&without_frames);
+        let added = both.map(|(with, without)| with.saturating_sub(*without)).max().unwrap();
+        println!("flooding {flooding:.3?}, kept {kept:.3}, a read takes up to {added} more");
         assert!(kept >= 0.95, "{kept}");
-        assert!(slowest <= lone + 2, "{slowest} cycles");
+        assert!(added <= 2, "{added} cycles more");
         assert!(flooding.iter().all(|share| *share > 0.85 / hot as f64), "{flooding:?}");
     }
 }
