@@ -129,6 +129,7 @@ pub struct RetryEngine {
     uncounted: Reg<Word<10>>,
     is_counting: Reg<bool>,
     last_tag: Param<Word<6>>,
+    has_planes: Param<bool>,
     generation: Signal<Local, Generation>,
     history: Signal<Local, History>,
     notice: Signal<Local, Notice>,
@@ -150,6 +151,7 @@ impl RetryEngine {
             pointer,
             tag,
             last_tag: Param::new(config.tags - 1),
+            has_planes: Param::new(config.planes > 1),
             ..Self::default()
         }
     }
@@ -347,7 +349,11 @@ impl Logic for RetryEngine {
                 self.round.d.next.status = self.progress.q.val().status;
                 self.round.d.next.holes = self.progress.q.val().holes;
                 self.step.d.next = Visit::Measure;
-                if self.action.q.val() == Action::HandBack {
+                if self.action.q.val() == Action::HandBack
+                    && (!self.has_planes.val()
+                        || self.round.q.val().is_parked
+                        || self.progress.q.val().holes.any())
+                {
                     if self.progress.q.val().holes.any() {
                         self.round.d.next.first = bits::<11>(self.holes.read_data.val().first);
                     }

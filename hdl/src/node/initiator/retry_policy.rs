@@ -114,7 +114,12 @@ impl Logic for RetryPolicy {
             if self.alarm.val().is_quiet || self.round.val().is_parked {
                 self.action.next = Action::GiveUp;
             }
-        } else if self.round.val().is_parked {
+        } else if self.round.val().is_parked
+            || (self.has_planes.val()
+                && !self.link_up.val()
+                && (!self.found.val().history.was_sent || self.found.val().same_session))
+        {
+            // With no link a round can send nothing more, so it needn't be parked before it leaves.
             if self.found.val().is_up {
                 if !self.is_exhausted.val() {
                     self.action.next = Action::Repair;
