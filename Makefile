@@ -5,12 +5,12 @@ OUT := out
 EDM := cargo run --quiet --locked --
 CORES := pcs phy scheduler node switch
 BUILD_TOOLS := c++ yosys nextpnr-ice40 icepack
-TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator git rustfmt clippy python-tools
+TEST_TOOLS := $(BUILD_TOOLS) icebox_vlog iverilog verilator git riscv-gcc rustfmt clippy python-tools
 # cocotb's test modules are named test_*.py.
 PYTHON_SOURCE := $(filter-out testbench/cocotb/test_%,$(wildcard testbench/cocotb/*.py scripts/*.py))
 # What a plain `cargo test` leaves out.
-SLOW_SUITES := --test axi --test boards --test hardware --test port --test proofs
-SUITES := $(filter-out fabric,$(sort hardware mirror $(basename $(notdir $(wildcard testbench/tests/* cli/tests/*.rs)))))
+SLOW_SUITES := --test axi --test boards --test hardware --test port --test proofs --test run
+SUITES := $(filter-out fabric,$(sort hardware mirror run $(basename $(notdir $(wildcard testbench/tests/* cli/tests/*.rs)))))
 # The pages that a suite reads.
 PAGES_axi := docs/reference/axi.md
 PAGES_hardware := docs/start/tutorial.md
@@ -21,7 +21,7 @@ FABRIC_MODULES := $(filter-out support,$(shell sed -n 's/^mod \(.*\);/\1/p' $(FA
 FABRIC_SHARED := $(addprefix $(FABRIC)/,main.rs support.rs random.rs recovery.rs reduce.rs)
 BOARDS := cu-scheduler cu cu-v2 cu-v2-scheduler ulx3s
 # Tests that are ignored, as they have no small case.
-LONG_TESTS := an_image_says_whether the_loopback_shows_a_hang it_is_proved_and_ranks the_four_nodes_of_the_ulx3s
+LONG_TESTS := an_image_says_whether the_bench_of_ycsb the_loopback_shows_a_hang it_is_proved_and_ranks the_four_nodes_of_the_ulx3s
 TIMED := $(shell sed '1d; s/,.*//' timing.csv)
 # The steps of `verify`. Each can be run alone, once the tools are there.
 STEPS := $(addprefix verify-,$(FABRIC_MODULES:%=fabric-%) $(SUITES:%=suite-%) units long coverage bitstreams install \
@@ -97,7 +97,7 @@ verify-fabric-%:
 	@scripts/once "$(FABRIC_SHARED) $(wildcard $(FABRIC)/$* $(FABRIC)/$*.rs)" cargo test --locked --test fabric $*::
 verify-long:
 	@scripts/once "testbench/tests/bench testbench/tests/boards cli/tests" \
-		cargo test --locked --no-fail-fast --test bench --test boards --test hardware -- --ignored $(LONG_TESTS)
+		cargo test --locked --no-fail-fast --test bench --test boards --test hardware --test run -- --ignored $(LONG_TESTS)
 verify-coverage:
 	@scripts/once "$(FABRIC_SHARED) $(FABRIC)/shipped.rs" make coverage
 verify-bitstreams:

@@ -27,7 +27,7 @@ pub use fit::fit_block;
 pub use fit::{BlockArea, Fit, FitOptions, LatePaths, LateRegister, fit};
 pub use flow::Device;
 #[doc(hidden)]
-pub use flow::VERILATOR;
+pub use flow::{Tool, VERILATOR};
 #[doc(hidden)]
 pub use input::decode_text;
 pub use input::{BadInput, load_config};

@@ -31,9 +31,9 @@ pub struct Bench {
     /// Cycles added to each direction of each cable
     #[arg(long, value_name = "CYCLES", default_value_t = 16, help_heading = "Fabric")]
     link_delay: u64,
-    /// Cycles after which each memory answers. It takes a word a cycle meanwhile
-    #[arg(long, value_name = "CYCLES", default_value_t = 1, help_heading = "Fabric")]
-    memory_latency: u64,
+    /// Cycles after which each memory answers. It takes a word a cycle meanwhile [default: 1, and 32 in `ycsb`]
+    #[arg(long, value_name = "CYCLES", help_heading = "Fabric")]
+    memory_latency: Option<u64>,
     /// Whether the scheduler serves the oldest or the shortest first
     #[arg(long, value_name = "fcfs|srpt", default_value = "fcfs", help_heading = "Fabric")]
     policy: Policy,

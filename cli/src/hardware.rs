@@ -11,7 +11,7 @@ use std::path::PathBuf;
 #[derive(clap::Args)]
 struct Choice {
     core: Core,
-    /// A preset (default, drop-in, full, cu) or a TOML file
+    /// A preset (default, drop-in, full, cu, soc) or a TOML file
     #[arg(long, default_value = "default")]
     config: String,
     /// Ports of a switch or a scheduler, in place of the configuration's

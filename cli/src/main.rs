@@ -5,6 +5,7 @@ mod board;
 mod decode;
 mod hardware;
 mod output;
+mod run;
 mod sim;
 
 use clap::{Parser, Subcommand};
@@ -22,6 +23,8 @@ struct Cli {
 enum Command {
     /// Simulate a fabric, and check every byte and frame
     Sim(Box<sim::Sim>),
+    /// Run an OpenSHMEM program on simulated RISC-V processors, each with its node
+    Run(Box<run::Run>),
     /// Measure latency, goodput, area and Fmax, as tables and plots
     Bench(Box<bench::Bench>),
     /// Write a core as Verilog
@@ -41,6 +44,7 @@ enum Command {
 fn run(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Sim(command) => command.run(),
+        Command::Run(command) => command.run(),
         Command::Bench(command) => command.run(),
         Command::Verilog(command) => command.run(),
         Command::Fit(command) => command.run(),

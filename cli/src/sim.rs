@@ -26,7 +26,7 @@ pub struct Sim {
         help_heading = "Fabric"
     )]
     engine: Engine,
-    /// A TOML file, or a preset: default, drop-in, full or cu [default: grown to fit the run]
+    /// A TOML file, or a preset: default, drop-in, full, cu or soc [default: grown to fit the run]
     #[arg(long, value_name = "FILE|PRESET", help_heading = "Fabric")]
     config: Option<String>,
     /// Memory in each node, such as 4096 or 16MiB [default: 1MiB]

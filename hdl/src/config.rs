@@ -116,6 +116,8 @@ pub struct Settings {
     pub queue_tags: usize,
     /// The bytes that it holds for each tag, in each direction.
     pub queue_slot: usize,
+    /// Whether a node can read and write the registers of its switch, over its cable.
+    pub management: bool,
     /// Whether a node and a switch have a second reset, which their AXI ports and settings outlast.
     pub link_reset: bool,
     /// Whether a core has its optional pipeline registers. Cores of both kinds work together.
@@ -168,6 +170,7 @@ impl Default for Settings {
             command_queue: false,
             queue_tags: 8,
             queue_slot: 1024,
+            management: false,
             link_reset: false,
             pipeline: Pipeline::Deep,
         }
@@ -185,7 +188,7 @@ pub struct Config(Settings);
 
 impl Config {
     /// The names that [`Config::preset`] knows.
-    pub const PRESETS: &[&str] = &["default", "drop-in", "full", "cu"];
+    pub const PRESETS: &[&str] = &["default", "drop-in", "full", "cu", "soc"];
 
     /// Checks `settings`.
     pub fn new(settings: Settings) -> Result<Self, ConfigError> {
@@ -296,11 +299,15 @@ impl Config {
         if settings.command_queue {
             check_queue(&settings)?;
         }
+        if settings.management {
+            check_software("management", &settings)?;
+        }
         Ok(Self(settings))
     }
 
     /// A configuration by name: `default`, `drop-in` (for a port's own clocks and an unmodified
-    /// MAC), `full` (every capability but the command queue) or `cu` (fits that board).
+    /// MAC), `full` (every capability but the command queue and management), `soc` (what a processor needs for
+    /// the C library) or `cu` (fits that board).
     pub fn preset(name: &str) -> Option<Self> {
         let default = Settings::default();
         let drop_in =
@@ -323,6 +330,16 @@ impl Config {
                 bridge: true,
                 groups: 2,
                 ..drop_in
+            },
+            "soc" => Settings {
+                peers: 32,
+                groups: 1,
+                axi_subordinate: true,
+                axi_manager: true,
+                registers: true,
+                command_queue: true,
+                management: true,
+                ..default
             },
             "cu" => Settings {
                 ports: 2,
@@ -425,6 +442,11 @@ impl Config {
         self.queue_tags.next_power_of_two() * self.queue_slot
     }
 
+    /// Whether a node's registers keep the first failure, which takes a port that has failures to report.
+    pub(crate) fn reports_failures(&self) -> bool {
+        self.axi_subordinate || self.command_queue
+    }
+
     /// Bursts that the subordinate port has under way in each direction.
     pub(crate) fn axi_slots(&self) -> usize {
         self.axi_tags / 2
@@ -505,14 +527,22 @@ impl Deref for Config {
     }
 }
 
-fn check_queue(settings: &Settings) -> Result<(), ConfigError> {
-    let Settings { tags, planes, queue_tags, axi_tags, axi_subordinate, .. } = *settings;
-    let (others, named) = if axi_subordinate { (axi_tags, "`axi_tags`") } else { (1, "1") };
+/// What the capability `key` needs because software drives it.
+fn check_software(key: &str, settings: &Settings) -> Result<(), ConfigError> {
     if !settings.registers {
-        Err(ConfigError("`command_queue` needs `registers`".into()))
-    } else if planes > 1 {
-        Err(ConfigError(format!("`planes` is {planes}, and with `command_queue` must be 1")))
-    } else if tags < queue_tags + others {
+        Err(ConfigError(format!("`{key}` needs `registers`")))
+    } else if settings.planes > 1 {
+        Err(ConfigError(format!("`planes` is {}, and with `{key}` must be 1", settings.planes)))
+    } else {
+        Ok(())
+    }
+}
+
+fn check_queue(settings: &Settings) -> Result<(), ConfigError> {
+    check_software("command_queue", settings)?;
+    let Settings { tags, queue_tags, axi_tags, axi_subordinate, .. } = *settings;
+    let (others, named) = if axi_subordinate { (axi_tags, "`axi_tags`") } else { (1, "1") };
+    if tags < queue_tags + others {
         Err(ConfigError(format!(
             "`tags` is {tags}, and with `command_queue` must be at least {}, which is \
              `queue_tags` + {named}",

@@ -1,8 +1,8 @@
 //! The synthesizable cores of EDM, an Ethernet fabric for remote memory, and their export as Verilog.
 //!
 //! The modules are layers, and each uses only those before it: [`common`], [`wire`], `pcs`, `link`,
-//! then `node` and `switch` side by side, `axi`, `queue`, `registers`, and `assembly`, which puts a core
-//! together. One [`Config`] sizes every core.
+//! then `node` and `switch` side by side, `axi`, `queue`, `registers`, `management`, and `assembly`, which
+//! puts a core together. One [`Config`] sizes every core.
 
 #[doc(hidden)]
 pub mod assembly;
@@ -11,6 +11,8 @@ pub mod axi;
 pub mod common;
 mod config;
 pub mod link;
+#[doc(hidden)]
+pub mod management;
 pub mod node;
 pub mod pcs;
 #[doc(hidden)]

@@ -37,6 +37,8 @@ mod report;
 mod scenario;
 mod scoreboard;
 mod simulation;
+#[doc(hidden)]
+pub mod soc;
 mod sparse;
 mod split;
 mod stages;

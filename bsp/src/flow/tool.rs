@@ -57,17 +57,23 @@ impl Tool {
         Self { oldest: Some((oldest, flag)), ..self }
     }
 
-    /// Finds the first copy that is new enough: on the path, then among the checkout's own tools.
-    pub fn find(&self) -> Result<Program> {
-        let copies = self.names.iter().flat_map(|name| {
+    /// Every copy, of any age: those on the path, then the checkout's own.
+    pub fn copies(&self) -> impl Iterator<Item = Program> {
+        let paths = self.names.iter().flat_map(|name| {
             let local = which::which(Path::new(LOCAL_TOOLS).join(name));
             which::which_all(name).into_iter().flatten().chain(local)
         });
+        let name = self.names[0];
+        paths.flat_map(std::path::absolute).map(move |path| Program { name, path })
+    }
+
+    /// Finds the first copy that is new enough.
+    pub fn find(&self) -> Result<Program> {
         let (name, origin) = (self.names[0], self.origin);
         let mut outdated = None;
-        for path in copies {
-            match self.check_age(&path) {
-                Ok(()) => return Ok(Program { name, path: std::path::absolute(path)? }),
+        for copy in self.copies() {
+            match self.check_age(&copy.path) {
+                Ok(()) => return Ok(copy),
                 Err(error) => outdated = outdated.or(Some(error)),
             }
         }

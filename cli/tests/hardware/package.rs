@@ -54,6 +54,7 @@ fn each_bench_passes_on_its_core_and_fails_on_a_broken_one() {
             ("node", &registers, "m_axi_wdata"),
             ("node", &link_reset, "s_axi_rdata"),
             ("node", "registers = true\ncommand_queue = true", "rdata_data"),
+            ("switch", "registers = true\nmanagement = true", "port1_serdes_tx_data"),
             ("pcs", "gearbox = true", "xgmii_rxd"),
             ("phy", "full", "lane_rx_short"),
             ("switch", "ports = 3", "port2_serdes_tx_data"),

@@ -6,10 +6,15 @@ use crate::Config;
 use crate::axi::link_reset::{Outstanding, ReadDrain, RegionStore, ResetMerge, WriteDrain};
 use crate::axi::{Arbiter, Loads, MemoryReads, MemoryWrites, Sharing, Stores};
 use crate::link::Phy;
+use crate::management::{Agent, LiteMux, Requester};
 use crate::node::Node;
 use crate::queue::CommandQueue;
-use crate::registers::{Access, Interrupts, Mailbox, Map, Origin, RegisterFile, causes};
+use crate::registers::{
+    Access, FAILURE_SOURCES, FirstFailure, Interrupts, LinkWatch, Mailbox, Map, Origin,
+    RegisterFile, causes,
+};
 use crate::switch::Switch;
+use std::ops::Range;
 
 impl Assembly {
     /// The `phy` core, with the ports that `config` gives it.
@@ -57,6 +62,9 @@ impl Assembly {
         }
         if config.registers {
             add_node_registers(&mut plan, config);
+        } else if config.axi_subordinate {
+            plan.hide("loads.failure_");
+            plan.hide("stores.failure_");
         }
         plan.finish()
     }
@@ -78,6 +86,9 @@ impl Assembly {
         }
         if config.registers {
             add_registers(&mut plan, &Map::switch(config));
+        }
+        if config.management {
+            add_agent(&mut plan, config);
         }
         plan.finish()
     }
@@ -133,6 +144,52 @@ fn add_manager(plan: &mut Plan, config: &Config, plane: usize) {
     }
 }
 
+/// A user of the highest tags of some initiator ports. Its fields name its pins.
+struct Client<'a> {
+    /// That of the parts that are added for it.
+    prefix: &'a str,
+    tags: Range<usize>,
+    commands: &'a str,
+    fetches: &'a str,
+    aborts: &'a [&'a str],
+    /// It may have a command in the next cycle.
+    warning: Option<&'a str>,
+}
+
+/// Puts a client on the initiator ports under `node`. If it leaves any tags, `sharing` has ports for those.
+fn add_client(plan: &mut Plan, config: &Config, client: &Client, node: &str) {
+    let [outstanding, sharing] =
+        ["outstanding", "sharing"].map(|part| format!("{}{part}", client.prefix));
+    let mut commands = client.commands.to_string();
+    if config.link_reset {
+        plan.add(&outstanding, Outstanding::new(config, client.tags.clone()));
+        plan.join(&format!("{outstanding}.cmd_"), &commands);
+        plan.join(&format!("{outstanding}.done_"), &format!("{node}done_"));
+        client.aborts.iter().for_each(|pins| plan.join(pins, &format!("{outstanding}.abort_")));
+        commands = format!("{outstanding}.node_cmd_");
+    } else {
+        client.aborts.iter().for_each(|pins| plan.hide(pins));
+    }
+    if client.tags.start == 0 {
+        plan.join(&commands, &format!("{node}cmd_"));
+        plan.join(client.fetches, &format!("{node}fetch_"));
+        plan.tie(1, (&format!("{node}done_ready"), 0), 1);
+        return;
+    }
+    plan.add(&sharing, Sharing::new(client.tags.start));
+    plan.join(&format!("{sharing}.client_cmd_"), &commands);
+    plan.join(&format!("{sharing}.client_fetch_"), client.fetches);
+    plan.join(&format!("{sharing}.node_"), node);
+    let expects = format!("{sharing}.expects_client");
+    match client.warning {
+        Some(pin) => plan.wire((pin, 0), (&expects, 0), 1),
+        None => plan.hide(&expects),
+    }
+    if config.link_reset {
+        plan.wire(("resets.either", 0), (&format!("{sharing}.reset"), 0), 1);
+    }
+}
+
 fn add_subordinate(plan: &mut Plan, config: &Config) {
     plan.add("stores", Stores::new(config));
     plan.add("loads", Loads::new(config));
@@ -143,69 +200,40 @@ fn add_subordinate(plan: &mut Plan, config: &Config) {
     plan.join("stores.done_", "native.done_");
     plan.join("loads.done_", "native.done_");
     plan.join("loads.rdata_", "native.rdata_");
-    let commands = if config.link_reset {
-        plan.add("outstanding", Outstanding::new(config, config.first_axi_tag()..config.tags));
-        plan.join("outstanding.cmd_", "arbiter.out_");
-        plan.join("outstanding.done_", "native.done_");
-        plan.join("stores.abort_", "outstanding.abort_");
-        plan.join("loads.abort_", "outstanding.abort_");
-        "outstanding.node_cmd_"
-    } else {
-        for pins in ["stores.link_reset", "stores.abort_", "loads.abort_"] {
-            plan.hide(pins);
-        }
-        "arbiter.out_"
+    let client = Client {
+        prefix: "",
+        tags: config.first_axi_tag()..config.tags,
+        commands: "arbiter.out_",
+        fetches: "stores.fetch_",
+        aborts: &["stores.abort_", "loads.abort_"],
+        warning: Some("loads.is_upcoming"),
     };
+    add_client(plan, config, &client, "native.");
     plan.hide("loads.is_upcoming");
-    if config.first_axi_tag() == 0 {
-        plan.join(commands, "native.cmd_");
-        plan.join("stores.fetch_", "native.fetch_");
-        plan.tie(1, ("native.done_ready", 0), 1);
-    } else {
-        plan.add("sharing", Sharing::new(config.first_axi_tag()));
-        plan.join("sharing.axi_cmd_", commands);
-        plan.wire(("loads.is_upcoming", 0), ("sharing.expects_axi", 0), 1);
-        plan.join("sharing.axi_fetch_", "stores.fetch_");
-        plan.join("sharing.node_", "native.");
-        if config.link_reset {
-            plan.wire(("resets.either", 0), ("sharing.reset", 0), 1);
-        }
+    if !config.link_reset {
+        plan.hide("stores.link_reset");
     }
 }
 
 /// Puts the command queue on the initiator ports that the subordinate port leaves.
 fn add_queue(plan: &mut Plan, config: &Config) {
     let node = if config.axi_subordinate { "sharing." } else { "native." };
-    let pins = |port| format!("{node}{port}_");
     plan.add("queue", CommandQueue::new(config));
-    plan.join("queue.rdata_", &pins("rdata"));
-    plan.join("queue.done_", &pins("done"));
-    let commands = if config.link_reset {
-        let tags = config.native_tags()..config.first_axi_tag();
-        plan.add("queue_outstanding", Outstanding::new(config, tags));
-        plan.join("queue_outstanding.cmd_", "queue.cmd_");
-        plan.join("queue_outstanding.done_", &pins("done"));
-        plan.join("queue.abort_", "queue_outstanding.abort_");
-        plan.wire(("resets.either", 0), ("queue.node_reset", 0), 1);
-        "queue_outstanding.node_cmd_"
-    } else {
-        plan.hide("queue.abort_");
-        plan.rename("queue.node_reset", "reset");
-        "queue.cmd_"
+    plan.join("queue.rdata_", &format!("{node}rdata_"));
+    plan.join("queue.done_", &format!("{node}done_"));
+    let client = Client {
+        prefix: "queue_",
+        tags: config.native_tags()..config.first_axi_tag(),
+        commands: "queue.cmd_",
+        fetches: "queue.fetch_",
+        aborts: &["queue.abort_"],
+        warning: None,
     };
-    if config.native_tags() == 0 {
-        plan.join(commands, &pins("cmd"));
-        plan.join("queue.fetch_", &pins("fetch"));
-        plan.tie(1, (&format!("{node}done_ready"), 0), 1);
+    add_client(plan, config, &client, node);
+    if config.link_reset {
+        plan.wire(("resets.either", 0), ("queue.node_reset", 0), 1);
     } else {
-        plan.add("queue_sharing", Sharing::new(config.native_tags()));
-        plan.join("queue_sharing.axi_cmd_", commands);
-        plan.hide("queue_sharing.expects_axi");
-        plan.join("queue_sharing.axi_fetch_", "queue.fetch_");
-        plan.join("queue_sharing.node_", node);
-        if config.link_reset {
-            plan.wire(("resets.either", 0), ("queue_sharing.reset", 0), 1);
-        }
+        plan.rename("queue.node_reset", "reset");
     }
     plan.add("dma_writes", MemoryWrites::new(config));
     plan.add("dma_reads", MemoryReads::new());
@@ -221,10 +249,18 @@ fn add_node_registers(plan: &mut Plan, config: &Config) {
         plan.add("mailbox", Mailbox::default());
         plan.join("mailbox.node_app_", "native.app_");
     }
-    let causes = causes(config);
-    plan.add("interrupts", Interrupts::new(causes.len()));
-    for (bit, cause) in causes.iter().enumerate() {
-        plan.wire((cause.pin, 0), ("interrupt_causes", bit), 1);
+    plan.add("link_watch", LinkWatch::default());
+    plan.wire(("native.plane_up", 0), ("link_watch.links", 0), config.planes);
+    if config.reports_failures() {
+        add_first_failure(plan, config);
+    }
+    if config.management {
+        plan.add("requester", Requester::new(config));
+        plan.join("requester.link_", "native.management0_");
+    }
+    plan.add("interrupts", Interrupts::default());
+    for cause in causes(config) {
+        plan.wire((cause.pin, 0), ("interrupt_causes", cause.bit), 1);
     }
     add_registers(plan, &Map::node(config));
     let has_store = config.link_reset && config.regions > 0;
@@ -237,6 +273,36 @@ fn add_node_registers(plan: &mut Plan, config: &Config) {
         plan.hide("queue.ring_");
         plan.hide("queue.short_");
     }
+    if config.reports_failures() {
+        plan.hide("first_failure.first_");
+    }
+    if config.management {
+        plan.hide("requester.switch_");
+    }
+    plan.hide("link_watch.link_changed");
+}
+
+fn add_first_failure(plan: &mut Plan, config: &Config) {
+    plan.add("first_failure", FirstFailure::new());
+    for (code, theirs) in FAILURE_SOURCES.into_iter().enumerate() {
+        let ours = format!("first_failure.source{code}_");
+        let is_present =
+            if theirs.starts_with("queue") { config.command_queue } else { config.axi_subordinate };
+        if is_present {
+            plan.join(&ours, theirs);
+        } else {
+            plan.hide(&ours);
+        }
+    }
+}
+
+/// Lets the nodes share the switch's registers with `s_axil_`.
+fn add_agent(plan: &mut Plan, config: &Config) {
+    plan.add("agent", Agent::new(config));
+    plan.add("lite_mux", LiteMux::default());
+    plan.join("agent.link", "native.management");
+    plan.join("agent.m_axil_", "lite_mux.cable_");
+    plan.join("lite_mux.m_axil_", "registers.s_axil_");
 }
 
 fn add_registers(plan: &mut Plan, map: &Map) {

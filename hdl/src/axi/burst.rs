@@ -62,6 +62,15 @@ bus! {
     }
 }
 
+bus! {
+    /// Operations that have failed, each shown for one cycle.
+    pub struct Failures / FailuresSide {
+        valid: In = bool,
+        status: In = Status,
+        address: In = Word<40>,
+    }
+}
+
 /// The step from one beat to the next, for every kind of burst. Latency: none.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Step {

@@ -38,6 +38,8 @@ pub struct Decoder {
     pub ready: Signal<In, bool>,
     /// `ok`, or why the burst goes nowhere.
     pub status: Signal<Out, Status>,
+    /// Its AxADDR.
+    pub origin: Signal<Out, Word<40>>,
     pub modifiable: Signal<Out, bool>,
     pub route: Signal<Out, Route>,
     pub extent: Signal<Out, Extent>,
@@ -98,6 +100,7 @@ impl Logic for Decoder {
         self.id.next = self.name.q.val();
         self.valid.next = self.offering.q.val();
         self.status.next = self.found.q.val();
+        self.origin.next = self.address.q.val();
         self.modifiable.next = self.is_memory.q.val();
         self.route.next = self.place.q.val();
         self.extent.next = self.bytes.q.val();

@@ -1,6 +1,8 @@
 //! The read channels of the subordinate port.
 
-use super::burst::{Completions, PAGE_EXPONENT, SLOT_EXPONENT, Step, Verdict, Walk, Window};
+use super::burst::{
+    Completions, FailuresSide, PAGE_EXPONENT, SLOT_EXPONENT, Step, Verdict, Walk, Window,
+};
 use super::decoder::Decoder;
 use super::slots::Slots;
 use super::{BurstKind, Response};
@@ -60,11 +62,13 @@ pub struct Loads {
     pub done: Completions,
     /// Commands that the node will never complete.
     pub abort: Completions,
+    pub failure: FailuresSide,
     decoder: Decoder,
     slots: Slots,
     newest: OneHotIndex,
     upcoming: OneHotIndex,
     walks: Table<Walk>,
+    origins: Table<Word<40>>,
     buffer: Ram<Word<64>>,
     /// A deep node's completion is 2 cycles behind its last word, so this stage costs no time.
     stored: Stage<BufferWrite>,
@@ -79,6 +83,9 @@ pub struct Loads {
     beat_status: Reg<Status>,
     beat_good: Reg<bool>,
     beat_last: Reg<bool>,
+    /// A burst left its slot in the cycle before, and which.
+    has_left: Reg<bool>,
+    left_index: Reg<Word<3>>,
     first_tag: Param<Word<6>>,
     count: Param<Word<6>>,
     is_refused: Signal<Local, bool>,
@@ -91,7 +98,7 @@ pub struct Loads {
 }
 
 pins!(Loads: clock, reset, cfg_window, s_axi, stat_axi_read_errors, cmd, is_upcoming, rdata, done,
-    abort);
+    abort, failure);
 
 impl Loads {
     pub fn new(config: &Config) -> Self {
@@ -101,6 +108,8 @@ impl Loads {
             decoder: Decoder::new(config),
             slots: Slots::new(count, first_tag),
             walks: Table::new(count),
+            origins: Table::new(count),
+            left_index: Reg::narrow(clog2(count)),
             buffer: Ram::new(count << SLOT_EXPONENT),
             stored: Stage::new(config.is_deep()),
             chosen: Reg::narrow(count),
@@ -115,9 +124,9 @@ impl Loads {
 impl Logic for Loads {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, chosen, chosen_index, walk);
+        dff_setup!(self, clock, chosen, chosen_index, walk, has_left, left_index);
         dff_setup!(self, clock, beat_valid, beat_id, beat_status, beat_good, beat_last);
-        clock!(self, clock, decoder, slots, walks, buffer, stored);
+        clock!(self, clock, decoder, slots, walks, origins, buffer, stored);
         self.decoder.reset.next = self.reset.val();
         for w in 0..self.cfg_window.len() {
             Window::link(&mut self.cfg_window[w], &mut self.decoder.window[w]);
@@ -223,7 +232,18 @@ impl Logic for Loads {
             && self.beat_last.q.val()
             && !self.beat_good.q.val();
 
+        self.origins.write.next = self.decoder.valid.val();
+        self.origins.write_address.next = bits::<16>(self.newest.position.val());
+        self.origins.write_data.next = self.decoder.origin.val();
+        self.has_left.d.next = self.slots.leave.val();
+        self.left_index.d.next = self.chosen_index.q.val();
+        self.origins.read_address.next = bits::<16>(self.left_index.q.val());
+        self.failure.valid.next = self.has_left.q.val() && !self.beat_good.q.val();
+        self.failure.status.next = self.beat_status.q.val();
+        self.failure.address.next = self.origins.read_data.val();
+
         if self.reset.val() {
+            self.has_left.d.next = false;
             self.chosen.d.next = 0.into();
             self.beat_valid.d.next = false;
         }

@@ -19,7 +19,7 @@ mod window_check;
 mod write_buffer;
 
 pub use arbiter::Arbiter;
-pub(crate) use burst::{Completions, PAGE_EXPONENT};
+pub(crate) use burst::{Completions, Failures, FailuresSide, PAGE_EXPONENT};
 pub(crate) use loads::Loads;
 pub use memory_reads::MemoryReads;
 pub use memory_writes::MemoryWrites;

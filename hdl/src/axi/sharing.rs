@@ -1,4 +1,4 @@
-//! The native initiator ports, beside the subordinate port.
+//! The native initiator ports, beside a client of them.
 
 use super::Arbiter;
 use crate::node::{
@@ -8,11 +8,11 @@ use crate::node::{
 use crate::prelude::*;
 use crate::wire::Status;
 
-/// Shows the user the low tags of a node, as if it had no others. The rest are those of the subordinate
-/// port or of the command queue, which watches the node's read data and completions itself.
+/// Shows the user the low tags of a node, as if it had no others. The rest are those of a client, the
+/// subordinate port or the command queue, which watches the node's read data and completions itself.
 ///
 /// Latency: none. Back-pressure: the two share one queue of commands, one of fetches and one of
-/// completions, so a user who stalls those holds up AXI too. A command with a high tag is `denied`.
+/// completions, so a user who stalls those holds up the client too. A command with a high tag is `denied`.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Sharing {
     pub clock: Signal<In, Clock>,
@@ -21,10 +21,10 @@ pub struct Sharing {
     pub fetch: FetchPort,
     pub rdata: ReadDataPort,
     pub done: CompletionPort,
-    pub axi_cmd: CommandPort,
-    /// `axi_cmd` may have a command in the next cycle. Otherwise one takes a cycle longer.
-    pub expects_axi: Signal<In, bool>,
-    pub axi_fetch: FetchPort,
+    pub client_cmd: CommandPort,
+    /// `client_cmd` may have a command in the next cycle. Otherwise one takes a cycle longer.
+    pub expects_client: Signal<In, bool>,
+    pub client_fetch: FetchPort,
     pub node_cmd: CommandSide,
     pub node_fetch: FetchSide,
     pub node_rdata: ReadDataSide,
@@ -44,7 +44,7 @@ pub struct Sharing {
     is_users: Signal<Local, bool>,
 }
 
-pins!(Sharing: clock, reset, cmd, fetch, rdata, done, axi_cmd, expects_axi, axi_fetch, node_cmd,
+pins!(Sharing: clock, reset, cmd, fetch, rdata, done, client_cmd, expects_client, client_fetch, node_cmd,
     node_fetch, node_rdata, node_done);
 
 impl Sharing {
@@ -61,8 +61,8 @@ impl Logic for Sharing {
         clock!(self, clock, arbiter);
         self.is_allowed.next = self.cmd.tag.val() < self.tags.val();
         CommandPort::link(&mut self.cmd, &mut self.arbiter.first);
-        CommandPort::link(&mut self.axi_cmd, &mut self.arbiter.second);
-        self.arbiter.expects_second.next = self.expects_axi.val();
+        CommandPort::link(&mut self.client_cmd, &mut self.arbiter.second);
+        self.arbiter.expects_second.next = self.expects_client.val();
         CommandSide::link(&mut self.node_cmd, &mut self.arbiter.out);
         self.arbiter.first.valid.next = self.cmd.valid.val() && self.is_allowed.val();
         if self.cmd.valid.val() && !self.is_allowed.val() {
@@ -79,19 +79,19 @@ impl Logic for Sharing {
             self.asks_user.val() == self.asked_user.q.val() || !self.unanswered.q.val().any();
         self.fetch.valid.next =
             self.node_fetch.valid.val() && self.may_ask.val() && self.asks_user.val();
-        self.axi_fetch.valid.next =
+        self.client_fetch.valid.next =
             self.node_fetch.valid.val() && self.may_ask.val() && !self.asks_user.val();
         self.fetch.tag.next = self.node_fetch.tag.val();
         self.fetch.offset.next = self.node_fetch.offset.val();
-        self.axi_fetch.tag.next = self.node_fetch.tag.val();
-        self.axi_fetch.offset.next = self.node_fetch.offset.val();
+        self.client_fetch.tag.next = self.node_fetch.tag.val();
+        self.client_fetch.offset.next = self.node_fetch.offset.val();
         self.node_fetch.ready.next = (self.fetch.valid.val() && self.fetch.ready.val())
-            || (self.axi_fetch.valid.val() && self.axi_fetch.ready.val());
+            || (self.client_fetch.valid.val() && self.client_fetch.ready.val());
         self.fetch.data_ready.next = self.node_fetch.data_ready.val() && self.asked_user.q.val();
-        self.axi_fetch.data_ready.next =
+        self.client_fetch.data_ready.next =
             self.node_fetch.data_ready.val() && !self.asked_user.q.val();
-        self.node_fetch.data_valid.next = self.axi_fetch.data_valid.val();
-        self.node_fetch.data.next = self.axi_fetch.data.val();
+        self.node_fetch.data_valid.next = self.client_fetch.data_valid.val();
+        self.node_fetch.data.next = self.client_fetch.data.val();
         if self.asked_user.q.val() {
             self.node_fetch.data_valid.next = self.fetch.data_valid.val();
             self.node_fetch.data.next = self.fetch.data.val();

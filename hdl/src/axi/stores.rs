@@ -1,12 +1,13 @@
 //! The write channels of the subordinate port.
 
-use super::burst::{Completions, Verdict, Window};
+use super::burst::{Completions, FailuresSide, Verdict, Window};
 use super::decoder::Decoder;
 use super::runs::Runs;
 use super::slots::Slots;
 use super::write_buffer::WriteBuffer;
 use super::{BurstKind, Response};
 use crate::Config;
+use crate::common::{OneHotIndex, Table};
 use crate::node::{CommandSide, FetchSide};
 use crate::prelude::*;
 use crate::wire::Status;
@@ -58,11 +59,18 @@ pub struct Stores {
     pub done: Completions,
     /// Commands that the node will never complete.
     pub abort: Completions,
+    pub failure: FailuresSide,
     decoder: Decoder,
     slots: Slots,
     buffer: WriteBuffer,
     runs: Runs,
     verdict: Verdict,
+    origins: Table<Word<40>>,
+    newest: OneHotIndex,
+    answering: OneHotIndex,
+    /// A burst left its slot in the cycle before, and which.
+    has_left: Reg<bool>,
+    left_index: Reg<Word<3>>,
     answer_valid: Reg<bool>,
     answer_id: Reg<Word<8>>,
     answer_status: Reg<Status>,
@@ -70,7 +78,7 @@ pub struct Stores {
 }
 
 pins!(Stores: clock, reset, link_reset, cfg_window, s_axi, stat_axi_write_errors, stat_axi_retries,
-    cmd, fetch, done, abort);
+    cmd, fetch, done, abort, failure);
 
 impl Stores {
     pub fn new(config: &Config) -> Self {
@@ -82,6 +90,8 @@ impl Stores {
             slots: Slots::new(count, first_tag),
             buffer: WriteBuffer::new(count, first_tag),
             runs: Runs::new(config, count, first_tag),
+            origins: Table::new(count),
+            left_index: Reg::narrow(clog2(count)),
             ..Self::default()
         }
     }
@@ -91,7 +101,8 @@ impl Logic for Stores {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, answer_valid, answer_id, answer_status, has_retried);
-        clock!(self, clock, decoder, slots, buffer, runs);
+        dff_setup!(self, clock, has_left, left_index);
+        clock!(self, clock, decoder, slots, buffer, runs, origins);
         self.decoder.reset.next = self.reset.val();
         for w in 0..self.cfg_window.len() {
             Window::link(&mut self.cfg_window[w], &mut self.decoder.window[w]);
@@ -173,7 +184,21 @@ impl Logic for Stores {
             && self.s_axi.bready.val()
             && self.verdict.response.val() != Response::Okay;
 
+        self.newest.mask.next = bits::<64>(self.slots.newest.val());
+        self.origins.write.next = self.decoder.valid.val();
+        self.origins.write_address.next = bits::<16>(self.newest.position.val());
+        self.origins.write_data.next = self.decoder.origin.val();
+        self.answering.mask.next = bits::<64>(self.slots.upcoming.val());
+        self.has_left.d.next = self.slots.leave.val();
+        self.left_index.d.next = bits::<3>(self.answering.position.val());
+        self.origins.read_address.next = bits::<16>(self.left_index.q.val());
+        self.failure.valid.next =
+            self.has_left.q.val() && self.verdict.response.val() != Response::Okay;
+        self.failure.status.next = self.answer_status.q.val();
+        self.failure.address.next = self.origins.read_data.val();
+
         if self.reset.val() {
+            self.has_left.d.next = false;
             self.answer_valid.d.next = false;
         }
     }

@@ -16,6 +16,7 @@ mod receiver;
 pub(crate) mod reduction;
 mod rx_classifier;
 mod shaper;
+mod short_tap;
 mod transmitter;
 mod tx_arbiter;
 
@@ -33,6 +34,8 @@ pub use ports::*;
 pub use reduction::Tap;
 #[doc(hidden)]
 pub use rx_classifier::{RxClass, RxClassifier};
+#[doc(hidden)]
+pub use short_tap::{ShortTap, ShortTapSide};
 #[doc(hidden)]
 pub use transmitter::REST_PERIOD;
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use crate::Config;
 use crate::prelude::*;
-use crate::wire::{Beat, Kind, Opcode, Short, Start};
+use crate::wire::{Beat, Kind, NOTICE_BIT, Opcode, Short, Start};
 
 layout! {
     /// Which client the received block is for. At most one of these is high.
@@ -37,14 +37,16 @@ pub struct RxClassifier {
     open: Reg<RxClass>,
     has_eager: Param<bool>,
     reduces: Param<bool>,
+    manages: Param<bool>,
     start: Signal<Local, Start>,
     owner: Signal<Local, RxClass>,
 }
 
 impl RxClassifier {
     pub fn new(config: &Config) -> Self {
-        let [has_eager, reduces] = [config.eager, config.groups > 0].map(Param::new);
-        Self { has_eager, reduces, ..Self::default() }
+        let [has_eager, reduces, manages] =
+            [config.eager, config.groups > 0, config.management].map(Param::new);
+        Self { has_eager, reduces, manages, ..Self::default() }
     }
 }
 
@@ -82,6 +84,8 @@ impl Logic for RxClassifier {
         self.class.next.reply = self.short_valid.val()
             && (self.short.val().kind == Kind::Ack || self.short.val().kind == Kind::Digest);
         self.class.next.credit = self.short_valid.val() && self.short.val().kind == Kind::Credit;
-        self.class.next.notice = self.short_valid.val() && self.short.val().kind == Kind::Extended;
+        self.class.next.notice = self.short_valid.val()
+            && self.short.val().kind == Kind::Extended
+            && (!self.manages.val() || self.short.val().argument.get_bit(NOTICE_BIT));
     }
 }

@@ -37,7 +37,7 @@ pub mod inner {
 
 use crate::Config;
 use crate::common::{Ticker, many, optional};
-use crate::link::PortPins;
+use crate::link::{PortPins, ShortTapSide};
 use crate::prelude::*;
 use crate::wire::Short;
 use identity::IdOffer;
@@ -110,6 +110,8 @@ pub struct Node {
     pub stat_path_returns: Signal<Out, bool>,
     pub stat_stripe_moves: Signal<Out, bool>,
     pub port: Vec<PortPins>,
+    /// With `management`, for the block that its registers drive.
+    pub(crate) management: Vec<ShortTapSide>,
     plane: Vec<Plane>,
     ticker: Ticker,
     identity: Identity,
@@ -133,7 +135,7 @@ pins!(Node: clk, rst, cfg_memory_bytes, cfg_check_id, cfg_node_id, link_up, node
     plane_up, cmd, fetch, rdata, done, mem_write, mem_read, plane_fetch, plane_rdata, plane_mem_write,
     plane_mem_read, app, region, region_bank, stat_crc_errors, stat_timeouts, stat_dropped, stat_denied, stat_busy,
     stat_atomics, stat_commits, stat_rejects, stat_mismatches, stat_expiries, stat_retransmissions,
-    stat_path_leaves, stat_path_returns, stat_stripe_moves, port);
+    stat_path_leaves, stat_path_returns, stat_stripe_moves, port, management);
 
 impl Node {
     /// A node sized by `config`.
@@ -147,6 +149,7 @@ impl Node {
             plane_mem_read: many(port_sets),
             region_bank: many((config.initiator_banks() > 1).into()),
             port: many(planes),
+            management: many(config.management.into()),
             plane: (0..planes).map(|_| Plane::new(config)).collect(),
             ticker: Ticker::new(config.tick()),
             identity: Identity::new(config),
@@ -202,6 +205,9 @@ impl Logic for Node {
             self.statistics.planes[i].next = self.events.val().into();
         }
         self.region.settling.next = self.settling.val();
+        for i in 0..self.management.len() {
+            ShortTapSide::link(&mut self.management[i], &mut self.plane[i].management[0]);
+        }
         Reads::join(&mut self.target.read_back, &mut self.plane[0].read_back);
         for i in 1..self.plane.len() {
             self.plane[i].read_back.valid.next = false;

@@ -11,8 +11,8 @@ use super::target::{Answer, Guarding, LookupResult, Queuing, ReadsSide, Target};
 use super::transport::{Loss, Notices, Recovery};
 use crate::Config;
 use crate::common::{many, optional};
-use crate::link::PortPins;
 use crate::link::reduction::Tap;
+use crate::link::{PortPins, ShortTapSide};
 use crate::prelude::*;
 use crate::wire::Short;
 
@@ -51,6 +51,7 @@ pub struct Plane {
     pub to_send: Sink<Short>,
     pub recovery: Vec<Recovery>,
     pub reduction_bus: Vec<ReductionBus>,
+    pub management: Vec<ShortTapSide>,
     pub events: Signal<Out, Events>,
     link: Link,
     initiator: Initiator,
@@ -67,6 +68,7 @@ impl Plane {
         Self {
             recovery: many(config.recovery.into()),
             reduction_bus: many(reduces.into()),
+            management: many(config.management.into()),
             link: Link::new(config),
             initiator: Initiator::new(config),
             target: Target::new(config),
@@ -91,6 +93,9 @@ impl Logic for Plane {
         self.ends.next = self.link.ends.val();
         self.link_up.next = self.link.link_up.val();
         Sink::<Short>::link(&mut self.to_send, &mut self.link.answers);
+        for i in 0..self.management.len() {
+            ShortTapSide::link(&mut self.management[i], &mut self.link.management[i]);
+        }
         self.events.next.crc_error = self.link.crc_error.val();
         self.events.next.dropped = self.link.dropped.val() || self.target.dropped.val();
 

@@ -2,8 +2,10 @@
 
 use super::records::{ENTRY_EXPONENT, Entry, MOST_OPEN, Outcome, Purpose, Transfer};
 use crate::Config;
+use crate::axi::FailuresSide;
 use crate::common::Queue;
 use crate::prelude::*;
+use crate::wire::Status;
 
 constants! {
     ENTRY_EXTENT = (1 << ENTRY_EXPONENT) - 1;
@@ -27,6 +29,8 @@ pub struct CompletionRing {
     /// An entry has reached memory; so many have.
     pub written: Signal<In, bool>,
     pub completed: Signal<Out, Word<16>>,
+    /// Its address is the descriptor's number.
+    pub failure: FailuresSide,
     waiting: Queue<Outcome>,
     begun: Reg<Word<16>>,
     ended: Reg<Word<16>>,
@@ -34,9 +38,11 @@ pub struct CompletionRing {
     place: Reg<Word<16>>,
     phase: Reg<bool>,
     is_asking: Reg<bool>,
+    has_failed: Reg<bool>,
     address: Reg<Word<40>>,
     purpose: Reg<Purpose>,
     entry: Signal<Local, Entry>,
+    asked: Signal<Local, Entry>,
 }
 
 impl CompletionRing {
@@ -49,6 +55,7 @@ impl Logic for CompletionRing {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, begun, ended, place, phase, is_asking, address, purpose);
+        dff_setup!(self, clock, has_failed);
         clock!(self, clock, waiting);
         self.waiting.reset.next = self.reset.val();
         self.waiting.incoming.valid.next = self.outcome_valid.val();
@@ -78,6 +85,14 @@ impl Logic for CompletionRing {
         self.writes.data.next.position = 0.into();
         self.writes.data.next.purpose = self.purpose.q.val();
 
+        self.has_failed.d.next = !self.is_asking.q.val()
+            && self.waiting.out.valid.val()
+            && bits::<4>(self.entry.val().status) > bits::<4>(Status::Committed);
+        self.asked.next = self.purpose.q.val().entry;
+        self.failure.valid.next = self.has_failed.q.val();
+        self.failure.status.next = self.asked.val().status;
+        self.failure.address.next = bits::<40>(self.asked.val().number);
+
         self.ended.d.next = self.ended.q.val() + self.written.val();
         self.completed.next = self.ended.q.val();
         if self.restart.val() || self.reset.val() {
@@ -86,6 +101,7 @@ impl Logic for CompletionRing {
         }
         if self.reset.val() {
             self.is_asking.d.next = false;
+            self.has_failed.d.next = false;
         }
     }
 }

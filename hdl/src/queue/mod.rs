@@ -39,7 +39,7 @@ pub use tracker::Tracker;
 pub use walker::Walker;
 
 use crate::Config;
-use crate::axi::Completions;
+use crate::axi::{Completions, FailuresSide};
 use crate::node::{CommandSide, FetchSide, MemoryReadPort, MemoryWritePort, ReadDataSide};
 use crate::prelude::*;
 use short_command::ShortRegisters;
@@ -64,6 +64,8 @@ pub struct CommandQueue {
     /// A pulse: the short command has ended; a ring couldn't be read or written.
     pub short_ended: Signal<Out, bool>,
     pub ring_failed: Signal<Out, bool>,
+    pub descriptor_failure: FailuresSide,
+    pub command_failure: FailuresSide,
     state: RingState,
     descriptors: DescriptorRing,
     records: FreeList,
@@ -82,7 +84,7 @@ pub struct CommandQueue {
 }
 
 pins!(CommandQueue: clock, reset, node_reset, ring, short, cmd, fetch, rdata, done, abort, dma_read,
-    dma_write, short_ended, ring_failed);
+    dma_write, short_ended, ring_failed, descriptor_failure, command_failure);
 
 impl CommandQueue {
     pub fn new(config: &Config) -> Self {
@@ -190,6 +192,7 @@ impl Logic for CommandQueue {
         self.completions.outcome_valid.next = self.tracker.outcome_valid.val();
         self.completions.outcome.next = self.tracker.outcome.val();
         self.completions.written.next = self.is_entry_written.val();
+        FailuresSide::link(&mut self.descriptor_failure, &mut self.completions.failure);
 
         self.tags.reset.next = self.reset.val();
         self.tags.frees.next = self.tracker.frees.val();
@@ -203,6 +206,7 @@ impl Logic for CommandQueue {
         ReadDataSide::link(&mut self.rdata, &mut self.short_command.rdata);
         Completions::link(&mut self.done, &mut self.short_command.done);
         Completions::link(&mut self.abort, &mut self.short_command.abort);
+        FailuresSide::link(&mut self.command_failure, &mut self.short_command.failure);
         self.short_ended.next = self.short_command.has_ended.val();
     }
 }

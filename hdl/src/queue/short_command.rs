@@ -2,7 +2,7 @@
 
 use super::records::Request;
 use crate::Config;
-use crate::axi::Completions;
+use crate::axi::{Completions, FailuresSide};
 use crate::common::many;
 use crate::node::{Operation, ReadDataSide};
 use crate::prelude::*;
@@ -48,6 +48,7 @@ pub struct ShortCommand {
     pub abort: Completions,
     /// It has ended in the cycle before.
     pub has_ended: Signal<Out, bool>,
+    pub failure: FailuresSide,
     is_busy: Reg<bool>,
     is_asking: Reg<bool>,
     is_refused: Reg<bool>,
@@ -122,6 +123,10 @@ impl Logic for ShortCommand {
         self.registers.is_busy.next = self.is_busy.q.val() && !self.was_ended.q.val();
         self.registers.status.next = self.status.q.val();
         self.registers.has_overrun.next = self.has_overrun.q.val();
+        self.failure.valid.next =
+            self.was_ended.q.val() && bits::<4>(self.status.q.val()) > bits::<4>(Status::Committed);
+        self.failure.status.next = self.status.q.val();
+        self.failure.address.next = self.command.q.val().address;
 
         self.word.d.next = self.rdata.data.val();
         self.lanes.d.next = 0.into();

@@ -77,6 +77,7 @@ pub struct Splitter {
     /// What is wrong with it, if it matters to this operation.
     is_unread: Reg<bool>,
     is_malformed: Reg<bool>,
+    has_lost_segment: Reg<bool>,
     bad_length: Reg<bool>,
     wide_remote: Reg<bool>,
     wide_source: Reg<bool>,
@@ -126,6 +127,7 @@ impl Logic for Splitter {
         dff_setup!(self, clock, bad_length, wide_source, wide_destination, remote_wraps);
         dff_setup!(self, clock, source_wraps, destination_wraps, fits, tag, length, piece);
         dff_setup!(self, clock, source_piece, refusal, is_last, wide_remote, compares);
+        dff_setup!(self, clock, has_lost_segment);
 
         // These follow the descriptor's first two words, and stand by the time of its check.
         self.splits.d.next =
@@ -169,6 +171,7 @@ impl Logic for Splitter {
             + bits::<41>(self.extent.q.val()))
         .get_bit(ADDRESS_BITS);
         self.is_denied.next = self.is_malformed.q.val()
+            || self.has_lost_segment.q.val()
             || self.wide_remote.q.val()
             || (self.has_source.q.val() && (self.wide_source.q.val() || self.source_wraps.q.val()))
             || (self.has_destination.q.val()
@@ -183,7 +186,7 @@ impl Logic for Splitter {
             self.taken.next = bits::<16>(self.extent.q.val());
         }
         if self.has_failed.val() && self.failed_record.val() == self.record.q.val() {
-            self.is_malformed.d.next = true;
+            self.has_lost_segment.d.next = true;
         }
 
         self.control.next = self.words.data.val().data.into();
@@ -206,6 +209,7 @@ impl Logic for Splitter {
                 self.is_malformed.d.next = (self.control.val().op >> OPERATION_BITS).any()
                     || (self.control.val().node >> NODE_BITS).any();
                 self.is_unread.d.next = self.words.data.val().error;
+                self.has_lost_segment.d.next = false;
                 self.length.d.next = 1.into();
                 self.segments.d.next = 1.into();
                 if self.words.valid.val() && self.records.valid.val() {

@@ -3,6 +3,7 @@
 use super::map::Access::{ReadOnly, ReadWrite};
 use super::map::{Field, Group, Map, Origin, VALUE, field};
 use super::queue::{rings, short};
+use super::software::{failure, switch};
 use crate::Config;
 use crate::axi::PAGE_EXPONENT;
 
@@ -15,10 +16,12 @@ impl Map {
             Some(node_counters(config)),
             (config.planes > 1).then(planes),
             config.axi_subordinate.then(axi_counters),
+            config.reports_failures().then(failure),
             (config.guards > 0).then(consumer),
             (config.regions > 0).then(|| region(config)),
             config.command_queue.then(|| rings(config)),
             config.command_queue.then(short),
+            config.management.then(switch),
             config.axi_subordinate.then(|| window().times(config.axi_windows, 0x20)),
             Some(port(config).times(config.planes, PORT_STRIDE)),
         ];
@@ -94,17 +97,17 @@ fn identity(id: &[u8; 4], config: &Config) -> Group {
                 has("bridge", 8, config.bridge),
                 has("eager", 9, config.eager),
                 has("direct", 10, config.direct),
-            ]
-            .into_iter()
-            .chain(config.command_queue.then(|| has("command_queue", 11, true)))
-            .collect::<Vec<_>>(),
+                has("command_queue", 11, config.command_queue),
+                has("management", 12, config.management),
+            ],
         );
     (sizes.into_iter())
         .fold(group, |group, (key, value)| group.constant(key, value, "That setting"))
 }
 
-/// A reason for a node's interrupt. Its bit is its position.
+/// A reason for a node's interrupt.
 pub(crate) struct Cause {
+    pub bit: usize,
     name: &'static str,
     pub pin: &'static str,
     meaning: &'static str,
@@ -125,17 +128,19 @@ pub(crate) fn causes(config: &Config) -> Vec<Cause> {
         ),
         (queues, "short", "short_ended", "Its short command has ended"),
         (queues, "ring_error", "ring_failed", "A ring couldn't be read or written"),
+        (config.reports_failures(), "failure", "first_is_held", "The `failure` registers hold one"),
+        (true, "link", "link_changed", "A link has come up or gone down"),
     ];
-    let present = all.into_iter().filter(|(is_present, ..)| *is_present);
-    present.map(|(_, name, pin, meaning)| Cause { name, pin, meaning }).collect()
+    let present = all.into_iter().enumerate().filter(|(_, (is_present, ..))| *is_present);
+    present.map(|(bit, (_, name, pin, meaning))| Cause { bit, name, pin, meaning }).collect()
 }
 
 fn node(config: &Config) -> Group {
     let each_cause = |pin, meaning: Option<&str>| -> Vec<Field> {
-        let bit = |(bit, cause): (usize, Cause)| {
-            field(cause.name, bit, 1, Origin::Pin(pin, bit), meaning.unwrap_or(cause.meaning))
+        let bit = |Cause { bit, name, meaning: own, .. }| {
+            field(name, bit, 1, Origin::Pin(pin, bit), meaning.unwrap_or(own))
         };
-        causes(config).into_iter().enumerate().map(bit).collect()
+        causes(config).into_iter().map(bit).collect()
     };
     let about = "The link, the memory and the interrupt. `irq` is high while a bit is both pending and \
                  enabled. A bit stays pending until it is cleared after its cause has gone.";
@@ -145,7 +150,7 @@ fn node(config: &Config) -> Group {
             ReadOnly,
             "status",
             [
-                field("link_up", 0, 1, "link_up", "A switch is there, and commands can leave"),
+                field("link_up", 0, 1, "link_up", "Commands can leave"),
                 field("miscabled", 1, 1, "miscabled", "The cable leads to the wrong switch port"),
                 field(
                     "id",
@@ -462,7 +467,7 @@ fn port(config: &Config) -> Group {
         .counter(
             "prbs31_errors",
             "port#_stat_prbs31_errors",
-            "Words of the test pattern with an error. Needs `prbs31`.",
+            "Three for each wrong bit of the test pattern. Needs `prbs31`.",
         )
         .only_if(config.prbs31)
         .counter(

@@ -9,24 +9,18 @@ pub struct Interrupts {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
     pub irq: Signal<Out, bool>,
-    pub interrupt_causes: Signal<In, Word<8>>,
-    pub interrupt_enable: Signal<In, Word<8>>,
+    pub interrupt_causes: Signal<In, Word<9>>,
+    pub interrupt_enable: Signal<In, Word<9>>,
     /// Clear the bits of `interrupt_cleared`.
     pub interrupt_clear: Signal<In, bool>,
-    pub interrupt_cleared: Signal<In, Word<8>>,
-    pub interrupt_pending: Signal<Out, Word<8>>,
-    pending: Reg<Word<8>>,
+    pub interrupt_cleared: Signal<In, Word<9>>,
+    pub interrupt_pending: Signal<Out, Word<9>>,
+    pending: Reg<Word<9>>,
     raised: Reg<bool>,
 }
 
 pins!(Interrupts: clock, reset, irq, interrupt_causes, interrupt_enable, interrupt_clear,
     interrupt_cleared, interrupt_pending);
-
-impl Interrupts {
-    pub fn new(causes: usize) -> Self {
-        Self { pending: Reg::narrow(causes), ..Self::default() }
-    }
-}
 
 impl Logic for Interrupts {
     #[hdl_gen]

@@ -5,7 +5,7 @@ use crate::prelude::*;
 
 bus! {
     /// AXI4-Lite, as a subordinate has it.
-    pub struct LiteChannels {
+    pub struct LiteChannels / LiteSide {
         awvalid: In = bool,
         awready: Out = bool,
         awaddr: In = Word<16>,

@@ -2,6 +2,10 @@
 
 use super::map::{Access, Field, Group, Map, Origin, Register, VALUE};
 use crate::Config;
+use crate::common::Documented;
+use crate::node::Operation;
+use crate::wire::{Element, Operator, Status};
+use heck::ToShoutySnakeCase;
 
 impl Map {
     /// A C header whose names start with `module`, in capitals.
@@ -44,8 +48,25 @@ impl Map {
                 }
             }
         }
+        if self.core == "node" {
+            text += &codes::<Operation>(&prefix, "OP", "The operations, as on `cmd_op`.");
+            text += &codes::<Status>(&prefix, "STATUS", "How an operation has ended.");
+            let reduction = "A reduction's address is its operator + 8 x its element + 32 x a broadcast's root.";
+            text += &codes::<Operator>(&prefix, "OPERATOR", reduction);
+            text += &codes::<Element>(&prefix, "ELEMENT", "The type of a reduction's elements.");
+        }
         text + "\n#endif\n"
     }
+}
+
+/// A constant for each of the codes of `T`.
+fn codes<T: Documented>(prefix: &str, stem: &str, meaning: &str) -> String {
+    let named =
+        T::ENTRIES.iter().enumerate().filter(|(_, code)| !code.name.starts_with("Reserved"));
+    let lines = named.map(|(value, code)| {
+        format!("#define {prefix}_{stem}_{} {value}u\n", code.name.to_shouty_snake_case())
+    });
+    format!("\n/* {meaning} */\n") + &lines.collect::<String>()
 }
 
 const INTRODUCTION: &str = "\
@@ -70,8 +91,9 @@ strobes does nothing.
 /// The text of `docs/reference/registers.md`, which shows the registers of a core that has everything.
 pub fn page() -> String {
     let config = Config::preset("full").expect("it is a preset");
-    let config =
-        config.with(|settings| settings.command_queue = true).expect("it has tags to spare");
+    let config = config
+        .with(|settings| (settings.command_queue, settings.management) = (true, true))
+        .expect("it has tags to spare");
     let (node, switch) = (Map::node(&config), Map::switch(&config));
     let is_in = |map: &Map, group: &Group| map.groups.iter().any(|other| other.name == group.name);
     let mut text = String::from(INTRODUCTION);
@@ -119,7 +141,8 @@ fn description(register: &Register) -> String {
         .fields
         .chunk_by(|a, b| a.meaning == b.meaning)
         .map(|alike| alike.iter().map(bits).collect::<String>() + &alike[0].meaning);
-    format!("{kind} | {}", lines.collect::<Vec<_>>().join("<br>"))
+    let lines: Vec<_> = lines.collect();
+    format!("{kind} | {}", if lines.is_empty() { "Any value".into() } else { lines.join("<br>") })
 }
 
 /// A field that fills its register shows neither bits nor a name.

@@ -37,7 +37,7 @@ pub mod inner {
 use crate::Config;
 use crate::common::{Replica, many, optional};
 use crate::link::reduction::Tap;
-use crate::link::{BridgePort, PortPins, Shorts};
+use crate::link::{BridgePort, PortPins, ShortTapSide, Shorts};
 use crate::prelude::*;
 use crate::wire::Short;
 use allocator::{Allocator, Pacing};
@@ -67,6 +67,8 @@ pub struct Switch {
     /// With `groups`: each group's settings and state, and the reducer's events.
     pub group: Vec<GroupPins>,
     pub reducer: Vec<ReducerPins>,
+    /// With `management`, one for each port, for the block that reaches its registers.
+    pub(crate) management: Vec<ShortTapSide>,
     timers: Timers,
     near: Replica<Timing>,
     ports: Vec<SwitchPort>,
@@ -80,7 +82,7 @@ pub struct Switch {
 }
 
 pins!(Switch: clk, rst, cfg_srpt, cfg_ageing, link_up, stat_grants, stat_dropped, port, group,
-    reducer);
+    reducer, management);
 
 impl Switch {
     /// A switch sized by `config`.
@@ -90,6 +92,7 @@ impl Switch {
             port: many(config.ports),
             group: many(config.groups),
             reducer: many(reduces.into()),
+            management: many(if config.management { config.ports } else { 0 }),
             timers: Timers::new(config),
             near: timing_replica(config),
             ports: (0..config.ports).map(|_| SwitchPort::new(config)).collect(),
@@ -173,6 +176,10 @@ impl Logic for Switch {
             for p in 0..self.port.len() {
                 Tap::join(&mut self.reduction[i].tap[p], &mut self.ports[p].reducer[i]);
             }
+        }
+
+        for p in 0..self.management.len() {
+            ShortTapSide::link(&mut self.management[p], &mut self.ports[p].management[0]);
         }
 
         for i in 0..self.bridge.len() {

@@ -28,6 +28,13 @@ pub struct Port {
     pub is_input: bool,
 }
 
+impl Port {
+    #[doc(hidden)]
+    pub fn new(name: &str, width: usize, is_input: bool) -> Self {
+        Self { name: name.into(), width, is_input }
+    }
+}
+
 /// The ports that [`export`] gives `block`, in the order of their declaration.
 ///
 /// A port is named by its path, as in `cmd_valid` or `port0_serdes_tx_data`. A bundle in a field

@@ -22,7 +22,7 @@ layout! {
         number: Word<10>,
         /// The sender has received a greeting since its last local fault.
         heard: bool,
-        /// 0. In version 1 it said that the sender was up.
+        /// 0
         settled: bool,
         /// The XOR of the three groups of four bits before it
         check: Word<4>,

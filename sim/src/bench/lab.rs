@@ -30,7 +30,7 @@ pub struct Options {
     pub engine: Engine,
     pub config: Option<String>,
     pub link_delay: u64,
-    pub memory_latency: u64,
+    pub memory_latency: Option<u64>,
     pub policy: Policy,
     pub seed: u64,
     pub patterns: Vec<Pattern>,
@@ -89,13 +89,14 @@ impl<'a> Lab<'a> {
         let usual = if options.engine == Engine::Model { RACK_NODES } else { FEW_NODES };
         let nodes = options.nodes.unwrap_or(usual.min(most));
         within("--link-delay", options.link_delay, 0..=10_000)?;
-        within("--memory-latency", options.memory_latency, MEMORY_LATENCY)?;
+        let memory_latency = options.memory_latency.unwrap_or(1);
+        within("--memory-latency", memory_latency, MEMORY_LATENCY)?;
         within("--nodes", nodes, 2..=most)?;
         let mut fabric = rack(nodes, options.link_delay)?;
         fabric.config = given.unwrap_or(fabric.config);
         fabric.memory = fabric.memory.min(1 << fabric.config.address_bits);
         (fabric.engine, fabric.seed) = (options.engine, options.seed);
-        fabric.memory_latency = options.memory_latency;
+        fabric.memory_latency = memory_latency;
         fabric.srpt = options.policy == Policy::Srpt;
         check_cable(&fabric)?;
         if let Some(load) = options.loads.iter().find(|load| !(0.001..=4.0).contains(*load)) {

@@ -7,7 +7,7 @@ use crate::block::Block;
 use crate::device::{Device, Pin, pin_set};
 use crate::scenario::Draw;
 use crate::{End, Fault, Scenario};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
 
@@ -19,7 +19,8 @@ pin_set!(struct Serdes { hdr, data });
 pub struct Cable {
     tx: Serdes,
     rx: Serdes,
-    rx_clock: Pin,
+    /// The receiver has one with `crossing`.
+    rx_clock: Option<Pin>,
     in_flight: VecDeque<Block>,
     /// What left the cable in the last cycle that ended.
     arrived: Block,
@@ -75,7 +76,7 @@ impl Cable {
         Ok(Self {
             tx: Serdes::find(sender, &(super::prefix(from, plane) + "serdes_tx_"))?,
             rx: Serdes::find(receiver, &(super::prefix(scenario.far(from), plane) + "serdes_rx_"))?,
-            rx_clock: receiver.pin(&(super::prefix(scenario.far(from), plane) + "rx_clk"))?,
+            rx_clock: receiver.pin(&(super::prefix(scenario.far(from), plane) + "rx_clk")).ok(),
             in_flight: vec![Block::default(); delay as usize].into(),
             arrived: Block::default(),
             flips,
@@ -112,7 +113,7 @@ impl Cable {
     /// Gives the block of the cycle that has just ended to a receiver that recovers the sender's clock.
     pub fn clock(&self, receiver: &mut Device) -> Result<()> {
         self.show(self.arrived, receiver);
-        receiver.pulse(self.rx_clock)
+        receiver.pulse(self.rx_clock.context("the receiver has no clock of its own")?)
     }
 
     /// Ends a cycle, and tells whether its block was damaged.

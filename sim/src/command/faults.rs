@@ -204,7 +204,7 @@ impl<T: fmt::Display> fmt::Display for At<T> {
 
 impl Faults {
     /// The nodes that the options name, each with its option.
-    pub(super) fn nodes(&self) -> impl Iterator<Item = (&'static str, usize)> {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = (&'static str, usize)> {
         let reset = |at: &At<Core>| match at.place {
             Core::Node(node) => Some(("--reset", node)),
             Core::Switch => None,
@@ -241,7 +241,7 @@ impl Faults {
             .chain(self.resets.iter().map(|at| ("reset", at.to_string())))
     }
 
-    pub(super) fn add_to(&self, scenario: &mut Scenario) -> Result<()> {
+    pub(crate) fn add_to(&self, scenario: &mut Scenario) -> Result<()> {
         within("--ber", self.ber, ERROR_RATE)?;
         within("--loss", self.loss, LOSS_RATE)?;
         let planes = scenario.config.planes;

@@ -46,7 +46,7 @@ impl Files {
     }
 }
 
-fn create(path: &Path) -> Result<Box<dyn Write>> {
+pub fn create(path: &Path) -> Result<Box<dyn Write>> {
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
     let file = folder.and_then(|()| File::create(path));
     let file = file.map_err(|error| bad(format!("can't create {}: {error}", path.display())))?;
@@ -55,15 +55,20 @@ fn create(path: &Path) -> Result<Box<dyn Write>> {
 
 /// Refuses an output that would replace an input or another output.
 fn check_distinct(options: &Options) -> Result<()> {
-    let is_view =
-        |path: &&PathBuf| path.extension().is_some_and(|end| end == "gtkw" || end == "sucl");
-    if let Some(path) = options.vcd.as_ref().filter(is_view) {
-        return Err(bad(format!("--vcd {} has the name of its own saved view", path.display())));
-    }
+    check_waveform_name(options.vcd.as_deref())?;
     let config = options.config.as_deref().map(Path::new).filter(|path| path.is_file());
     let inputs = options.captures().map(|(_, path)| path).chain(options.workload.as_deref());
     let used = inputs.chain(config).map(identity).collect();
     check_unused(used, &[&options.log, &options.wire, &options.vcd, &options.frames_out])
+}
+
+pub fn check_waveform_name(vcd: Option<&Path>) -> Result<()> {
+    match vcd.filter(|path| path.extension().is_some_and(|end| end == "gtkw" || end == "sucl")) {
+        Some(path) => {
+            Err(bad(format!("--vcd {} has the name of its own saved view", path.display())))
+        }
+        None => Ok(()),
+    }
 }
 
 /// Writes the saved views beside a waveform, and gives the commands that open them.

@@ -18,6 +18,7 @@ use summary::Summary;
 
 pub use crate::input::Bytes;
 pub use faults::{At, Cut, Faults, Lossy, Stall};
+pub(crate) use files::{check_waveform_name, create as create_file, save_views};
 pub use options::{Options, Policy};
 pub(crate) use plan::{MEMORY_LATENCY, check_cable, most_nodes};
 

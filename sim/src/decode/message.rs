@@ -26,8 +26,9 @@ pub fn link_probe(block: usize, probe: Short) -> Record {
 }
 
 /// The record of a one-block message. An argument with no known layout is shown as a number.
-/// Version 1 of the wire has a plain acknowledgement, for fabrics without recovery.
-pub fn short(block: usize, payload: u64, short: Short, is_plain: bool) -> Record {
+/// Version 1 of the wire has a plain acknowledgement, for fabrics without recovery, and notices in the place of management.
+pub fn short(block: usize, payload: u64, short: Short, version: usize, recovery: bool) -> Record {
+    let is_plain = version == 1 && !recovery;
     let ack = if is_plain { AckArgument::descriptor() } else { ReceiptArgument::descriptor() };
     let layouts = [
         (Kind::Notify, NotifyArgument::descriptor()),
@@ -44,6 +45,13 @@ pub fn short(block: usize, payload: u64, short: Short, is_plain: bool) -> Record
     let credit = RoundCredit::unpack(short.pack());
     let has_round = matches!(credit.standing, Standing::Resume | Standing::Renumber);
     match layouts.iter().find(|(kind, _)| *kind == short.kind) {
+        _ if short.kind == Kind::Extended
+            && version > 1
+            && !ManagementBlock::unpack(short.pack()).is_notice =>
+        {
+            record.kind = "management".into();
+            record.layout(&ManagementBlock::descriptor(), short.pack(), &["is_notice"]);
+        }
         _ if is_lane && lane.lane == REDUCTION_LANE && has_round => {
             record.kind = "group-credit".into();
             let skipped = ["is_lane", "lane", "round_low", "round_high"];

@@ -112,10 +112,13 @@ impl Decoder {
         self.messages += usize::from(is_memory);
         match seen {
             Seen::Idle => self.idles += 1,
-            Seen::Short(short) => {
-                let is_plain = self.version == 1 && !self.recovery;
-                self.records.push(message::short(index, payload, short, is_plain))
-            }
+            Seen::Short(short) => self.records.push(message::short(
+                index,
+                payload,
+                short,
+                self.version,
+                self.recovery,
+            )),
             Seen::LinkProbe(probe) => {
                 self.cut_message("BROKEN OFF", true);
                 self.repeatable(message::link_probe(index, probe));

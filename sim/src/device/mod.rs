@@ -99,10 +99,14 @@ impl Device {
                 None => Box::new(rtl::Rtl(build(config))),
                 Some(library) => Box::new(library.instance()),
             };
-            let values = vec![0; ports.len()];
-            Ok(Self { core, ports: ports.clone(), values, clock: find(&ports, "clk")? })
+            Self::new(core, &ports)
         };
         (0..count).map(instance).collect()
+    }
+
+    fn new(core: Box<dyn Core>, ports: &[Port]) -> Result<Self> {
+        let values = vec![0; ports.len()];
+        Ok(Self { core, ports: ports.into(), values, clock: find(ports, "clk")? })
     }
 
     pub fn pin(&self, name: &str) -> Result<Pin> {
@@ -144,6 +148,22 @@ impl Device {
 
     pub fn inspect(&self, visitor: &mut dyn Visitor) {
         self.core.inspect(visitor);
+    }
+}
+
+/// Any Verilog with a `clk`, as Verilator has compiled it.
+pub struct Compiled {
+    library: verilator::Library,
+    ports: Vec<Port>,
+}
+
+impl Compiled {
+    pub fn new(top: &str, verilog: &str, ports: Vec<Port>) -> Result<Self> {
+        Ok(Self { library: verilator::Library::load(top, verilog, &ports)?, ports })
+    }
+
+    pub fn device(&self) -> Result<Device> {
+        Device::new(Box::new(self.library.instance()), &self.ports)
     }
 }
 

@@ -67,7 +67,7 @@ impl Library {
     }
 
     /// Loads the library for this Verilog, and builds it first unless the cache holds it.
-    fn load(top: &str, verilog: &str, ports: &[Port]) -> Result<Self> {
+    pub fn load(top: &str, verilog: &str, ports: &[Port]) -> Result<Self> {
         let coverage_root = variable("EDM_COVERAGE");
         let flags = [FLAGS, if coverage_root.is_some() { COVERAGE_FLAGS } else { &[] }].concat();
         let path = cached(top, verilog, &shim(ports), &flags)?;

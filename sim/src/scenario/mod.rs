@@ -191,6 +191,7 @@ pub(crate) enum Draw {
     Phases,
     Noise,
     Loss,
+    Keys,
 }
 
 impl Scenario {

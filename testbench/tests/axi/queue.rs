@@ -269,6 +269,8 @@ fn a_short_command_needs_no_memory() {
 #[test]
 fn the_interrupt_follows_the_completion_ring_which_never_overflows() {
     const COMPLETION: u64 = 1 << 4;
+    const RING_ERROR: u64 = 1 << 6;
+    const LINK: u64 = 1 << 8;
     let mut driver = Driver::new(|_| {});
     driver.cpu.write("NODE_INTERRUPT_ENABLE", COMPLETION);
     let read = descriptor(Read, 0, 0, 1);
@@ -281,7 +283,7 @@ fn the_interrupt_follows_the_completion_ring_which_never_overflows() {
     driver.cpu.write("QUEUE_CONSUMED", PLACES as u64);
     assert_eq!(driver.entry(), (PLACES, Status::Ok));
     driver.cpu.write("QUEUE_CONSUMED", PLACES as u64 + 1);
-    driver.cpu.write("NODE_INTERRUPT_CLEAR", COMPLETION);
+    driver.cpu.write("NODE_INTERRUPT_CLEAR", COMPLETION | LINK);
     assert_eq!(driver.cpu.read("NODE_INTERRUPT_PENDING"), 0);
 
     // A pause repeats nothing, and a restart counts from 0.
@@ -294,7 +296,7 @@ fn the_interrupt_follows_the_completion_ring_which_never_overflows() {
     driver.cpu.write("QUEUE_COMPLETIONS_LO", DMA_BYTES as u64);
     driver.submit(&[read]);
     driver.cpu.0.wait(150);
-    assert_eq!(driver.cpu.read("NODE_INTERRUPT_PENDING") >> 6, 1);
+    assert_eq!(driver.cpu.read("NODE_INTERRUPT_PENDING") & !COMPLETION, RING_ERROR);
 }
 
 #[test]

@@ -17,8 +17,10 @@ macro_rules! watch {
 mod assembly;
 mod common;
 mod link;
+mod management;
 mod node;
 mod pcs;
 mod queue;
+mod registers;
 mod switch;
 mod verilog;

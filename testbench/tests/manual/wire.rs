@@ -27,6 +27,7 @@ const LAYOUTS: &[(&str, &[Entry])] = by_name!(
     SessionValue,
     Handshake,
     Fence,
+    ManagementBlock,
     Terms,
     Stamp,
     GroupCredit,

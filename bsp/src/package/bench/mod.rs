@@ -31,7 +31,9 @@ pub fn bench(
                 if core == Core::Node { (Core::Switch, 1) } else { (Core::Node, config.ports) };
             let plain = config.with(|settings| {
                 (settings.axi_subordinate, settings.axi_manager) = (false, false);
-                (settings.registers, settings.command_queue, settings.planes) = (false, false, 1);
+                (settings.registers, settings.command_queue, settings.management) =
+                    (false, false, false);
+                settings.planes = 1;
                 (settings.ports, settings.peers) = (nodes.max(2), settings.peers.max(nodes));
             })?;
             let name = format!("{}_tb_{other}", &module[..module.len().min(STEM)]);

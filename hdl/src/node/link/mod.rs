@@ -29,14 +29,14 @@ use super::records::{
 use crate::Config;
 use crate::common::{Merge, Stage, many, optional};
 use crate::link::reduction::TapSide;
-use crate::link::{Phy, PortPins};
+use crate::link::{Phy, PortPins, ShortTapSide};
 use crate::prelude::*;
 use crate::wire::{Beat, LinkRole, Short};
 use flow::FlowControl;
 
 constants! {
     /// The senders of one-block messages, by priority. A notify is known late in its cycle, so it follows
-    /// those that are rare, and no choice of theirs waits for it.
+    /// those that are rare, and no choice of theirs waits for it. Management is the last.
     NODE_CREDIT_CLIENT = 0;
     ANSWER_CLIENT = 1;
     REPORT_CLIENT = 2;
@@ -71,7 +71,7 @@ pub struct Link {
     pub reception: ReceptionSink,
     pub responses: ResponsesSink,
     pub answers: Sink<Short>,
-    // To recovery and reductions, if there are those.
+    // To recovery, reductions and management, if there are those.
     pub notices: Sink<Short>,
     pub current: Signal<Out, Message>,
     pub number: Signal<In, Word<4>>,
@@ -79,6 +79,7 @@ pub struct Link {
     pub numbered: Signal<Out, bool>,
     pub drained: Signal<Out, bool>,
     pub reductions: Vec<TapSide>,
+    pub management: Vec<ShortTapSide>,
     pub crc_error: Signal<Out, bool>,
     pub dropped: Signal<Out, bool>,
     phy: Phy,
@@ -105,6 +106,7 @@ impl Link {
         let role = if config.direct { LinkRole::DirectNode } else { LinkRole::Node };
         Self {
             reductions: many(reduces.into()),
+            management: many(config.management.into()),
             phy: Phy::with_role(config, role),
             up: Stage::new(config.is_deep()),
             receiver: Receiver::new(config),
@@ -112,7 +114,10 @@ impl Link {
             sender: Sender::new(config),
             flow: FlowControl::new(config),
             housekeeping: optional(has_housekeeping, || Merge::new(LOOPED_INPUT + 1).spaced()),
-            shorts: Merge::new(GROUP_CLIENT + usize::from(reduces)).spaced(),
+            shorts: Merge::new(
+                GROUP_CLIENT + usize::from(reduces) + usize::from(config.management),
+            )
+            .spaced(),
             detector: optional(config.direct, PeerDetector::default),
             loopback: optional(config.direct, || LoopbackQueue::new(config)),
             source_writer: optional(config.direct, SourceWriter::new),
@@ -233,6 +238,17 @@ impl Logic for Link {
             self.leaving.next = self.sender.out.data.val();
             self.sender.out.ready.next = self.phy.lane.tx_message_ready.val();
             self.crc_error.next = self.receiver.crc_error.val();
+        }
+
+        for i in 0..self.management.len() {
+            self.management[i].is_up.next = self.flow.link_up.val() && !self.known.val().is_direct;
+            self.management[i].rx_valid.next = self.phy.lane.rx_short_valid.val();
+            self.management[i].rx.next = self.phy.lane.rx_short.val();
+            for last in (self.shorts.inputs.len() - 1)..self.shorts.inputs.len() {
+                self.shorts.inputs[last].valid.next = self.management[i].tx_valid.val();
+                self.shorts.inputs[last].data.next = self.management[i].tx.val();
+                self.management[i].tx_ready.next = self.shorts.inputs[last].ready.val();
+            }
         }
 
         self.shorts.reset.next = self.reset.val();

@@ -44,13 +44,14 @@ use super::voq::VoqPort;
 use crate::Config;
 use crate::common::{Replica, Stage, many, optional};
 use crate::link::reduction::TapSide;
-use crate::link::{BridgePins, Phy, PortPins, ShortsSide, TxArbiter};
+use crate::link::{BridgePins, Phy, PortPins, ShortTapSide, ShortsSide, TxArbiter};
 use crate::prelude::*;
 use crate::wire::{Beat, LinkRole, Short};
 use demands::Demands;
 
 constants! {
-    /// The clients of the transmit arbiter's one-block messages, most urgent first. The reducer is the last.
+    /// The clients of the transmit arbiter's one-block messages, most urgent first. The reducer and
+    /// management follow them.
     GRANT_CLIENT = 0;
     CREDIT_CLIENT = 1;
     REPLY_CLIENT = 2;
@@ -93,8 +94,9 @@ pub struct SwitchPort {
     pub forwarded: Forwarded,
     pub outgoing_replies: Source<Reply>,
     pub incoming_replies: Sink<Short>,
-    // To the reducer and the bridge, if there are those.
+    // To the reducer, management and the bridge, if there are those.
     pub reducer: Vec<TapSide>,
+    pub management: Vec<ShortTapSide>,
     pub frames: Vec<BridgePins>,
     pub frame_credits: Vec<ShortsSide>,
     near: Replica<Timing>,
@@ -123,12 +125,14 @@ pub struct SwitchPort {
 impl SwitchPort {
     pub fn new(config: &Config) -> Self {
         let reduces = usize::from(config.groups > 0);
-        let shorts = EAGER_CLIENT + usize::from(config.eager) + reduces;
+        let shorts =
+            EAGER_CLIENT + usize::from(config.eager) + reduces + usize::from(config.management);
         let phy = if config.bridge { Phy::without_mac } else { Phy::with_role };
         Self {
             writes_within: many(SIZE_BOUNDS),
             reads_within: many(SIZE_BOUNDS),
             reducer: many(reduces),
+            management: many(config.management.into()),
             frames: many(config.bridge.into()),
             frame_credits: many(config.bridge.into()),
             near: timing_replica(config),
@@ -299,12 +303,22 @@ impl Logic for SwitchPort {
             self.arbiter.messages[RESULT_CLIENT].valid.next = self.reducer[i].tx_valid.val();
             self.arbiter.messages[RESULT_CLIENT].data.next = self.reducer[i].tx.val();
             self.reducer[i].tx_ready.next = self.arbiter.messages[RESULT_CLIENT].ready.val();
-            for last in (self.arbiter.shorts.len() - 1)..self.arbiter.shorts.len() {
-                self.arbiter.shorts[last].valid.next = self.reducer[i].tx_short_valid.val();
-                self.arbiter.shorts[last].data.next = self.reducer[i].tx_short.val();
-                self.reducer[i].tx_short_ready.next = self.arbiter.shorts[last].ready.val();
+            for at in (EAGER_CLIENT + self.eager.len())..(EAGER_CLIENT + self.eager.len() + 1) {
+                self.arbiter.shorts[at].valid.next = self.reducer[i].tx_short_valid.val();
+                self.arbiter.shorts[at].data.next = self.reducer[i].tx_short.val();
+                self.reducer[i].tx_short_ready.next = self.arbiter.shorts[at].ready.val();
             }
             self.is_wanted.next = self.is_wanted.val() || self.reducer[i].tx_valid.val();
+        }
+        for i in 0..self.management.len() {
+            self.management[i].is_up.next = self.phy.lane.up.val();
+            self.management[i].rx_valid.next = self.phy.lane.rx_short_valid.val();
+            self.management[i].rx.next = self.phy.lane.rx_short.val();
+            for last in (self.arbiter.shorts.len() - 1)..self.arbiter.shorts.len() {
+                self.arbiter.shorts[last].valid.next = self.management[i].tx_valid.val();
+                self.arbiter.shorts[last].data.next = self.management[i].tx.val();
+                self.management[i].tx_ready.next = self.arbiter.shorts[last].ready.val();
+            }
         }
         self.status.is_wanted.next = self.is_wanted.val();
         self.phy.lane.tx_message_valid.next = self.arbiter.message.valid.val();

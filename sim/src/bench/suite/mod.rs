@@ -10,6 +10,7 @@ mod saturation;
 mod scheduler;
 mod stages;
 mod traces;
+mod ycsb;
 
 use super::lab::{Lab, Options, or};
 use super::table::Table;
@@ -51,6 +52,8 @@ pub enum Bench {
     Reducer,
     /// Each core's area and Fmax (needs yosys and nextpnr, and takes hours)
     Area,
+    /// A key-value store under YCSB A, B and F (needs the tools of `edm run`)
+    Ycsb,
 }
 
 impl Bench {
@@ -67,6 +70,7 @@ impl Bench {
             Self::Reduce => reduce::against_a_ring(lab),
             Self::Reducer => reduce::area(lab),
             Self::Area => area::run(lab),
+            Self::Ycsb => ycsb::run(lab),
         }
     }
 
@@ -83,6 +87,7 @@ impl Bench {
             Self::Reduce => reduce::fabric(lab).map(drop),
             Self::Reducer => reduce::configs(lab).map(drop),
             Self::Area => area::rows(lab).map(drop),
+            Self::Ycsb => ycsb::check(lab),
             _ => Ok(()),
         }
     }

@@ -1,0 +1,36 @@
+/* What the parts of the OpenSHMEM library share. */
+
+#ifndef SHMEM_PRIVATE_H
+#define SHMEM_PRIVATE_H
+
+#include "edm.h"
+#include "shmemx.h"
+
+/* The key of every PE's regions, and the switch's group of the world team. */
+#define SHMEM_KEY 0x5A
+#define SHMEM_GROUP 0
+
+/* There are no PEs before shmem_init and after shmem_finalize. */
+extern int shmem_me_, shmem_pes_;
+
+_Noreturn void shmem_refuse_pe_(int pe);
+
+static inline void shmem_check_pe_(int pe) {
+    if ((unsigned)pe >= (unsigned)shmem_pes_) shmem_refuse_pe_(pe);
+}
+
+/* Reports a failure, and counts it. It returns only if the program has a handler. */
+void shmem_fail_(unsigned op, edm_status status, int pe, const void *address, size_t length);
+extern unsigned shmem_failures_;
+
+/* Submits a descriptor once there is room for it. shmem_quiet waits for it, and reports its failure. */
+void shmem_submit_(unsigned op, unsigned node, uintptr_t remote, const void *source, void *destination,
+                   size_t length);
+
+/* Deals with one descriptor that has ended, if one has. */
+void shmem_progress_(void);
+
+/* Empties the symmetric heap. */
+void shmem_start_heap_(void);
+
+#endif

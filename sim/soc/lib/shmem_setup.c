@@ -1,0 +1,132 @@
+/* Starting and ending a job, queries, and failures. */
+
+#include "edm_switch.h"
+#include "shmem_private.h"
+
+enum { VARIABLES_SLOT, CONSTANTS_SLOT };
+
+int shmem_me_, shmem_pes_;
+unsigned shmem_failures_;
+static int thread_level;
+static void (*failure_handler)(const struct shmemx_failure *failure);
+/* PE 0 sets this on each PE once the group is formed. */
+static volatile uint32_t has_group;
+
+void shmem_refuse_pe_(int pe) {
+    if (shmem_pes_ == 0) edm_platform_fail("OpenSHMEM is used before shmem_init or after shmem_finalize");
+    edm_platform_fail("there is no PE %d, as the job has %d", pe, shmem_pes_);
+}
+
+void shmemx_set_failure_handler(void (*handler)(const struct shmemx_failure *failure)) { failure_handler = handler; }
+
+void shmem_fail_(unsigned op, edm_status status, int pe, const void *address, size_t length) {
+    /* The quickest routines leave this check to the fabric, where no other node has a region open to this job. */
+    shmem_check_pe_(pe);
+    shmem_failures_++;
+    if (failure_handler) {
+        failure_handler(&(struct shmemx_failure){op, status, pe, address, length});
+    } else if (op == EDM_NODE_OP_REDUCE) {
+        const char *hint = status == EDM_NODE_STATUS_MISMATCH ? ": the PEs have called different routines" : "";
+        edm_platform_fail("a collective ended `%s`%s", edm_status_name(status), hint);
+    } else {
+        bool is_private = status == EDM_NODE_STATUS_DENIED && !shmem_addr_accessible(address, pe);
+        edm_platform_fail("a %s of %lu B at %p on PE %d ended `%s`%s", edm_op_name(op), (unsigned long)length,
+                          address, pe, edm_status_name(status), is_private ? ": that address is not symmetric" : "");
+    }
+}
+
+static void write_switch(uint32_t address, uint32_t value) {
+    edm_status status;
+    do {
+        edm_wait_for_link();
+        status = edm_write_switch(address, value);
+    } while (status == EDM_NODE_STATUS_UNREACHABLE);
+    if (!edm_succeeded(status)) edm_platform_fail("setting up the switch ended `%s`", edm_status_name(status));
+}
+
+/* Each PE may be late by any time, here and in a collective. */
+static void form_group(uint32_t members) {
+    write_switch(EDM_SWITCH_GROUP_PATIENCE(SHMEM_GROUP), UINT32_MAX);
+    write_switch(EDM_SWITCH_GROUP_MEMBERS(SHMEM_GROUP), members);
+    for (int pe = 1; pe < shmem_pes_; pe++) {
+        while (!edm_succeeded(edm_short(EDM_NODE_OP_WRITE, pe, SHMEM_KEY, (uintptr_t)&has_group, 4, 1, 0, NULL))) {}
+    }
+    EDM_REGISTER(FAILURE_CLEAR) = 0;
+}
+
+void shmem_init(void) {
+    if (shmem_pes_ > 0) return;
+    shmem_me_ = edm_wait_for_link();
+    shmem_pes_ = edm_platform_nodes();
+    shmem_check_pe_(shmem_me_);
+    uint32_t everyone = UINT32_MAX >> (32 - shmem_pes_);
+    has_group = false;
+    shmem_start_heap_();
+    edm_start_queue();
+    edm_set_region(CONSTANTS_SLOT, edm_constants_start, edm_variables_start - edm_constants_start, everyone,
+                   EDM_READ, SHMEM_KEY);
+    edm_set_region(VARIABLES_SLOT, edm_variables_start, edm_heap_end - edm_variables_start, everyone,
+                   EDM_READ | EDM_WRITE | EDM_ATOMIC, SHMEM_KEY);
+    if (shmem_me_ == 0) form_group(everyone);
+    while (shmem_me_ != 0 && !has_group) {}
+    shmem_barrier_all();
+}
+
+int shmem_init_thread(int requested, int *provided) {
+    thread_level = requested < SHMEM_THREAD_SERIALIZED ? requested : SHMEM_THREAD_SERIALIZED;
+    shmem_init();
+    shmem_query_thread(provided);
+    return 0;
+}
+
+void shmem_query_thread(int *provided) { *provided = thread_level; }
+
+void shmem_finalize(void) {
+    if (shmem_pes_ == 0) return;
+    shmem_barrier_all();
+    edm_set_region(CONSTANTS_SLOT, NULL, 0, 0, 0, 0);
+    edm_set_region(VARIABLES_SLOT, NULL, 0, 0, 0, 0);
+    /* No PE starts again while another has its regions open. */
+    shmem_sync_all();
+    shmem_pes_ = 0;
+}
+
+void shmem_global_exit(int status) { edm_platform_end_job(status); }
+
+int shmem_my_pe(void) { return shmem_me_; }
+
+int shmem_n_pes(void) { return shmem_pes_; }
+
+int shmem_team_my_pe(shmem_team_t team) { return team == SHMEM_TEAM_WORLD ? shmem_me_ : -1; }
+
+int shmem_team_n_pes(shmem_team_t team) { return team == SHMEM_TEAM_WORLD ? shmem_pes_ : -1; }
+
+int shmem_pe_accessible(int pe) { return pe >= 0 && pe < shmem_pes_; }
+
+int shmem_addr_accessible(const void *addr, int pe) {
+    uintptr_t address = (uintptr_t)addr;
+    return shmem_pe_accessible(pe) && address >= (uintptr_t)edm_constants_start && address < (uintptr_t)edm_heap_end;
+}
+
+/* A load through a window can't report its failure to its caller, so only this PE's own memory is given out. */
+void *shmem_ptr(const void *dest, int pe) {
+    return pe == shmem_me_ && shmem_addr_accessible(dest, pe) ? (void *)dest : NULL;
+}
+
+void shmem_info_get_version(int *major, int *minor) {
+    *major = SHMEM_MAJOR_VERSION;
+    *minor = SHMEM_MINOR_VERSION;
+}
+
+void shmem_info_get_name(char *name) { __builtin_memcpy(name, SHMEM_VENDOR_STRING, sizeof SHMEM_VENDOR_STRING); }
+
+/* The specification has the library ignore this, which is for a profiler to replace. */
+void shmem_pcontrol(int level, ...) { (void)level; }
+
+int shmem_ctx_create(long options, shmem_ctx_t *ctx) {
+    (void)options;
+    *ctx = SHMEM_CTX_DEFAULT;
+    return 0;
+}
+
+void shmem_ctx_destroy(shmem_ctx_t ctx) { shmem_ctx_quiet(ctx); }

@@ -1,0 +1,31 @@
+/* What EDM adds to OpenSHMEM. */
+
+#ifndef SHMEMX_H
+#define SHMEMX_H
+
+#include <stdbool.h>
+
+#include "shmem.h"
+
+/* A put of 1 to `max_length` bytes that returns once the consumer at `pe` has had exactly those, and says whether
+ * that has committed them. Until then, no other PE can change them. */
+__attribute__((warn_unused_result)) bool shmemx_putmem_reflect(void *dest, const void *source, size_t nelems, int pe);
+
+/* Has `consume` called with each such put to this PE, from an interrupt. It returns true to commit the bytes, and
+ * false to reject them. It must not call OpenSHMEM, and must return within a tick of the put's arrival. */
+void shmemx_set_consumer(bool (*consume)(void *bytes, size_t nelems, int pe));
+
+/* An operation of the node that didn't succeed. `op` and `status` are the codes of edm_node.h. */
+struct shmemx_failure {
+    unsigned op, status;
+    /* The target and its address. A reduction has neither. */
+    int pe;
+    const void *address;
+    size_t length;
+};
+
+/* A failure prints a line and ends the job, unless there is a handler. If that returns, so does the routine that
+ * met the failure, and what it should have read means nothing. The handler must not call OpenSHMEM. */
+void shmemx_set_failure_handler(void (*handler)(const struct shmemx_failure *failure));
+
+#endif

@@ -1,0 +1,281 @@
+//! One run of a program: the systems, their cables and the switch, a cycle at a time.
+
+use super::processor::Processor;
+use super::{Console, Platform, Program, place};
+use crate::cabled::{Cable, Counter};
+use crate::device::{Device, pin_set};
+use crate::wave::{Moment, Wave};
+use crate::{End, Fault, Scenario, Taps};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::fmt;
+
+const RESET_CYCLES: usize = 8;
+/// Eight idle characters.
+const XGMII_IDLE: [u64; 2] = [0x0707_0707_0707_0707, 0xFF];
+/// Node 0 alone may set up the switch.
+const MANAGERS: u64 = 1;
+
+pin_set!(struct SocPins {
+    nodes, memory_latency, load_valid, load_word, load_data, console_valid, console_is_error,
+    console_byte, has_exited, ends_job, exit_status, bus_error, bus_address,
+});
+pin_set!(struct SerdesPins { serdes_tx_ready, serdes_rx_valid });
+pin_set!(struct FramePins { xgmii_txd, xgmii_txc });
+
+/// When a run is given up.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub cycles: u64,
+}
+
+/// Why a run has ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Every processor has exited, or one has ended the job.
+    Exited,
+    /// This node's processor has used an address where nothing is.
+    BusError {
+        node: usize,
+        address: u32,
+    },
+    /// Every processor that is left goes round a loop, and nothing can end that.
+    Hang,
+    OutOfCycles,
+}
+
+/// What a run did.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// From the end of reset.
+    pub cycles: u64,
+    /// By node, the status of a processor that has exited.
+    pub statuses: Vec<Option<u8>>,
+    /// For each processor that matters to a failure, its place in the source.
+    pub places: BTreeMap<usize, String>,
+    /// The hardware's events, summed over all cores and ports.
+    pub counters: BTreeMap<String, u64>,
+}
+
+impl Outcome {
+    pub fn has_succeeded(&self) -> bool {
+        self.ending == Ending::Exited && self.statuses.iter().flatten().all(|status| *status == 0)
+    }
+}
+
+/// What went wrong.
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let cycles = self.cycles;
+        match self.ending {
+            Ending::Exited => write!(f, "the program has failed, after {cycles} cycles"),
+            Ending::BusError { node, address } => {
+                write!(f, "node {node} has used the address {address:#010x}, where nothing is")
+            }
+            Ending::Hang => write!(f, "the program hangs, and was stopped after {cycles} cycles"),
+            Ending::OutOfCycles => {
+                write!(f, "the program still runs after {cycles} cycles; --max-cycles allows more")
+            }
+        }?;
+        for (node, status) in self.statuses.iter().enumerate() {
+            match (status, self.places.get(&node)) {
+                (Some(status), Some(place)) => {
+                    write!(f, "\n  node {node} ended the job with {status} {place}")
+                }
+                (Some(status), None) => write!(f, "\n  node {node} returned {status}"),
+                (None, Some(place)) => write!(f, "\n  node {node} is {place}"),
+                (None, None) => Ok(()),
+            }?;
+        }
+        Ok(())
+    }
+}
+
+struct System {
+    /// The systems, and then the switch.
+    devices: Vec<Device>,
+    pins: SocPins,
+    processors: Vec<Processor>,
+    /// Each with its sender and its receiver, in the order of [`Scenario::ends`].
+    cables: Vec<(Cable, usize, usize)>,
+    counters: Vec<Counter>,
+    wave: Option<Wave>,
+}
+
+impl Platform {
+    /// Runs a program on every node of `fabric`, which gives the cables, the memories' latency and the faults.
+    pub fn run(
+        &self,
+        program: &Program,
+        fabric: &Scenario,
+        limits: Limits,
+        taps: Taps,
+        console: &mut Console,
+    ) -> Result<Outcome> {
+        let mut system = System::new(self.devices(fabric.nodes)?, fabric, taps)?;
+        system.load(&program.image)?;
+        let (calm_from, patience) = patience(fabric);
+        let mut cycle = 0;
+        let ending = loop {
+            system.step(cycle, console)?;
+            cycle += 1;
+            let is_stuck = |it: &Processor| it.stuck_for(cycle) > patience;
+            if let Some(ending) = system.ending() {
+                break ending;
+            } else if cycle > calm_from + patience && system.processors.iter().all(is_stuck) {
+                break Ending::Hang;
+            } else if cycle >= limits.cycles {
+                break Ending::OutOfCycles;
+            }
+        };
+        console.finish()?;
+        system.finish(program, ending, cycle)
+    }
+}
+
+/// The cycle from which no cut cable comes back, and the cycles within which every operation of a node then ends.
+fn patience(fabric: &Scenario) -> (u64, u64) {
+    let mended = fabric.faults_on(0).filter_map(|fault| match fault {
+        Fault::Cut { cycles, .. } if cycles.end < u64::MAX => Some(cycles.end),
+        _ => None,
+    });
+    // On sound cables, the longest wait is that for a guard to expire.
+    let ticks = if fabric.faults.is_empty() { 3 } else { 17 };
+    (mended.max().unwrap_or(0), ticks * fabric.config.tick() as u64)
+}
+
+impl System {
+    fn new(mut devices: Vec<Device>, fabric: &Scenario, taps: Taps) -> Result<Self> {
+        let nodes = fabric.nodes;
+        let pins = SocPins::find(&devices[0], "")?;
+        let index = |end| if let End::Node(node) = end { node } else { nodes };
+        let mut cables = vec![];
+        for end in fabric.ends() {
+            let (from, to) = (index(end), index(end.far()));
+            cables.push((Cable::new(fabric, end, 0, &devices[from], &devices[to])?, from, to));
+        }
+        let (socs, switch) = devices.split_at_mut(nodes);
+        let switch = &mut switch[0];
+        for soc in socs.iter_mut() {
+            (soc[pins.nodes], soc[pins.memory_latency]) = (nodes as u64, fabric.memory_latency);
+            enable_port(soc, "port0_")?;
+        }
+        for port in 0..fabric.config.ports {
+            let prefix = format!("port{port}_");
+            enable_port(switch, &prefix)?;
+            let frames = FramePins::find(switch, &prefix)?;
+            [switch[frames.xgmii_txd], switch[frames.xgmii_txc]] = XGMII_IDLE;
+        }
+        let managers = switch.pin("managers")?;
+        switch[managers] = MANAGERS;
+        Ok(Self {
+            processors: socs.iter().map(Processor::new).collect::<Result<_>>()?,
+            counters: Counter::all(&devices, fabric),
+            wave: taps
+                .wave
+                .map(|(options, file)| Wave::new(options, file, &devices, nodes))
+                .transpose()?,
+            devices,
+            pins,
+            cables,
+        })
+    }
+
+    /// Resets every device, and meanwhile writes the program into each RAM.
+    fn load(&mut self, image: &[u8]) -> Result<()> {
+        let word =
+            |bytes: &[u8]| bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte));
+        let words: Vec<_> =
+            (0..).zip(image.chunks(8).map(word)).filter(|(_, word)| *word != 0).collect();
+        for (index, device) in self.devices.iter_mut().enumerate() {
+            let rst = device.pin("rst")?;
+            device.set(rst, true);
+            if index < self.processors.len() {
+                device.set(self.pins.load_valid, true);
+                for word in &words {
+                    (device[self.pins.load_word], device[self.pins.load_data]) = *word;
+                    device.settle().and_then(|()| device.tick())?;
+                }
+                device.set(self.pins.load_valid, false);
+            }
+            (0..RESET_CYCLES).try_for_each(|_| device.settle().and_then(|()| device.tick()))?;
+            device.set(rst, false);
+        }
+        Ok(())
+    }
+
+    fn step(&mut self, cycle: u64, console: &mut Console) -> Result<()> {
+        // Every transmitter's pins come straight from registers.
+        let sent: Vec<_> =
+            self.cables.iter().map(|(cable, from, _)| cable.sent(&self.devices[*from])).collect();
+        for ((cable, _, to), block) in self.cables.iter_mut().zip(&sent) {
+            cable.deliver(Some(cycle), *block, &mut self.devices[*to]);
+            cable.advance(Some(cycle), *block);
+        }
+        self.devices.iter_mut().try_for_each(Device::settle)?;
+        for counter in &mut self.counters {
+            counter.sample(&self.devices[counter.device]);
+        }
+        for (node, (processor, soc)) in self.processors.iter_mut().zip(&self.devices).enumerate() {
+            processor.follow(cycle, soc);
+            if soc.is_high(self.pins.console_valid) {
+                let is_error = soc.is_high(self.pins.console_is_error);
+                console.put(node, is_error, soc[self.pins.console_byte] as u8)?;
+            }
+        }
+        if let Some(wave) = &mut self.wave {
+            let sent: Vec<_> = sent.into_iter().map(Some).collect();
+            let offered = vec![None; self.processors.len()];
+            let moment = Moment { cycle: Some(cycle), sent: &sent, offered: &offered, events: &[] };
+            wave.record(&moment, &self.devices).context("can't write the waveform")?;
+        }
+        self.devices.iter_mut().try_for_each(Device::tick)
+    }
+
+    fn socs(&self) -> &[Device] {
+        &self.devices[..self.processors.len()]
+    }
+
+    fn ending(&self) -> Option<Ending> {
+        let SocPins { bus_error, bus_address, ends_job, has_exited, .. } = self.pins;
+        let socs = self.socs();
+        if let Some(node) = socs.iter().position(|soc| soc.is_high(bus_error)) {
+            return Some(Ending::BusError { node, address: socs[node][bus_address] as u32 });
+        }
+        let is_over = socs.iter().any(|soc| soc.is_high(ends_job))
+            || socs.iter().all(|soc| soc.is_high(has_exited));
+        is_over.then_some(Ending::Exited)
+    }
+
+    fn finish(mut self, program: &Program, ending: Ending, cycles: u64) -> Result<Outcome> {
+        if let Some(wave) = self.wave.take() {
+            wave.finish().context("can't write the waveform")?;
+        }
+        let (mut statuses, mut places, mut counters) = (vec![], BTreeMap::new(), BTreeMap::new());
+        for (node, (soc, processor)) in self.socs().iter().zip(&self.processors).enumerate() {
+            let status =
+                soc.is_high(self.pins.has_exited).then(|| soc[self.pins.exit_status] as u8);
+            let matters = match ending {
+                Ending::Exited => soc.is_high(self.pins.ends_job) && status != Some(0),
+                Ending::BusError { node: culprit, .. } => node == culprit,
+                Ending::Hang | Ending::OutOfCycles => status.is_none(),
+            };
+            if matters {
+                places.insert(node, place::describe(program, &processor.stack())?);
+            }
+            statuses.push(status);
+        }
+        for counter in self.counters {
+            *counters.entry(counter.name).or_default() += counter.total;
+        }
+        Ok(Outcome { ending, cycles, statuses, places, counters })
+    }
+}
+
+fn enable_port(device: &mut Device, prefix: &str) -> Result<()> {
+    let pins = SerdesPins::find(device, prefix)?;
+    device.set(pins.serdes_tx_ready, true);
+    device.set(pins.serdes_rx_valid, true);
+    Ok(())
+}
