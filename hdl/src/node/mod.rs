@@ -285,6 +285,9 @@ impl Logic for Node {
             self.plane_up.next = bits::<4>(self.plane[0].link_up.val());
         }
         self.link_up.next = self.plane_up.val().any();
+        if self.has_planes.val() {
+            self.target.link_up[0].next = self.plane_up.val();
+        }
 
         self.statistics.reset.next = self.rst.val();
         self.stat_crc_errors.next = self.statistics.out.val().crc_error;

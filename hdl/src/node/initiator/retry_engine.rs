@@ -55,12 +55,17 @@ constants! {
     COUNT_DELAY = 4;
     WEIGH_DELAY = 6;
     FREEZE_DELAY = 3;
+    /// The cycle of `Weigh` by which a stripe that was frozen in `Load` has stopped changing.
+    SETTLED_DELAY = FREEZE_DELAY + 1;
 }
 
 /// Visits the plane's stripes in turn, and at once one whose loss is known. It does what the
 /// [policy](RetryPolicy) says: it probes, calls for a path, ends the stripe, hands it back, or starts a new
 /// round. That has what is left of the last round, or else the latest hole. If nothing is missing but a
 /// verdict or a value, it has the last chunk again, which the target answers from its cache.
+///
+/// A stripe is frozen before it is changed, and then weighed again. With several planes, one that is parked or has
+/// no link is likely to leave and expects no answer, so it is frozen from the start of its visit and weighed once.
 ///
 /// Latency: a cycle for each tag that is passed over, 10 for a visit, and 25 for a new round.
 #[derive(Default, LogicBlock, Settle)]
@@ -309,11 +314,24 @@ impl Logic for RetryEngine {
                 self.progress.d.next = self.contexts.progress.val();
                 self.has_sent.d.next = self.sent.q.val().get_bit(self.tag.q.val());
                 self.step.d.next = Visit::Weigh;
+                if self.has_planes.val()
+                    && (!self.link_up.val() || self.contexts.round.val().is_parked)
+                {
+                    self.is_frozen.d.next = true;
+                }
             }
             Visit::Weigh => {
                 self.delay.d.next = self.delay.q.val() + 1;
                 if self.delay.q.val() == 1 {
                     self.path.d.next = self.path_table.read_data.val();
+                }
+                if self.has_planes.val()
+                    && self.is_frozen.q.val()
+                    && self.delay.q.val() == SETTLED_DELAY
+                {
+                    self.round.d.next = self.contexts.round.val();
+                    self.progress.d.next = self.contexts.progress.val();
+                    self.has_sent.d.next = self.sent.q.val().get_bit(self.tag.q.val());
                 }
                 self.action.d.next = self.policy.action.val();
                 if !self.is_held.q.val() {

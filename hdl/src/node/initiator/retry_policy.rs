@@ -110,8 +110,11 @@ impl Logic for RetryPolicy {
         if self.progress.val().is_closed {
             self.action.next = Action::Nothing;
         } else if self.found.val().history.was_sent && self.found.val().new_session {
-            // Its refusal may still be on its way.
-            if self.alarm.val().is_quiet || self.round.val().is_parked {
+            // Its refusal may still be on its way, if there is a link.
+            if self.alarm.val().is_quiet
+                || self.round.val().is_parked
+                || (self.has_planes.val() && !self.link_up.val())
+            {
                 self.action.next = Action::GiveUp;
             }
         } else if self.round.val().is_parked

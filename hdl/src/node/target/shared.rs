@@ -20,6 +20,8 @@ pub struct SharedTarget {
     pub tick: Signal<In, bool>,
     pub app: ApplicationPort,
     pub read_back: Reads,
+    /// As [`Turns`] has it.
+    pub link_up: Vec<Signal<In, Word<4>>>,
     /// One of each for each plane.
     pub queuing: Vec<QueuingSink>,
     pub guards: Vec<GuardingSink>,
@@ -48,6 +50,7 @@ impl SharedTarget {
         let (planes, reflects) = (config.planes, config.guards > 0);
         let (lookups, handshakes) = if config.recovery { (planes, 2) } else { (0, 0) };
         Self {
+            link_up: many(usize::from(planes > 1)),
             queuing: many(planes),
             guards: many(planes),
             out: many(planes),
@@ -71,6 +74,9 @@ impl Logic for SharedTarget {
     fn update(&mut self) {
         clock!(self, clock, turns, mux);
         self.turns.reset.next = self.reset.val();
+        for i in 0..self.link_up.len() {
+            self.turns.link_up[i].next = self.link_up[i].val();
+        }
         for i in 0..self.queuing.len() {
             QueuingSink::link(&mut self.queuing[i], &mut self.turns.queuing[i]);
             GuardingSink::link(&mut self.guards[i], &mut self.turns.planes[i]);

@@ -1,12 +1,15 @@
 //! Several planes, and one memory.
 
 use super::records::{Guarding, GuardingSink, QueuingSink};
-use crate::common::RoundRobin;
+use crate::common::{RoundRobin, many};
 use crate::prelude::*;
 
 /// Lets the planes ask the guards in turn. Plain writes go into memory side by side. Any other
 /// chunk goes alone, after all earlier ones are there, so that an atomic is indivisible and a guard's
 /// range is still from the moment that it opens.
+///
+/// A plane that has lost its link goes first. It gets no new chunks, and its stripes can't move to another
+/// plane until it is drained.
 ///
 /// Latency: a turn takes 2 cycles, and comes a cycle after it is wanted at the earliest. A lone plane always
 /// has it.
@@ -14,6 +17,8 @@ use crate::prelude::*;
 pub struct Turns {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
+    /// With several planes, one mask of those whose links are up.
+    pub link_up: Vec<Signal<In, Word<4>>>,
     pub queuing: Vec<QueuingSink>,
     pub planes: Vec<GuardingSink>,
     pub guards: Guarding,
@@ -34,8 +39,9 @@ pub struct Turns {
 impl Turns {
     pub fn new(planes: usize) -> Self {
         Self {
-            queuing: (0..planes).map(|_| QueuingSink::default()).collect(),
-            planes: (0..planes).map(|_| GuardingSink::default()).collect(),
+            link_up: many(usize::from(planes > 1)),
+            queuing: many(planes),
+            planes: many(planes),
             arbiter: RoundRobin::new(planes),
             turn: Reg::narrow(planes),
             owner: Reg::narrow(planes),
@@ -66,6 +72,12 @@ impl Logic for Turns {
             || !((self.exclusive.val() & self.turn.q.val())
                 | (self.others.val() & self.owner.q.val()))
             .any();
+        for i in 0..self.link_up.len() {
+            // The owner shows only some cycles after its turn whether it wants another.
+            if ((self.wanting.val() | self.owner.q.val()) & !self.link_up[i].val()).any() {
+                self.wanting.next = self.wanting.val() & !self.link_up[i].val();
+            }
+        }
         self.arbiter.requests.next = bits::<32>(self.wanting.val() & !self.turn.q.val());
         self.arbiter.advance.next = self.is_taken.val() || !self.turn.q.val().any();
         if self.is_taken.val() || !self.turn.q.val().any() {

@@ -142,6 +142,7 @@ fn chunks_are_acknowledged_in_order_each_after_its_own_done() {
 #[test]
 fn a_chunk_that_is_more_than_a_write_waits_until_the_other_planes_are_done() {
     let mut turns = reset_bench!(Turns::new(2));
+    turns.link_up[0].next = 0b11.into();
     (turns.queuing[0].is_busy.next, turns.queuing[1].wants.next) = (true, true);
     turns.tick();
     let may_take = |turns: &mut Bench<Turns>, is_exclusive, is_busy| {
@@ -153,4 +154,36 @@ fn a_chunk_that_is_more_than_a_write_waits_until_the_other_planes_are_done() {
     let found =
         [(false, true), (true, true), (true, false)].map(|(a, b)| may_take(&mut turns, a, b));
     assert_eq!(found, [true, false, true]);
+}
+
+#[test]
+fn a_plane_that_has_lost_its_link_has_every_turn_until_it_is_drained() {
+    let order = |link_up: usize| {
+        let mut turns = reset_bench!(Turns::new(2));
+        turns.link_up[0].next = link_up.into();
+        // Each plane has three atomics. It is busy for 6 cycles with one, and shows the next after 2.
+        let (mut taken, mut since) = (vec![], [6; 2]);
+        for _ in 0..100 {
+            for plane in 0..2 {
+                let has_more = taken.iter().filter(|it| **it == plane).count() < 3;
+                let queuing = &mut turns.queuing[plane];
+                (queuing.wants.next, queuing.is_exclusive.next) =
+                    (has_more && since[plane] >= 2, true);
+                (queuing.is_busy.next, queuing.takes.next) = (since[plane] < 6, false);
+            }
+            turns.settle();
+            for plane in 0..2 {
+                let queuing = &mut turns.queuing[plane];
+                since[plane] += 1;
+                if queuing.wants.val() && queuing.has_turn.val() && queuing.may_take.val() {
+                    (queuing.takes.next, since[plane]) = (true, 0);
+                    taken.push(plane);
+                }
+            }
+            turns.tick();
+        }
+        taken
+    };
+    assert_eq!(order(0b11), [0, 1, 0, 1, 0, 1]);
+    assert_eq!(order(0b01), [1, 1, 1, 0, 0, 0]);
 }
