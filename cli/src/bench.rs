@@ -1,5 +1,6 @@
 //! The arguments of `edm bench`.
 
+use crate::tiers::TierArgs;
 use edm_bsp::Device;
 use edm_sim::Engine;
 use edm_sim::bench::{self, AreaRow, Options};
@@ -17,6 +18,8 @@ pub struct Bench {
     /// Nodes on the switch [default: 144 on the model, and else 4]
     #[arg(long, value_name = "N", help_heading = "Fabric")]
     nodes: Option<usize>,
+    #[command(flatten)]
+    tiers: TierArgs,
     /// What runs the cores
     #[arg(
         long,
@@ -108,6 +111,7 @@ impl Bench {
         bench::run(&Options {
             benches: self.benches,
             nodes: self.nodes,
+            tiers: self.tiers.tiers(),
             engine: self.engine,
             config: self.config,
             link_delay: self.link_delay,

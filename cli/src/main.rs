@@ -7,6 +7,7 @@ mod hardware;
 mod output;
 mod run;
 mod sim;
+mod tiers;
 
 use clap::{Parser, Subcommand};
 use edm_bsp::BadInput;

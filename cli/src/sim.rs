@@ -1,5 +1,6 @@
 //! The arguments of `edm sim`.
 
+use crate::tiers::TierArgs;
 use clap::{ArgGroup, Args};
 use edm_sim::command::{self, At, Bytes, Cut, Faults, Lossy, Options, Policy, Stall};
 use edm_sim::workload::{Mix, Pattern, Traffic};
@@ -13,12 +14,14 @@ pub struct Sim {
     /// CSV with the header cycle,node,op,target,address,length,data, or a trace of the EDM authors' [default: a built-in demo]
     workload: Option<PathBuf>,
 
-    /// Nodes on the switch, 2 to 32, or to 512 on the model [default: as many as the workload names]
+    /// Nodes, 2 to 32 on one switch, or to 512 with --leaves or on the model [default: as many as the workload names]
     #[arg(long, value_name = "N", help_heading = "Fabric")]
     nodes: Option<usize>,
     /// Cable two nodes back to back, with no switch
     #[arg(long, help_heading = "Fabric")]
     direct: bool,
+    #[command(flatten)]
+    tiers: TierArgs,
     /// What runs the cores
     #[arg(
         long,
@@ -137,8 +140,12 @@ pub struct Sim {
     /// Chance that a message turns into idles, on each cable that it crosses, up to 0.25
     #[arg(long, value_name = "RATE", default_value_t = 0.0, help_heading = "Faults")]
     loss: f64,
-    /// A plane, or one node's cable (to plane P), goes dark in both directions, for good or until a later cycle; may be repeated
-    #[arg(long, value_name = "PLANE|nodeN[/P]@FROM[..TO]", help_heading = "Faults")]
+    /// A plane, one node's cable, a spine or one uplink (of plane P) goes dark in both directions, for good or until a later cycle; may be repeated
+    #[arg(
+        long,
+        value_name = "PLANE|nodeN|spineS|leafL-spineS[/P]@FROM[..TO]",
+        help_heading = "Faults"
+    )]
     cut: Vec<Cut>,
     /// A port of a node's user stands still on every plane, until cycle 100,000,000 at most: write, read, fetch, done or application; may be repeated
     #[arg(long, value_name = "nodeN/PORT@FROM..TO", help_heading = "Faults")]
@@ -146,8 +153,8 @@ pub struct Sim {
     /// Lose the block that a node, or a port of the switch, sends in this cycle (on plane P); may be repeated
     #[arg(long, value_name = "nodeN|switchN[/P]@CYCLE", help_heading = "Faults")]
     drop: Vec<At<End>>,
-    /// Reset a node, or the switch (of plane P); may be repeated
-    #[arg(long, value_name = "nodeN|switch[/P]@CYCLE", help_heading = "Faults")]
+    /// Reset a node, or the switch, a leaf or a spine (of plane P); may be repeated
+    #[arg(long, value_name = "nodeN|switch|leafL|spineS[/P]@CYCLE", help_heading = "Faults")]
     reset: Vec<At<Core>>,
 
     /// Write node 0's frames, as the switch's side received them: padded to 60 B, without FCS, and with the cycle as the time in ns
@@ -199,6 +206,7 @@ impl Sim {
             }),
             nodes: self.nodes,
             direct: self.direct,
+            tiers: self.tiers.tiers(),
             engine: self.engine,
             config: self.config,
             seed: self.seed,

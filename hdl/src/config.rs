@@ -18,6 +18,10 @@ const SILENT_TRIES: usize = 4;
 /// The least `window` of a node that needs no switch.
 const DIRECT_WINDOW: usize = 2;
 
+/// The most leaves of a fabric, which a spine names in one block, and the most nodes on each.
+pub const MOST_LEAVES: usize = 32;
+pub const MOST_LEAF_PORTS: usize = 16;
+
 /// Which of the optional pipeline registers a core has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -78,6 +82,12 @@ pub struct Settings {
     pub groups: usize,
     /// Chunks that it holds for each member of each, in each direction.
     pub group_window: usize,
+    /// Ports of a switch, beside `ports`, for the cables between a leaf and its spines. With 0 it stands alone.
+    pub uplinks: usize,
+    /// Chunks from other leaves that may be on their way to each node of a leaf.
+    pub admissions: usize,
+    /// Blocks in each of an uplink's queues.
+    pub uplink_queue: usize,
     /// Whether each receiver has its own clock, and a crossing into the core's.
     pub crossing: bool,
     /// Whether each port has a 66:64 gearbox, so that its transceiver carries plain 64-bit words.
@@ -149,6 +159,9 @@ impl Default for Settings {
             direct: true,
             groups: 0,
             group_window: 8,
+            uplinks: 0,
+            admissions: 16,
+            uplink_queue: 512,
             crossing: false,
             gearbox: false,
             bit_reverse: false,
@@ -192,7 +205,9 @@ impl Config {
 
     /// Checks `settings`.
     pub fn new(settings: Settings) -> Result<Self, ConfigError> {
-        within("ports", settings.ports, 2..=32)?;
+        if settings.uplinks == 0 {
+            within("ports", settings.ports, 2..=32)?;
+        }
         within("tags", settings.tags, 1..=64)?;
         power_of_two("chunk_bytes", settings.chunk_bytes, 64..=256)?;
         within("window", settings.window, 1..=15)?;
@@ -301,6 +316,12 @@ impl Config {
         }
         if settings.management {
             check_software("management", &settings)?;
+        }
+        within("uplinks", settings.uplinks, 0..=MOST_LEAVES)?;
+        power_of_two("admissions", settings.admissions, 2..=16)?;
+        power_of_two("uplink_queue", settings.uplink_queue, 128..=512)?;
+        if settings.uplinks > 0 {
+            check_uplinks(&settings)?;
         }
         Ok(Self(settings))
     }
@@ -420,6 +441,33 @@ impl Config {
     #[doc(hidden)]
     pub fn group_patience(&self) -> usize {
         self.timeout / 2
+    }
+
+    /// The leaves that the ids below `peers` are on.
+    #[doc(hidden)]
+    pub fn leaves(&self) -> usize {
+        self.peers.div_ceil(self.ports).min(MOST_LEAVES)
+    }
+
+    /// The slots for admitted chunks that any source may take. The rest are for those that have none.
+    #[doc(hidden)]
+    pub fn common_admissions(&self) -> usize {
+        self.admissions - self.admissions / 4
+    }
+
+    /// What an uplink's PHY is built from.
+    pub(crate) fn of_uplink(&self) -> Self {
+        Self(Settings { bridge: false, ..self.0.clone() })
+    }
+
+    /// The ports whose ids depend on their switch's place: all, or with no uplinks none.
+    pub(crate) fn leaf_ports(&self) -> usize {
+        if self.uplinks > 0 { self.ports } else { 0 }
+    }
+
+    /// The destinations of a source's grants. To its port, the nodes of all other leaves are one more.
+    pub(crate) fn destinations(&self) -> usize {
+        self.ports + usize::from(self.uplinks > 0)
     }
 
     /// Tags that are left for the native initiator ports.
@@ -551,6 +599,25 @@ fn check_queue(settings: &Settings) -> Result<(), ConfigError> {
     } else {
         Ok(())
     }
+}
+
+fn check_uplinks(settings: &Settings) -> Result<(), ConfigError> {
+    let Settings { ports, peers, .. } = *settings;
+    Err(ConfigError(if !(1..=MOST_LEAF_PORTS).contains(&ports) {
+        format!("`ports` is {ports}, and with `uplinks` must be from 1 to {MOST_LEAF_PORTS}")
+    } else if !settings.recovery {
+        "`uplinks` needs `recovery`".into()
+    } else if settings.pipeline != Pipeline::Deep {
+        "`uplinks` needs a deep `pipeline`".into()
+    } else if peers <= ports {
+        format!(
+            "`peers` is {peers}, and with `uplinks` must be more than `ports`, which is {ports}"
+        )
+    } else if settings.groups > 0 {
+        "a switch with `uplinks` can't have `groups`".into()
+    } else {
+        return Ok(());
+    }))
 }
 
 fn check_bridge(settings: &Settings) -> Result<(), ConfigError> {

@@ -26,6 +26,8 @@ pub mod verilog;
 pub mod wire;
 
 pub use config::{Config, ConfigError, Pipeline, Settings};
+#[doc(hidden)]
+pub use config::{MOST_LEAF_PORTS, MOST_LEAVES};
 
 /// Everything that a block's source needs: rust-hdl's prelude, and this crate's additions to it.
 pub mod prelude {

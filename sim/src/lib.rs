@@ -54,7 +54,7 @@ pub use fabric::{Command, End, Event, Fabric};
 pub use model::Model;
 pub use report::{FrameCounts, Record, Report};
 pub use scenario::{
-    Core, Fault, Flow, Frames, Group, Region, Scenario, UserPort, Verdict, lane_of,
+    Core, Fault, Flow, Frames, Group, Region, Scenario, Tiers, Uplink, UserPort, Verdict, lane_of,
 };
 pub use scoreboard::Failure;
 pub use simulation::{Simulation, simulate};

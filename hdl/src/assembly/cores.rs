@@ -75,6 +75,9 @@ impl Assembly {
         plan.add("native", Switch::new(config));
         add_link_reset(&mut plan, config);
         (0..config.ports).for_each(|port| trim_port(&mut plan, config, &format!("port{port}_")));
+        for uplink in 0..config.uplinks {
+            trim_port(&mut plan, &config.of_uplink(), &format!("uplink{uplink}_"));
+        }
         if config.bridge {
             for port in 0..config.ports {
                 for pins in ["xgmii_", "queue_"] {

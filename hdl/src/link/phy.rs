@@ -14,7 +14,7 @@ use crate::Config;
 use crate::common::optional;
 use crate::pcs::{Decoder, Encoder, LineStatus, RxInterface, TxInterface};
 use crate::prelude::*;
-use crate::wire::{LaneDownReason, LinkRole, Short, XgmiiWord};
+use crate::wire::{LaneDownReason, LinkRole, SettingsProbe, Short, XgmiiWord};
 
 /// Cycles from a memory block being taken on one lane to its being shown on the far one, with one
 /// clock, no gearbox and no cable.
@@ -35,9 +35,9 @@ pub struct Phy {
     pub rst: Signal<In, bool>,
     pub pins: PortPins,
     pub lane: PhyLane,
-    /// A node has one.
+    /// A node has one, and so has each PHY of a switch with uplinks.
     pub(crate) admission: Vec<Admission>,
-    /// A node has one. The `last` beat on its lane is the /MT/ with which a switch withdraws a chunk.
+    /// A node and an uplink have one. The `last` beat on its lane is the /MT/ with which a switch withdraws a chunk.
     pub(crate) rx_withdrawn: Vec<Signal<Out, bool>>,
     /// A node has one. The payload of the block that its lane shows in the next cycle, if that shows any.
     pub(crate) rx_upcoming: Vec<Signal<Out, Word<64>>>,
@@ -116,13 +116,24 @@ impl Phy {
         }
     }
 
+    /// The same as an uplink, which is no port of a bridge.
+    pub(crate) fn of_uplink(config: &Config) -> Self {
+        let config = &config.of_uplink();
+        Self {
+            rx_withdrawn: optional(true, Signal::default),
+            negotiation: Negotiation::with_settings(config, SettingsProbe::of_uplink(config)),
+            ..Self::with_role(config, LinkRole::Switch)
+        }
+    }
+
     /// The same without the parts that serve a MAC, for a bridge that stands in its place.
     pub(crate) fn without_mac(config: &Config, role: LinkRole) -> Self {
         let is_node = matches!(role, LinkRole::Node | LinkRole::DirectNode);
+        let is_tiered = role == LinkRole::Switch && config.uplinks > 0;
         Self {
             frame_credits: optional(config.bridge && role == LinkRole::Switch, Signal::default),
             bridge: optional(config.bridge && role == LinkRole::Switch, BridgePins::default),
-            admission: optional(is_node, Admission::default),
+            admission: optional(is_node || is_tiered, Admission::default),
             fault_inserter: optional(config.link_faults, FaultInserter::default),
             crosses: Param::new(config.crossing),
             rx_withdrawn: optional(is_node, Signal::default),
@@ -323,6 +334,8 @@ impl Logic for Phy {
         self.lane.rx_broken.next = self.receiver.broken.val();
         for i in 0..self.rx_withdrawn.len() {
             self.rx_withdrawn[i].next = self.receiver.is_withdrawal.val();
+        }
+        for i in 0..self.rx_upcoming.len() {
             self.rx_upcoming[i].next = self.arriving.val();
         }
         self.lane.rx_short_valid.next = self.receiver.short_valid.val();

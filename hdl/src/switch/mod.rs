@@ -6,14 +6,18 @@ mod crossbar;
 mod eager;
 mod port;
 mod reducer;
+mod remote;
 mod reply_crossbar;
 mod request_crossbar;
 mod scheduler;
+mod tier;
 mod timers;
+mod uplink;
 mod voq;
 
 pub use reducer::{GroupPins, ReducerPins};
 pub use scheduler::{Scheduler, SchedulerPort};
+pub use tier::TierPins;
 
 #[doc(hidden)]
 pub use bridge::Bridge;
@@ -27,10 +31,13 @@ pub mod inner {
     pub use super::crossbar::*;
     pub use super::eager::*;
     pub use super::port::*;
+    pub use super::remote::*;
     pub use super::reply_crossbar::*;
     pub use super::request_crossbar::*;
     pub use super::scheduler::*;
+    pub use super::tier::*;
     pub use super::timers::*;
+    pub use super::uplink::*;
     pub use super::voq::*;
 }
 
@@ -43,9 +50,11 @@ use crate::wire::Short;
 use allocator::{Allocator, Pacing};
 use crossbar::{CrossbarInput, CrossbarOutput, CrossbarStatus, DataCrossbar, OrderPort};
 use port::{Forwarded, SourceRoom, SwitchPort, TargetRoom};
+use remote::{LeafTap, UplinkTap};
 use reply_crossbar::{Reply, ReplyCrossbar};
 use request_crossbar::{Forwarding, RequestCrossbar};
 use scheduler::SIZE_BOUNDS;
+use tier::Tier;
 use timers::{Timers, Timing, timing_replica};
 use voq::VoqPort;
 
@@ -67,6 +76,11 @@ pub struct Switch {
     /// With `groups`: each group's settings and state, and the reducer's events.
     pub group: Vec<GroupPins>,
     pub reducer: Vec<ReducerPins>,
+    /// With `uplinks`: the switch's place among the tiers; each uplink's PHY, and the number that its far end
+    /// greeted with, which is a leaf's own, or 32 plus that of a spine's uplink.
+    pub tier: Vec<TierPins>,
+    pub uplink: Vec<PortPins>,
+    pub uplink_peer: Vec<Signal<Out, Word<10>>>,
     /// With `management`, one for each port, for the block that reaches its registers.
     pub(crate) management: Vec<ShortTapSide>,
     timers: Timers,
@@ -78,11 +92,12 @@ pub struct Switch {
     replies: ReplyCrossbar,
     reduction: Vec<Reducer>,
     bridge: Vec<Bridge>,
+    tiers: Vec<Tier>,
     reset: Signal<Local, bool>,
 }
 
 pins!(Switch: clk, rst, cfg_srpt, cfg_ageing, link_up, stat_grants, stat_dropped, port, group,
-    reducer, management);
+    reducer, tier, uplink, uplink_peer, management);
 
 impl Switch {
     /// A switch sized by `config`.
@@ -93,9 +108,13 @@ impl Switch {
             group: many(config.groups),
             reducer: many(reduces.into()),
             management: many(if config.management { config.ports } else { 0 }),
+            tier: optional(config.uplinks > 0, TierPins::default),
+            uplink: many(config.uplinks),
+            uplink_peer: many(config.uplinks),
+            tiers: optional(config.uplinks > 0, || Tier::new(config)),
             timers: Timers::new(config),
             near: timing_replica(config),
-            ports: (0..config.ports).map(|_| SwitchPort::new(config)).collect(),
+            ports: (0..config.ports).map(|port| SwitchPort::new(config, port)).collect(),
             allocator: Allocator::new(config),
             chunks: DataCrossbar::new(config),
             requests: RequestCrossbar::new(config),
@@ -175,6 +194,29 @@ impl Logic for Switch {
             }
             for p in 0..self.port.len() {
                 Tap::join(&mut self.reduction[i].tap[p], &mut self.ports[p].reducer[i]);
+            }
+        }
+
+        for i in 0..self.tiers.len() {
+            clock!(self, clk, tiers[i]);
+            self.tiers[i].timing.next = self.timers.timing.val();
+            TierPins::link(&mut self.tier[i], &mut self.tiers[i].pins);
+            for u in 0..self.uplink.len() {
+                PortPins::link(&mut self.uplink[u], &mut self.tiers[i].uplink_pins[u]);
+                self.uplink_peer[u].next = self.tiers[i].far_numbers[u].val();
+            }
+            self.stat_grants.next = self.stat_grants.val() | self.tiers[i].granted.val();
+            for p in 0..self.port.len() {
+                self.requests.ids[p].next = self.tiers[i].ids[p].val();
+                self.replies.ids[p].next = self.tiers[i].ids[p].val();
+                self.tiers[i].is_shown[p].next = self.allocator.is_shown[p].val();
+                LeafTap::join(&mut self.ports[p].leaf[i], &mut self.tiers[i].ports[p]);
+                for other in 0..self.port.len() {
+                    self.ports[p].ids[other].next = self.tiers[i].ids[other].val();
+                }
+                for u in 0..self.uplink.len() {
+                    UplinkTap::join(&mut self.ports[p].uplinks[u], &mut self.tiers[i].taps[u]);
+                }
             }
         }
 

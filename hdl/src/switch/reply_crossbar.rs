@@ -22,6 +22,8 @@ layout! {
 pub struct ReplyCrossbar {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
+    /// In a leaf, the id of each port's node.
+    pub ids: Vec<Signal<In, Word<10>>>,
     pub inputs: Vec<Sink<Reply>>,
     pub outputs: Vec<Source<Short>>,
     requests: Transpose,
@@ -31,6 +33,7 @@ pub struct ReplyCrossbar {
     /// For each output, the input that it takes a reply from in this cycle, and whether there is one.
     route: Vec<Reg<Word<32>>>,
     routed: Vec<Reg<bool>>,
+    has_ids: Param<bool>,
     /// The inputs that any output does.
     taken: Signal<Local, Word<32>>,
     offered: Signal<Local, Reply>,
@@ -41,6 +44,8 @@ impl ReplyCrossbar {
     pub fn new(config: &Config) -> Self {
         let ports = config.ports;
         Self {
+            ids: many(config.leaf_ports()),
+            has_ids: Param::new(config.uplinks > 0),
             inputs: many(ports),
             outputs: many(ports),
             requests: Transpose::new(ports),
@@ -69,6 +74,9 @@ impl Logic for ReplyCrossbar {
             self.requests.rows[p].next = self.offered.val().destination;
             self.message.next = self.offered.val().message;
             self.message.next.node = p.into();
+            if self.has_ids.val() {
+                self.message.next.node = self.ids[p].val();
+            }
             self.messages.inputs[p].next = self.message.val().into();
             self.inputs[p].ready.next = self.taken.val().get_bit(p);
 

@@ -205,7 +205,12 @@ impl<'a> Lowering<'a> {
             Ast::Cast(inner, width) => self.expr(inner)?.resize(*width),
             Ast::Unary(op, operand) => Expr::unary(unary_text(op)?, self.expr(operand)?),
             Ast::Binary(left, op, right) => {
-                let (left, op, right) = (self.expr(left)?, binary_text(op), self.expr(right)?);
+                let (left, op) = (self.expr(left)?, binary_text(op));
+                // As in Rust, what follows may then name a part that this configuration lacks.
+                if op == "&&" && left.value() == Some(0) {
+                    return Ok(left);
+                }
+                let right = self.expr(right)?;
                 if matches!(op, "<<" | ">>") && left.width().is_none() && right.value().is_none() {
                     return Err("shifts a literal that has no width".into());
                 }

@@ -11,6 +11,7 @@ mod message_crc;
 mod notice;
 mod probe;
 mod reduction;
+mod uplink;
 
 #[doc(hidden)]
 pub use chunk::{Chunking, Strobe};
@@ -24,3 +25,4 @@ pub(crate) use message_crc::MessageCrc;
 pub use notice::*;
 pub use probe::*;
 pub use reduction::*;
+pub use uplink::*;

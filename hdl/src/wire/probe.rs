@@ -53,9 +53,11 @@ codes! {
         Draining,
         /// The far end has one of the three reasons above.
         Refused,
-        Reserved19,
-        Reserved20,
-        Reserved21,
+        /// Two uplinks disagree in the configuration's key of this name.
+        Ports,
+        Admissions,
+        /// An uplink leads to a switch of its own tier, or to its own switch.
+        Looped,
         Reserved22,
         Reserved23,
         Reserved24,
@@ -93,7 +95,8 @@ layout! {
         guards: Word<4>,
         /// `planes`, less one
         last_plane: Word<2>,
-        reserved: Word<1>,
+        /// The sender is an uplink. It has `ports` and `admissions`, each less one, in `room` and `guards`.
+        is_uplink: bool,
     }
 
     /// The second link probe: how far its sender has come. It is also the keepalive of a lane that is up.
@@ -135,6 +138,15 @@ impl SettingsProbe {
             guards: config.guards.into(),
             last_plane: (config.planes - 1).into(),
             ..blank
+        }
+    }
+
+    pub(crate) fn of_uplink(config: &Config) -> Self {
+        Self {
+            room: (config.ports - 1).into(),
+            guards: (config.admissions - 1).into(),
+            is_uplink: true,
+            ..Self::new(config, LinkRole::Switch)
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use super::{AreaRow, Bench};
 use crate::command::{MEMORY_LATENCY, Policy, check_cable, most_nodes};
-use crate::input::{bad, within};
+use crate::input::{bad, counted, within};
 use crate::workload::{Mix, Pattern};
-use crate::{Engine, Scenario};
+use crate::{Engine, Scenario, Tiers};
 use anyhow::Result;
 use edm_bsp::Device;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -27,6 +27,7 @@ const FEW_NODES: usize = 4;
 pub struct Options {
     pub benches: Vec<Bench>,
     pub nodes: Option<usize>,
+    pub tiers: Option<Tiers>,
     pub engine: Engine,
     pub config: Option<String>,
     pub link_delay: u64,
@@ -62,11 +63,14 @@ pub fn or<'a, T>(list: &'a [T], default: &'a [T]) -> &'a [T] {
 /// The same fabric with a few nodes, which runs a lone message in the same cycles and much sooner.
 pub fn few_nodes(fabric: &Scenario) -> Result<Scenario> {
     let mut small = fabric.clone();
+    small.rows.clear();
+    if fabric.tiers.is_some() {
+        return Ok(small);
+    }
     small.nodes = fabric.nodes.min(FEW_NODES);
     small.config = fabric
         .config
         .with(|settings| settings.ports = settings.ports.clamp(small.nodes, FEW_NODES))?;
-    small.rows.clear();
     Ok(small)
 }
 
@@ -85,9 +89,10 @@ pub fn rack(nodes: usize, link_delay: u64) -> Result<Scenario> {
 impl<'a> Lab<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
         let given = options.config.as_deref().map(edm_bsp::load_config).transpose()?;
-        let most = most_nodes(options.engine, given.as_ref());
+        let most = most_nodes(options.engine, given.as_ref(), options.tiers);
         let usual = if options.engine == Engine::Model { RACK_NODES } else { FEW_NODES };
-        let nodes = options.nodes.unwrap_or(usual.min(most));
+        let leaves = options.tiers.map_or(1, |tiers| tiers.leaves.max(1));
+        let nodes = options.nodes.unwrap_or(usual.min(most).next_multiple_of(leaves));
         within("--link-delay", options.link_delay, 0..=10_000)?;
         let memory_latency = options.memory_latency.unwrap_or(1);
         within("--memory-latency", memory_latency, MEMORY_LATENCY)?;
@@ -98,6 +103,10 @@ impl<'a> Lab<'a> {
         (fabric.engine, fabric.seed) = (options.engine, options.seed);
         fabric.memory_latency = memory_latency;
         fabric.srpt = options.policy == Policy::Srpt;
+        options.tiers.map_or(Ok(()), |tiers| fabric.spread(tiers))?;
+        if options.engine != Engine::Model {
+            fabric.check_tiers()?;
+        }
         check_cable(&fabric)?;
         if let Some(load) = options.loads.iter().find(|load| !(0.001..=4.0).contains(*load)) {
             return Err(bad(format!("--loads has {load}, and each must be from 0.001 to 4")));
@@ -137,6 +146,7 @@ impl<'a> Lab<'a> {
         json!({
             "engine": engine,
             "nodes": nodes,
+            "tiers": self.fabric.tiers,
             "seed": seed,
             "policy": self.options.policy,
             "link_delay": link_delay,
@@ -149,9 +159,12 @@ impl<'a> Lab<'a> {
 impl fmt::Display for Lab<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Scenario { engine, nodes, seed, link_delay, memory_latency, config, .. } = &self.fabric;
+        let tiers = self.fabric.tiers.map_or(String::new(), |Tiers { leaves, spines, .. }| {
+            format!(" on {leaves} leaves and {}", counted(spines, "spine"))
+        });
         writeln!(
             f,
-            "{nodes} nodes, {} tags, {} B chunks, window {}, room {}, {link_delay} cycles a cable, \
+            "{nodes} nodes{tiers}, {} tags, {} B chunks, window {}, room {}, {link_delay} cycles a cable, \
              {memory_latency}-cycle memories, {}, {engine} engine, seed {seed}",
             config.tags, config.chunk_bytes, config.window, config.room, self.options.policy
         )

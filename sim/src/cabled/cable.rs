@@ -5,8 +5,8 @@ use super::message_loss::{LossCounts, MessageLoss};
 use super::noise::Noise;
 use crate::block::Block;
 use crate::device::{Device, Pin, pin_set};
-use crate::scenario::Draw;
-use crate::{End, Fault, Scenario};
+use crate::scenario::{Direction, Draw, Port};
+use crate::{Fault, Scenario};
 use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
@@ -34,20 +34,14 @@ pub struct Cable {
 }
 
 impl Cable {
-    /// The direction in which `from` sends.
-    pub fn new(
-        scenario: &Scenario,
-        from: End,
-        plane: usize,
-        sender: &Device,
-        receiver: &Device,
-    ) -> Result<Self> {
+    /// That direction, between two of `devices`.
+    pub fn new(scenario: &Scenario, direction: &Direction, devices: &[Device]) -> Result<Self> {
+        let Direction { sender, receiver, from, plane, .. } = direction.clone();
         let (mut flips, mut drops) = (HashMap::new(), HashSet::new());
         let mut credit_losses = vec![];
         let (mut cuts, mut noises, mut message_loss) = (vec![], vec![], None);
-        let direction =
-            (plane << 8) | (2 * from.cable()) | usize::from(matches!(from, End::Switch(_)));
-        for fault in scenario.faults_on(plane) {
+        let stream = direction.stream();
+        for fault in scenario.faults_of(direction) {
             match fault {
                 Fault::Flip { from: end, cycle, bit } if *end == from => {
                     *flips.entry(*cycle).or_default() ^= 1 << (bit % 66);
@@ -57,26 +51,27 @@ impl Cable {
                     drops.insert(*cycle);
                 }
                 Fault::Noise { from: end, rate, cycles } if *end == from => {
-                    let random = scenario.random(Draw::Noise, noises.len() << 16 | direction);
+                    let random = scenario.random(Draw::Noise, noises.len() << 16 | stream);
                     noises.push(Noise::new(*rate, cycles.clone(), random));
                 }
                 Fault::LoseCredits { from: end, every, cycles } if *end == from => {
                     credit_losses.push(CreditLoss::new(*every, cycles.clone()));
                 }
                 Fault::Loss { from: end, rate, cycles } if *end == from => {
-                    let random = scenario.random(Draw::Loss, direction);
+                    let random = scenario.random(Draw::Loss, stream);
                     message_loss = Some(MessageLoss::new(*rate, cycles.clone(), random));
                 }
                 _ => {}
             }
         }
-        let delay = scenario.link_delay
-            + plane as u64 * scenario.skew
-            + scenario.extra_delay.get(&from.cable()).unwrap_or(&0);
+        let extra = scenario.extra_delay.get(&from.cable()).filter(|_| direction.uplink.is_none());
+        let delay = scenario.link_delay + plane as u64 * scenario.skew + extra.unwrap_or(&0);
+        let pins =
+            |port: &Port, name| Serdes::find(&devices[port.device], &(port.prefix.clone() + name));
         Ok(Self {
-            tx: Serdes::find(sender, &(super::prefix(from, plane) + "serdes_tx_"))?,
-            rx: Serdes::find(receiver, &(super::prefix(scenario.far(from), plane) + "serdes_rx_"))?,
-            rx_clock: receiver.pin(&(super::prefix(scenario.far(from), plane) + "rx_clk")).ok(),
+            tx: pins(&sender, "serdes_tx_")?,
+            rx: pins(&receiver, "serdes_rx_")?,
+            rx_clock: devices[receiver.device].pin(&(receiver.prefix + "rx_clk")).ok(),
             in_flight: vec![Block::default(); delay as usize].into(),
             arrived: Block::default(),
             flips,

@@ -20,7 +20,7 @@ pub struct Clocks {
 impl Clocks {
     /// For the nodes, and then the switches.
     pub fn new(scenario: &Scenario) -> Self {
-        let last = scenario.nodes + scenario.switches() - 1;
+        let last = scenario.nodes + scenario.switches().len() - 1;
         let period = |device: usize| {
             let place = if scenario.seed.is_multiple_of(2) { device } else { last - device };
             let ppm = scenario.ppm * (1.0 - 2.0 * place as f64 / last as f64);

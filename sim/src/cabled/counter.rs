@@ -1,7 +1,7 @@
 //! The cores' event counters.
 
-use crate::Scenario;
 use crate::device::{Device, Pin};
+use crate::{Core, Scenario};
 
 /// A `stat_` output, each of whose bits is an event.
 pub struct Counter {
@@ -13,15 +13,22 @@ pub struct Counter {
 
 impl Counter {
     /// One for each such output of the nodes and then the switches. With several planes, each switch's
-    /// grants are also counted apart.
+    /// grants are also counted apart, and so are each spine's chunks.
     pub fn all(devices: &[Device], scenario: &Scenario) -> Vec<Self> {
         let Scenario { config, nodes, .. } = scenario;
-        let mut counters = vec![];
+        let (switches, mut counters) = (scenario.switches(), vec![]);
         for (device, core) in devices.iter().enumerate() {
             for (pin, port) in core.ports() {
                 if let Some((_, name)) = port.name.split_once("stat_") {
-                    let is_share = name == "grants" && config.planes > 1;
-                    let share = is_share.then(|| format!("grants_on_plane{}", device - nodes));
+                    let share = match (name, device.checked_sub(*nodes).map(|at| switches[at])) {
+                        ("grants", Some((_, plane))) if config.planes > 1 => {
+                            Some(format!("grants_on_plane{plane}"))
+                        }
+                        ("uplink_chunks", Some((Core::Spine(spine), _))) => {
+                            Some(format!("chunks_by_spine{spine}"))
+                        }
+                        _ => None,
+                    };
                     for name in [name.into()].into_iter().chain(share) {
                         counters.push(Self { name, device, pin, total: 0 });
                     }

@@ -3,6 +3,7 @@
 use super::{Cabled, Side};
 use crate::block::Block;
 use crate::device::Device;
+use crate::scenario::Port;
 use crate::wave::Moment;
 use crate::{End, Event};
 use anyhow::{Context, Result, bail};
@@ -23,7 +24,9 @@ impl Cabled {
         self.drive(events);
         self.settle()?;
         let sent = |side: &Side| {
-            self.due.contains(&side.device).then(|| side.cable.sent(&self.devices[side.device]))
+            self.due
+                .contains(&side.port.device)
+                .then(|| side.cable.sent(&self.devices[side.port.device]))
         };
         let sent: Vec<_> = self.sides.iter().map(sent).collect();
         let offered: Vec<_> = self.hosts.iter().map(|host| host.user.offered().cloned()).collect();
@@ -31,12 +34,15 @@ impl Cabled {
         let events = &events[first_event..];
         let sent = &sent[self.sides.len() / self.planes * self.tapped_plane..];
         let crossed = [sent[0], sent[1], sent[1], sent[0]];
-        let shown = if self.switch_pins.is_some() { sent } else { &crossed };
+        let shown = if self.switch_pins.is_empty() { &crossed } else { sent };
         self.record(sent, &Moment { cycle: self.cycle, sent: shown, offered: &offered, events })?;
         for device in &self.due {
             if self.clocks.is_some() {
-                for side in self.sides.iter().filter(|side| side.device == *device) {
-                    side.cable.clock(&mut self.devices[side.far_device])?;
+                for side in self.sides.iter().filter(|side| side.port.device == *device) {
+                    side.cable.clock(&mut self.devices[side.far_port.device])?;
+                }
+                for uplink in self.uplinks.cables.iter().filter(|it| it.sender == *device) {
+                    uplink.cable.clock(&mut self.devices[uplink.receiver])?;
                 }
             }
             self.devices[*device].tick()?;
@@ -45,8 +51,8 @@ impl Cabled {
     }
 
     fn drive(&mut self, events: &mut Vec<Event>) {
-        for side in self.sides.iter_mut().filter(|side| self.due.contains(&side.device)) {
-            side.mac.drive(self.cycle, &mut self.devices[side.device], events);
+        for side in self.sides.iter_mut().filter(|side| self.due.contains(&side.port.device)) {
+            side.mac.drive(self.cycle, &mut self.devices[side.port.device], events);
         }
         let nodes = self.hosts.iter_mut().zip(&mut self.devices).enumerate();
         for (_, (host, device)) in nodes.filter(|(node, _)| self.due.contains(node)) {
@@ -67,9 +73,11 @@ impl Cabled {
         }
         for round in 0..MOST_ROUNDS {
             let mut changed = round == 0;
-            for side in &self.sides {
-                let sent = side.cable.sent(&self.devices[side.device]);
-                changed |= side.cable.deliver(self.cycle, sent, &mut self.devices[side.far_device]);
+            let sides = self.sides.iter().map(|it| (&it.cable, it.port.device, it.far_port.device));
+            let uplinks = self.uplinks.cables.iter().map(|it| (&it.cable, it.sender, it.receiver));
+            for (cable, sender, receiver) in sides.chain(uplinks) {
+                let sent = cable.sent(&self.devices[sender]);
+                changed |= cable.deliver(self.cycle, sent, &mut self.devices[receiver]);
             }
             if !changed {
                 return Ok(());
@@ -87,8 +95,14 @@ impl Cabled {
                 events.push(Event::Damaged { node });
                 events.extend((far != node).then_some(Event::Damaged { node: far }));
             }
-            side.mac.sample(&self.devices[side.device], events);
+            side.mac.sample(&self.devices[side.port.device], events);
         }
+        self.uplinks.advance(
+            self.cycle,
+            &self.devices,
+            |sender| self.due.contains(&sender),
+            events,
+        );
         let Some(cycle) = self.cycle else { return };
         let nodes = self.hosts.iter_mut().zip(&self.devices).enumerate();
         for (node, (host, device)) in nodes.filter(|(node, _)| self.due.contains(node)) {
@@ -121,14 +135,16 @@ impl Cabled {
     }
 
     pub(super) fn report_lost_links(&self, events: &mut Vec<Event>) {
-        let is_up = |end, device: usize, plane: usize| match (end, &self.switch_pins) {
-            (End::Switch(port), Some(pins)) => self.devices[device][pins.link_up] >> port & 1 == 1,
-            _ => self.devices[device][self.node_pins.plane_up] >> plane & 1 == 1,
+        let is_up = |end, port: &Port| {
+            let mask = match end {
+                End::Node(_) => self.node_pins.plane_up,
+                End::Switch(_) => self.switch_pins[port.device - self.hosts.len()].link_up,
+            };
+            self.devices[port.device][mask] >> port.number & 1 == 1
         };
-        let is_down = |side: &Side| {
-            !(is_up(side.end, side.device, side.plane)
-                && is_up(side.far, side.far_device, side.plane))
-        };
+        let is_down =
+            |side: &Side| !(is_up(side.end, &side.port) && is_up(side.far, &side.far_port));
+        self.uplinks.report_lost_paths(&self.devices, events);
         for node in 0..self.hosts.len() {
             if self.sides.iter().any(|side| side.end == End::Node(node) && is_down(side)) {
                 events.push(Event::LinkDown { node });

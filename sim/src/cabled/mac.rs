@@ -79,8 +79,8 @@ impl Mac {
             }
             _ => SILENT,
         };
-        let pins = Xgmii::find(device, &(super::prefix(end, plane) + "xgmii_"))?;
-        let stats = Stats::find(device, &(super::prefix(end, plane) + "stat_"))?;
+        let pins = Xgmii::find(device, &(scenario.port(end, plane).prefix + "xgmii_"))?;
+        let stats = Stats::find(device, &(scenario.port(end, plane).prefix + "stat_"))?;
         let queues = Queues::new(scenario, end, plane, device)?;
         Ok(Self {
             end,

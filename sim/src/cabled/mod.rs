@@ -19,9 +19,11 @@ mod regions;
 mod resets;
 mod stall;
 mod start;
+mod tiers;
 mod user;
 
 use crate::device::{Device, pin_set};
+use crate::scenario::Port;
 use crate::wave::{Wave, WaveOptions};
 use crate::{Command, End, Event, Fabric};
 use anyhow::{Context, Result};
@@ -36,6 +38,7 @@ use regions::RegionDriver;
 use resets::Reset;
 use std::collections::BTreeMap;
 use std::io::Write;
+pub(crate) use tiers::{Uplinks, XGMII_IDLE};
 use user::User;
 
 const RESET_CYCLES: usize = 4;
@@ -66,10 +69,9 @@ struct Host {
 /// One end of a cable: its MAC, and the direction in which it sends.
 struct Side {
     end: End,
-    plane: usize,
-    device: usize,
+    port: Port,
     far: End,
-    far_device: usize,
+    far_port: Port,
     mac: Mac,
     cable: Cable,
 }
@@ -79,10 +81,12 @@ pub struct Cabled {
     /// The nodes, then the switches.
     devices: Vec<Device>,
     node_pins: NodePins,
-    switch_pins: Option<SwitchPins>,
+    /// A spine's may differ from a leaf's.
+    switch_pins: Vec<SwitchPins>,
     hosts: Vec<Host>,
     /// Plane by plane.
     sides: Vec<Side>,
+    uplinks: Uplinks,
     planes: usize,
     tapped_plane: usize,
     resets: Vec<Reset>,
@@ -98,15 +102,7 @@ pub struct Cabled {
     bring_up_cycles: u64,
 }
 
-/// What the names of an end's pins start with.
-fn prefix(end: End, plane: usize) -> String {
-    match end {
-        End::Node(_) => format!("port{plane}_"),
-        End::Switch(port) => format!("port{port}_"),
-    }
-}
-
-/// The same for one of the user's data ports, of which each plane has a set.
+/// What the names of one of the user's data ports start with. Each plane has a set of those.
 fn data_prefix(config: &Config, port: &str, plane: usize) -> String {
     if config.planes > 1 { format!("plane_{port}{plane}_") } else { format!("{port}_") }
 }

@@ -36,7 +36,7 @@ impl Queues {
             }
             _ => None,
         };
-        let pins = QueuePins::find(device, &super::prefix(end, plane))?;
+        let pins = QueuePins::find(device, &scenario.port(end, plane).prefix)?;
         let pauses = scenario.faults.iter().filter_map(pause).collect();
         Ok(Self { node: end.cable(), pins, flows, pauses, cycle: 0 })
     }

@@ -1,39 +1,41 @@
 //! Cores that are reset in mid-run.
 
+use super::start::build;
 use super::{Cabled, RESET_CYCLES};
 use crate::device::Device;
 use crate::{Core, Event, Fault, Scenario};
-use anyhow::{Result, ensure};
-use edm_hdl::{node::Node, switch::Switch};
+use anyhow::{Context, Result};
+use std::ops::Range;
 
 /// A planned reset of one device.
 pub struct Reset {
     device: usize,
     cycle: u64,
+    /// The nodes whose link it takes down, or for a spine whose messages it may lose.
+    nodes: Range<usize>,
+    is_spine: bool,
     /// For a loss of power: the core that takes its place.
     fresh: Option<Device>,
 }
 
 impl Reset {
     pub fn all(scenario: &Scenario) -> Result<Vec<Self>> {
-        let Scenario { config, engine, nodes, .. } = scenario;
         let mut resets = vec![];
-        let planes = 0..config.planes;
+        let planes = 0..scenario.config.planes;
         for (plane, fault) in planes.flat_map(|at| scenario.faults_on(at).map(move |it| (at, it))) {
             let Fault::Reset { core, cycle, loses_power } = *fault else { continue };
-            let count = usize::from(loses_power);
-            let (device, mut fresh) = match core {
-                Core::Node(node) => {
-                    ensure!(node < *nodes, "there is no node {node} to reset");
-                    (node, Device::instances(*engine, "node", count, config, Node::new)?)
-                }
-                Core::Switch => {
-                    ensure!(!scenario.direct, "there is no switch to reset");
-                    let fresh = Device::instances(*engine, "switch", count, config, Switch::new)?;
-                    (*nodes + plane, fresh)
-                }
+            let device = scenario.device(core, plane).with_context(|| match core {
+                Core::Node(node) => format!("there is no node {node} to reset"),
+                _ => format!("there is no {core} to reset"),
+            })?;
+            let nodes = match core {
+                Core::Node(node) if !scenario.direct => node..node + 1,
+                Core::Leaf(leaf) => scenario.nodes_of(leaf),
+                _ => 0..scenario.nodes,
             };
-            resets.push(Self { device, cycle, fresh: fresh.pop() });
+            let fresh = loses_power.then(|| build(scenario, core)).transpose()?;
+            let is_spine = matches!(core, Core::Spine(_));
+            resets.push(Self { device, cycle, nodes, is_spine, fresh });
         }
         Ok(resets)
     }
@@ -44,8 +46,9 @@ impl Cabled {
     /// its memory keeps what it holds.
     pub(super) fn drive_resets(&mut self, cycle: u64, events: &mut Vec<Event>) {
         let nodes = self.hosts.len();
-        let switch_rst = |device| self.switch_pins.as_ref().filter(|_| device >= nodes);
-        let rst = |device| switch_rst(device).map_or(self.node_pins.rst, |pins| pins.rst);
+        let rst = |device: usize| {
+            device.checked_sub(nodes).map_or(self.node_pins.rst, |at| self.switch_pins[at].rst)
+        };
         for reset in &self.resets {
             self.devices[reset.device].set(rst(reset.device), false);
         }
@@ -59,9 +62,10 @@ impl Cabled {
                 *device = fresh;
             }
             device.set(rst(reset.device), true);
-            let is_spoke = reset.device < nodes && self.switch_pins.is_some();
-            let cables = if is_spoke { reset.device..reset.device + 1 } else { 0..nodes };
-            events.extend(cables.map(|node| Event::LinkDown { node }));
+            events.extend(reset.nodes.clone().map(|node| match reset.is_spine {
+                true => Event::Damaged { node },
+                false => Event::LinkDown { node },
+            }));
             if let Some(host) = self.hosts.get_mut(reset.device).filter(|_| cycle == reset.cycle) {
                 host.user.restart();
                 host.memory.restart();

@@ -1,11 +1,12 @@
 //! Building a fabric, and bringing its links up.
 
 use super::{Application, Cable, Clocks, Counter, Mac, Memory, RegionDriver, Reset, User};
-use super::{Cabled, Host, NodePins, RESET_CYCLES, Side, SwitchPins, Taps, groups, prefix};
+use super::{Cabled, Host, NodePins, RESET_CYCLES, Side, SwitchPins, Taps, Uplinks, groups};
 use crate::device::{Device, pin_set};
 use crate::input::bad;
+use crate::scenario::Direction;
 use crate::wave::Wave;
-use crate::{End, Fabric, Scenario};
+use crate::{Core, End, Fabric, Scenario};
 use anyhow::{Result, bail, ensure};
 use edm_hdl::{node::Node, switch::Switch};
 
@@ -24,17 +25,24 @@ impl Cabled {
         ensure!(taps.plane < scenario.config.planes, "there is no plane {} to tap", taps.plane);
         (fabric.wires, fabric.tapped_plane) = (taps.wires, taps.plane);
         if let Some((options, file)) = taps.wave {
-            fabric.wave = Some(Wave::new(options, file, &fabric.devices, scenario.nodes)?);
+            fabric.wave = Some(Wave::new(options, file, &fabric.devices, scenario)?);
         }
         let longest = scenario.longest_delay() + scenario.extra_delay.values().max().unwrap_or(&0);
         let retries = BRING_UP_RETRIES * scenario.config.retry_cycles as u64;
-        fabric.bring_up(BRING_UP_CYCLES + BRING_UP_TRIPS * longest + retries)?;
+        // A leaf clears a cell for each tag of each peer.
+        let cells = (scenario.config.peers * scenario.config.tags) as u64;
+        let clearing = scenario.tiers.map_or(0, |_| 4 * cells);
+        fabric.bring_up(BRING_UP_CYCLES + BRING_UP_TRIPS * longest + retries + clearing)?;
         Ok(fabric)
     }
 
     fn assemble(scenario: &Scenario) -> Result<Self> {
         let Scenario { config, engine, nodes, .. } = scenario;
-        ensure!((1..=config.ports).contains(nodes), "{nodes} nodes don't fit the switch");
+        scenario.check_tiers()?;
+        ensure!(
+            (1..=config.ports).contains(&scenario.leaf_nodes()),
+            "{nodes} nodes don't fit the switch"
+        );
         if config.recovery && *nodes > config.peers {
             return Err(bad(format!(
                 "{nodes} nodes need more `peers` than the configuration's {}",
@@ -49,15 +57,10 @@ impl Cabled {
         scenario.check_groups().map_err(|cause| bad(format!("the group {cause}")))?;
         ensure!(config.crossing || scenario.ppm == 0.0, "separate clocks need `crossing`");
         let mut devices = Device::instances(*engine, "node", *nodes, config, Node::new)?;
-        if !scenario.direct {
-            devices.extend(Device::instances(
-                *engine,
-                "switch",
-                config.planes,
-                config,
-                Switch::new,
-            )?);
+        for (core, _) in scenario.switches() {
+            devices.push(build(scenario, core)?);
         }
+        let uplinks = Uplinks::new(scenario, &mut devices)?;
         let host = |node| {
             Ok(Host {
                 user: User::new(scenario, node, &devices[node])?,
@@ -66,22 +69,22 @@ impl Cabled {
                 region_driver: RegionDriver::new(scenario, node, &devices[node])?,
             })
         };
-        let side = |(end, plane): (End, usize)| {
-            let index = |end| if let End::Node(node) = end { node } else { nodes + plane };
-            let far = scenario.far(end);
-            let (device, far_device) = (index(end), index(far));
-            let cable = Cable::new(scenario, end, plane, &devices[device], &devices[far_device])?;
-            let mac = Mac::new(scenario, end, plane, &devices[device])?;
-            Ok(Side { end, plane, device, far, far_device, mac, cable })
+        let side = |direction: Direction| {
+            let cable = Cable::new(scenario, &direction, &devices)?;
+            let Direction { sender: port, receiver: far_port, from: end, plane, .. } = direction;
+            let mac = Mac::new(scenario, end, plane, &devices[port.device])?;
+            Ok(Side { end, port, far: scenario.far(end), far_port, mac, cable })
         };
-        let ends =
-            (0..config.planes).flat_map(|plane| scenario.ends().map(move |end| (end, plane)));
         let counters = Counter::all(&devices, scenario);
         Ok(Self {
             node_pins: NodePins::find(&devices[0], "")?,
-            switch_pins: devices.get(*nodes).map(|it| SwitchPins::find(it, "")).transpose()?,
+            switch_pins: devices[*nodes..]
+                .iter()
+                .map(|it| SwitchPins::find(it, ""))
+                .collect::<Result<_>>()?,
             hosts: (0..*nodes).map(host).collect::<Result<_>>()?,
-            sides: ends.map(side).collect::<Result<_>>()?,
+            sides: scenario.node_directions().map(side).collect::<Result<_>>()?,
+            uplinks,
             clocks: config.crossing.then(|| Clocks::new(scenario)),
             due: (0..devices.len()).collect(),
             devices,
@@ -98,18 +101,18 @@ impl Cabled {
 
     fn reset(&mut self, scenario: &Scenario) -> Result<()> {
         for side in &self.sides {
-            let device = &mut self.devices[side.device];
-            let pins = PortSettings::find(device, &prefix(side.end, side.plane))?;
+            let device = &mut self.devices[side.port.device];
+            let pins = PortSettings::find(device, &side.port.prefix)?;
             device[pins.cfg_frame_share] = scenario.frame_share;
             [device[pins.cfg_low_weight], device[pins.cfg_high_weight]] = scenario.lane_weights;
             device.set(pins.serdes_tx_ready, true);
             device.set(pins.serdes_rx_valid, true);
         }
         let (nodes, switches) = self.devices.split_at_mut(scenario.nodes);
-        for (plane, switch) in switches.iter_mut().enumerate() {
+        for ((switch, pins), (_, plane)) in
+            switches.iter_mut().zip(&self.switch_pins).zip(scenario.switches())
+        {
             groups::form(scenario, plane, switch)?;
-        }
-        for (switch, pins) in switches.iter_mut().zip(self.switch_pins.iter().cycle()) {
             switch.set(pins.cfg_srpt, scenario.srpt);
             switch[pins.cfg_ageing] = scenario.ageing;
             for port in scenario.nodes..scenario.config.ports {
@@ -122,35 +125,62 @@ impl Cabled {
             let bytes = scenario.memory % (1 << scenario.config.address_bits);
             node[self.node_pins.cfg_memory_bytes] = bytes;
         }
-        self.set_reset(true);
+        self.reset_switches(true);
+        self.reset_nodes(true);
         (0..RESET_CYCLES).try_for_each(|_| self.run_cycle(&mut vec![]))?;
-        self.set_reset(false);
+        self.reset_switches(false);
         Ok(())
     }
 
-    fn set_reset(&mut self, level: bool) {
-        let (nodes, switches) = self.devices.split_at_mut(self.hosts.len());
-        if let Some(pins) = &self.switch_pins {
-            switches.iter_mut().for_each(|switch| switch.set(pins.rst, level));
-        }
+    fn reset_switches(&mut self, level: bool) {
+        let switches = self.devices[self.hosts.len()..].iter_mut().zip(&self.switch_pins);
+        switches.for_each(|(switch, pins)| switch.set(pins.rst, level));
+    }
+
+    fn reset_nodes(&mut self, level: bool) {
+        let nodes = &mut self.devices[..self.hosts.len()];
         nodes.iter_mut().for_each(|node| node.set(self.node_pins.rst, level));
     }
 
+    /// The nodes leave their reset once the leaves reach each other, so that their first hellos are answered.
     fn bring_up(&mut self, most_cycles: u64) -> Result<()> {
+        while !self.uplinks.have_settled(&self.devices) {
+            self.wait_for(|| "an uplink".into(), most_cycles)?;
+        }
+        self.reset_nodes(false);
+        let most_cycles = self.bring_up_cycles + most_cycles;
         let (plane_up, planes) = (self.node_pins.plane_up, self.planes);
         let is_down = |node: &Device| node[plane_up] != (1 << planes) - 1;
         while let Some(node) = self.devices[..self.hosts.len()].iter().position(is_down) {
-            if self.bring_up_cycles == most_cycles {
-                self.finish()?;
-                bail!(
-                    "node {node}'s link is still down {most_cycles} cycles after reset; \
-                     `--vcd FILE --vcd-from-reset` shows those cycles"
-                );
-            }
-            self.run_cycle(&mut vec![])?;
-            self.bring_up_cycles += 1;
+            self.wait_for(|| format!("node {node}'s link"), most_cycles)?;
         }
         self.cycle = Some(0);
         Ok(())
     }
+
+    fn wait_for(&mut self, link: impl Fn() -> String, most_cycles: u64) -> Result<()> {
+        if self.bring_up_cycles == most_cycles {
+            self.finish()?;
+            bail!(
+                "{} is still down {most_cycles} cycles after reset; \
+                 `--vcd FILE --vcd-from-reset` shows those cycles",
+                link()
+            );
+        }
+        self.bring_up_cycles += 1;
+        self.run_cycle(&mut vec![])
+    }
+}
+
+/// One of a fabric's cores, as it powers up.
+pub(super) fn build(scenario: &Scenario, core: Core) -> Result<Device> {
+    let Scenario { config, engine, .. } = scenario;
+    let mut built = match core {
+        Core::Node(_) => Device::instances(*engine, "node", 1, config, Node::new),
+        Core::Spine(_) => {
+            Device::instances(*engine, "switch", 1, &scenario.spine_config()?, Switch::new)
+        }
+        _ => Device::instances(*engine, "switch", 1, config, Switch::new),
+    }?;
+    Ok(built.remove(0))
 }

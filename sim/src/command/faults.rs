@@ -1,7 +1,7 @@
 //! The options of `edm sim` that make things go wrong.
 
 use crate::input::{bad, counted, within};
-use crate::{Core, End, Fault, Scenario, UserPort};
+use crate::{Core, End, Fault, Scenario, Tiers, Uplink, UserPort};
 use anyhow::Result;
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
@@ -92,11 +92,47 @@ fn cycle_range(text: &str) -> Option<Range<u64>> {
     Some(from.parse().ok()?..to.parse().ok()?)
 }
 
-/// A plane, or one node's cable to it, and the cycles in which it is dark. It is written as `1@500`,
-/// `node2@500..9000` or `node2/1@500`.
+/// The cables that a cut darkens, on its plane.
+#[derive(Clone, Copy, Debug)]
+enum Cables {
+    All,
+    Node(usize),
+    Spine(usize),
+    Uplink(Uplink),
+}
+
+impl Cables {
+    fn parse(text: &str) -> Option<Self> {
+        Some(
+            match text
+                .split_once('-')
+                .map_or((text.parse(), None), |(a, b)| (a.parse(), Some(b.parse())))
+            {
+                (Ok(Core::Node(node)), None) => Self::Node(node),
+                (Ok(Core::Spine(spine)), None) => Self::Spine(spine),
+                (Ok(Core::Leaf(leaf)), Some(Ok(Core::Spine(spine)))) => {
+                    Self::Uplink(Uplink { leaf, spine })
+                }
+                _ => return None,
+            },
+        )
+    }
+
+    fn cores(self) -> Vec<Core> {
+        match self {
+            Self::All => vec![],
+            Self::Node(node) => vec![Core::Node(node)],
+            Self::Spine(spine) => vec![Core::Spine(spine)],
+            Self::Uplink(Uplink { leaf, spine }) => vec![Core::Leaf(leaf), Core::Spine(spine)],
+        }
+    }
+}
+
+/// A plane, or some of its cables, and the cycles in which those are dark. It is written as `1@500`,
+/// `node2@500..9000`, `node2/1@500`, `spine0@500` or `leaf1-spine0@500`.
 #[derive(Clone, Debug)]
 pub struct Cut {
-    node: Option<usize>,
+    cables: Cables,
     plane: usize,
     cycles: Range<u64>,
 }
@@ -109,16 +145,16 @@ impl FromStr for Cut {
             let (place, cycles) = text.split_once('@')?;
             let cycles = cycle_range(cycles).or_else(|| Some(cycles.parse().ok()?..u64::MAX))?;
             if let Ok(plane) = place.trim_start_matches("plane").parse() {
-                return Some(Self { node: None, plane, cycles });
+                return Some(Self { cables: Cables::All, plane, cycles });
             }
-            let (node, plane) = split_plane(place)?;
-            Some(Self { node: Some(node_number(node)?), plane: plane.unwrap_or(0), cycles })
+            let (cables, plane) = split_plane(place)?;
+            Some(Self { cables: Cables::parse(cables)?, plane: plane.unwrap_or(0), cycles })
         };
         match parse(&text.to_lowercase()) {
             Some(cut) if cut.cycles.is_empty() => Err("the cut must end after it starts"),
             cut => cut.ok_or(
                 "write a plane or a node's cable and a cycle, such as 1@500, node2@500 or \
-                 node2/1@500; 1@500..9000 ends the cut",
+                 node2/1@500, or spine0@500 or leaf1-spine0@500; 1@500..9000 ends the cut",
             ),
         }
     }
@@ -126,11 +162,12 @@ impl FromStr for Cut {
 
 impl fmt::Display for Cut {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { node, plane, cycles: Range { start, end } } = self;
-        match (node, plane) {
-            (None, _) => write!(f, "{plane}@{start}"),
-            (Some(node), 0) => write!(f, "node{node}@{start}"),
-            (Some(node), _) => write!(f, "node{node}/{plane}@{start}"),
+        let Self { cables, plane, cycles: Range { start, end } } = self;
+        let cores: Vec<_> = cables.cores().iter().map(Core::to_string).collect();
+        match (cables, plane) {
+            (Cables::All, _) => write!(f, "{plane}@{start}"),
+            (_, 0) => write!(f, "{}@{start}", cores.join("-")),
+            _ => write!(f, "{}/{plane}@{start}", cores.join("-")),
         }?;
         if *end == u64::MAX { Ok(()) } else { write!(f, "..{end}") }
     }
@@ -205,15 +242,17 @@ impl<T: fmt::Display> fmt::Display for At<T> {
 impl Faults {
     /// The nodes that the options name, each with its option.
     pub(crate) fn nodes(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        let reset = |at: &At<Core>| match at.place {
-            Core::Node(node) => Some(("--reset", node)),
-            Core::Switch => None,
-        };
+        let node =
+            |(option, core)| if let Core::Node(node) = core { Some((option, node)) } else { None };
         (self.lossy.iter().filter_map(|lossy| Some(("--lossy", lossy.node?))))
-            .chain(self.cuts.iter().filter_map(|cut| Some(("--cut", cut.node?))))
             .chain(self.stalls.iter().map(|stall| ("--stall", stall.node)))
             .chain(self.drops.iter().map(|at| ("--drop", at.place.cable())))
-            .chain(self.resets.iter().filter_map(reset))
+            .chain(self.cores().filter_map(node))
+    }
+
+    fn cores(&self) -> impl Iterator<Item = (&'static str, Core)> {
+        let cut = self.cuts.iter().flat_map(|cut| cut.cables.cores()).map(|core| ("--cut", core));
+        cut.chain(self.resets.iter().map(|at| ("--reset", at.place)))
     }
 
     /// An option that names a switch.
@@ -251,6 +290,27 @@ impl Faults {
                 "{option} names plane {plane}, and the fabric has {fabric}, counted from 0"
             )));
         }
+        if let Some((option, core)) =
+            self.cores().find(|(_, core)| scenario.device(*core, 0).is_none())
+        {
+            let fabric =
+                scenario.tiers.map_or("no --leaves".into(), |Tiers { leaves, spines, .. }| {
+                    format!("{leaves} leaves and {}, counted from 0", counted(spines, "spine"))
+                });
+            return Err(bad(format!("{option} names {core}, and the fabric has {fabric}")));
+        }
+        for (uplink, plane) in scenario.uplinks().flat_map(|it| (0..planes).map(move |at| (it, at)))
+        {
+            let named = self.lossy.iter().find(|it| it.node.is_none() && it.plane == Some(plane));
+            let rate = named.map_or(self.ber, |lossy| lossy.rate);
+            if rate > 0.0 {
+                scenario.harm_uplink((uplink, plane), |from| Fault::Noise {
+                    from,
+                    rate,
+                    cycles: ALWAYS,
+                });
+            }
+        }
         for cable in (0..scenario.nodes).flat_map(|node| (0..planes).map(move |at| (node, at))) {
             let (node, plane) = cable;
             let mut named = self.lossy.iter().filter(|lossy| {
@@ -268,10 +328,14 @@ impl Faults {
         if self.loss > 0.0 {
             scenario.add_loss(self.loss, ALWAYS);
         }
-        for Cut { node, plane, cycles } in self.cuts.iter().cloned() {
-            match node {
-                Some(node) => scenario.cut_cable((node, plane), cycles),
-                None => scenario.cut(plane, cycles),
+        for Cut { cables, plane, cycles } in self.cuts.iter().cloned() {
+            match cables {
+                Cables::All => scenario.cut(plane, cycles),
+                Cables::Node(node) => scenario.cut_cable((node, plane), cycles),
+                Cables::Spine(spine) => scenario.cut_spine((spine, plane), cycles),
+                Cables::Uplink(uplink) => scenario.harm_uplink((uplink, plane), |from| {
+                    Fault::Cut { from, cycles: cycles.clone() }
+                }),
             }
         }
         for Stall { node, port: (_, port), cycles } in self.stalls.iter().cloned() {

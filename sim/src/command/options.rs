@@ -3,7 +3,7 @@
 use super::Faults;
 use crate::input::Bytes;
 use crate::workload::Traffic;
-use crate::{End, Engine, Group, Region, Window};
+use crate::{End, Engine, Group, Region, Tiers, Window};
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,7 @@ pub struct Options {
     pub traffic: Option<Traffic>,
     pub nodes: Option<usize>,
     pub direct: bool,
+    pub tiers: Option<Tiers>,
     pub engine: Engine,
     pub config: Option<String>,
     pub seed: u64,

@@ -25,6 +25,9 @@ pub fn replay(program: &str, options: &Options, failure: &Failure) -> String {
         add("cycles", Some(cycles.to_string()));
     }
     add("nodes", options.nodes.map(|nodes| nodes.to_string()));
+    add("leaves", options.tiers.map(|tiers| tiers.leaves.to_string()));
+    add("spines", options.tiers.map(|tiers| tiers.spines.to_string()));
+    add("threshold", options.tiers.and_then(|tiers| unless_zero(tiers.threshold.to_string())));
     add("engine", (options.engine != Engine::Rtl).then(|| options.engine.to_string()));
     add("config", options.config.as_ref().map(|name| plain_path(Path::new(name))));
     add("seed", Some(options.seed.to_string()));

@@ -5,7 +5,7 @@ use crate::input::counted;
 use crate::report::status_name;
 use crate::stages::Stages;
 use crate::workload::Traffic;
-use crate::{Engine, Failure, FrameCounts, Op, Record, Report, Scenario};
+use crate::{Engine, Failure, FrameCounts, Op, Record, Report, Scenario, Tiers};
 use edm_hdl::Config;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -19,6 +19,8 @@ pub struct Summary<'a> {
     engine: Engine,
     nodes: usize,
     direct: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tiers: Option<Tiers>,
     seed: u64,
     policy: Policy,
     link_delay: u64,
@@ -94,6 +96,7 @@ impl<'a> Summary<'a> {
             engine: scenario.engine,
             nodes: scenario.nodes,
             direct: scenario.direct,
+            tiers: scenario.tiers,
             seed: scenario.seed,
             policy: if scenario.srpt { Policy::Srpt } else { Policy::Fcfs },
             link_delay: scenario.link_delay,
@@ -167,9 +170,15 @@ fn list<T: fmt::Display + Default + PartialEq>(counts: &BTreeMap<String, T>) -> 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { engine, nodes, seed, config, cycles, operations, .. } = self;
-        let switch = format!("on a {}-port switch", config.ports.max(*nodes));
+        let (switch, on_each) = match self.tiers {
+            Some(Tiers { leaves, spines, .. }) => (
+                format!("on {leaves} leaves and {}", counted(spines, "spine")),
+                nodes.div_ceil(leaves),
+            ),
+            None => (format!("on a {}-port switch", config.ports.max(*nodes)), *nodes),
+        };
         // The model has a port for each node, whatever the configuration says.
-        let is_widened = *nodes > config.ports;
+        let is_widened = on_each > config.ports;
         let settings =
             edm_bsp::describe(config) + if is_widened { ", and widened by the model" } else { "" };
         writeln!(

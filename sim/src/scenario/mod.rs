@@ -1,12 +1,17 @@
 //! Everything that decides how a run goes.
 
+mod cabling;
 mod group;
 mod lanes;
 mod region;
+mod tiers;
 
 pub use group::Group;
 pub use lanes::{Flow, lane_of};
 pub use region::Region;
+pub use tiers::{Tiers, Uplink};
+
+pub(crate) use cabling::{Direction, Port};
 
 use crate::{End, Engine, Row};
 use edm_hdl::Config;
@@ -27,6 +32,8 @@ pub struct Scenario {
     pub nodes: usize,
     /// There is no switch. Each plane's one cable joins nodes 0 and 1, which are all there are.
     pub direct: bool,
+    /// What [`Scenario::spread`] sets. A switch's port in an [`End`] is then the one on that node's leaf.
+    pub tiers: Option<Tiers>,
     pub seed: u64,
     pub rows: Vec<Row>,
     /// Bytes of memory in each node.
@@ -117,6 +124,8 @@ pub enum Fault {
     Stall { node: usize, port: UserPort, cycles: Range<u64> },
     /// What [`Fault::on`] gives.
     OnPlane { plane: usize, fault: Box<Fault> },
+    /// What [`Fault::on_uplink`] gives.
+    OnUplink { uplink: Uplink, fault: Box<Fault> },
 }
 
 impl Fault {
@@ -138,7 +147,7 @@ impl Fault {
             | Self::Pause { cycles, .. }
             | Self::Stall { cycles, .. } => cycles.start,
             Self::BadMemory { .. } => 0,
-            Self::OnPlane { fault, .. } => fault.start(),
+            Self::OnPlane { fault, .. } | Self::OnUplink { fault, .. } => fault.start(),
         }
     }
 }
@@ -149,6 +158,8 @@ impl Fault {
 pub enum Core {
     Node(usize),
     Switch,
+    Leaf(usize),
+    Spine(usize),
 }
 
 impl fmt::Display for Core {
@@ -156,6 +167,8 @@ impl fmt::Display for Core {
         match self {
             Self::Node(node) => write!(f, "node{node}"),
             Self::Switch => write!(f, "switch"),
+            Self::Leaf(leaf) => write!(f, "leaf{leaf}"),
+            Self::Spine(spine) => write!(f, "spine{spine}"),
         }
     }
 }
@@ -164,9 +177,12 @@ impl FromStr for Core {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let node = text.strip_prefix("node").and_then(|number| number.parse().ok());
-        let switch = (text == "switch").then_some(Self::Switch);
-        node.map(Self::Node).or(switch).ok_or("name a core as nodeN, or as switch")
+        let number = |prefix| text.strip_prefix(prefix)?.parse().ok();
+        (number("node").map(Self::Node))
+            .or((text == "switch").then_some(Self::Switch))
+            .or(number("leaf").map(Self::Leaf))
+            .or(number("spine").map(Self::Spine))
+            .ok_or("name a core as nodeN, as switch, or as leafL or spineS")
     }
 }
 
@@ -213,6 +229,7 @@ impl Scenario {
             engine: Engine::Rtl,
             nodes,
             direct: false,
+            tiers: None,
             seed: 0,
             rows,
             memory: Self::DEFAULT_MEMORY,
@@ -257,6 +274,10 @@ impl Scenario {
             for from in self.ends() {
                 self.faults.push(Fault::Loss { from, rate, cycles: cycles.clone() }.on(plane));
             }
+            for uplink in self.uplinks() {
+                let loss = |from| Fault::Loss { from, rate, cycles: cycles.clone() };
+                self.harm_uplink((uplink, plane), loss);
+            }
         }
     }
 
@@ -264,6 +285,9 @@ impl Scenario {
     pub fn cut(&mut self, plane: usize, cycles: Range<u64>) {
         for from in self.ends() {
             self.faults.push(Fault::Cut { from, cycles: cycles.clone() }.on(plane));
+        }
+        for spine in 0..self.tiers.map_or(0, |tiers| tiers.spines) {
+            self.cut_spine((spine, plane), cycles.clone());
         }
     }
 
@@ -289,10 +313,6 @@ impl Scenario {
     /// The other end of a cable.
     pub(crate) fn far(&self, end: End) -> End {
         if self.direct { End::Node(1 - end.cable()) } else { end.far() }
-    }
-
-    pub(crate) fn switches(&self) -> usize {
-        if self.direct { 0 } else { self.config.planes }
     }
 
     /// Whether a row's target is there.

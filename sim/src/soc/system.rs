@@ -2,10 +2,10 @@
 
 use super::processor::Processor;
 use super::{Console, Platform, Program, place};
-use crate::cabled::{Cable, Counter};
+use crate::cabled::{Cable, Counter, XGMII_IDLE};
 use crate::device::{Device, pin_set};
 use crate::wave::{Moment, Wave};
-use crate::{End, Fault, Scenario, Taps};
+use crate::{Fault, Scenario, Taps};
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -13,7 +13,6 @@ use std::ops::Range;
 
 const RESET_CYCLES: usize = 8;
 /// Eight idle characters.
-const XGMII_IDLE: [u64; 2] = [0x0707_0707_0707_0707, 0xFF];
 /// Node 0 alone may set up the switch.
 const MANAGERS: u64 = 1;
 /// As in `edm_soc.v` and `link.ld`.
@@ -155,11 +154,10 @@ impl System {
     fn new(mut devices: Vec<Device>, fabric: &Scenario, taps: Taps) -> Result<Self> {
         let nodes = fabric.nodes;
         let pins = SocPins::find(&devices[0], "")?;
-        let index = |end| if let End::Node(node) = end { node } else { nodes };
         let mut cables = vec![];
-        for end in fabric.ends() {
-            let (from, to) = (index(end), index(end.far()));
-            cables.push((Cable::new(fabric, end, 0, &devices[from], &devices[to])?, from, to));
+        for direction in fabric.node_directions() {
+            let cable = Cable::new(fabric, &direction, &devices)?;
+            cables.push((cable, direction.sender.device, direction.receiver.device));
         }
         let (socs, switch) = devices.split_at_mut(nodes);
         let switch = &mut switch[0];
@@ -180,7 +178,7 @@ impl System {
             counters: Counter::all(&devices, fabric),
             wave: taps
                 .wave
-                .map(|(options, file)| Wave::new(options, file, &devices, nodes))
+                .map(|(options, file)| Wave::new(options, file, &devices, fabric))
                 .transpose()?,
             devices,
             pins,

@@ -7,7 +7,7 @@ mod view;
 
 use crate::block::Block;
 use crate::device::Device;
-use crate::{Command, Event};
+use crate::{Command, Core, Event, Scenario};
 use inside::Inside;
 use std::fmt;
 use std::io::{self, Write};
@@ -128,13 +128,14 @@ pub struct Wave {
 }
 
 impl Wave {
-    /// Writes the header. `devices` are the nodes, then each plane's switch.
+    /// Writes the header. `devices` are the nodes, then each plane's switches.
     pub fn new(
         options: WaveOptions,
         file: Box<dyn Write>,
         devices: &[Device],
-        nodes: usize,
+        scenario: &Scenario,
     ) -> io::Result<Self> {
+        let (nodes, switches) = (scenario.nodes, scenario.switches());
         let mut writer = Writer::new(file);
         writer.timescale(100, TimescaleUnit::PS)?;
         writer.add_module("view")?;
@@ -144,10 +145,11 @@ impl Wave {
         writer.upscope()?;
         let (mut pins, mut inside) = (vec![], vec![]);
         for (index, device) in devices.iter().enumerate() {
-            let name = match index.checked_sub(nodes) {
+            let name = match index.checked_sub(nodes).map(|at| switches[at]) {
                 None => format!("node{index}"),
-                Some(0) => "switch".into(),
-                Some(plane) => format!("switch{plane}"),
+                Some((core, 0)) => core.to_string(),
+                Some((Core::Switch, plane)) => format!("switch{plane}"),
+                Some((core, plane)) => format!("{core}_plane{plane}"),
             };
             writer.add_module(&name)?;
             let traces = device.ports().map(|(_, port)| match port.name.as_str() {

@@ -7,7 +7,7 @@ mod watchdog;
 
 use crate::Config;
 use crate::prelude::*;
-use crate::wire::{LaneDownReason, LinkRole, Short};
+use crate::wire::{LaneDownReason, LinkRole, SettingsProbe, Short};
 pub use sender::KEEPALIVE_PERIOD;
 use sender::NegotiationSender;
 use settings_check::SettingsCheck;
@@ -104,10 +104,14 @@ pub struct Negotiation {
 
 impl Negotiation {
     pub fn new(config: &Config, role: LinkRole) -> Self {
+        Self::with_settings(config, SettingsProbe::new(config, role))
+    }
+
+    pub(crate) fn with_settings(config: &Config, settings: SettingsProbe) -> Self {
         Self {
-            check: SettingsCheck::new(config, role),
-            watchdog: LaneWatchdog::new(role),
-            sender: NegotiationSender::new(config, role),
+            check: SettingsCheck::new(config, settings),
+            watchdog: LaneWatchdog::new(settings.role),
+            sender: NegotiationSender::new(config, settings),
             ..Self::default()
         }
     }

@@ -75,10 +75,10 @@ pub struct NegotiationSender {
 }
 
 impl NegotiationSender {
-    pub fn new(config: &Config, role: LinkRole) -> Self {
+    pub fn new(config: &Config, settings: SettingsProbe) -> Self {
         Self {
             knows_faults: Param::new(config.link_faults),
-            settings: Param::new(SettingsProbe::new(config, role)),
+            settings: Param::new(settings),
             blank_status: Param::new(StatusProbe::new(config)),
             ..Self::default()
         }

@@ -38,6 +38,7 @@ pub struct SettingsCheck {
     far_bridge: Reg<bool>,
     own_settings: Param<Word<36>>,
     own_bridge_frame: Param<Word<14>>,
+    is_uplink: Param<bool>,
     fields: Signal<Local, Word<36>>,
     ours: Signal<Local, SettingsProbe>,
     theirs: Signal<Local, SettingsProbe>,
@@ -50,9 +51,10 @@ pub struct SettingsCheck {
 }
 
 impl SettingsCheck {
-    pub fn new(config: &Config, role: LinkRole) -> Self {
+    pub fn new(config: &Config, settings: SettingsProbe) -> Self {
         Self {
-            own_settings: Param::new(SettingsProbe::new(config, role)),
+            own_settings: Param::new(settings),
+            is_uplink: Param::new(settings.is_uplink),
             own_bridge_frame: Param::new(StatusProbe::new(config).bridge_frame),
             ..Self::default()
         }
@@ -99,6 +101,11 @@ impl Logic for SettingsCheck {
                 self.found.next.tags = self.ours.val().last_tag != self.theirs.val().last_tag;
             }
         }
+        if self.is_uplink.val() {
+            self.found.next.role = !self.theirs.val().is_uplink;
+            self.found.next.room = self.ours.val().room != self.theirs.val().room;
+            self.found.next.guards = self.ours.val().guards != self.theirs.val().guards;
+        }
         self.found.next.bridge_frame = self.differences.q.val().bridge_frame;
         if self.is_probe.val() && self.status.val().is_status {
             self.far_bridge.d.next = self.status.val().bridge_frame.any();
@@ -125,8 +132,14 @@ impl Logic for SettingsCheck {
             self.difference.next = LaneDownReason::Timeout;
         } else if self.differences.q.val().room {
             self.difference.next = LaneDownReason::Room;
+            if self.is_uplink.val() {
+                self.difference.next = LaneDownReason::Ports;
+            }
         } else if self.differences.q.val().guards {
             self.difference.next = LaneDownReason::Guards;
+            if self.is_uplink.val() {
+                self.difference.next = LaneDownReason::Admissions;
+            }
         } else if self.differences.q.val().planes {
             self.difference.next = LaneDownReason::Planes;
         } else if self.differences.q.val().bridge_frame {

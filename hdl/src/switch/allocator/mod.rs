@@ -47,6 +47,8 @@ pub struct Allocator {
     pub pacing: Vec<PacingSide>,
     /// For each source, one-hot: the destination that it is granted.
     pub grants: Vec<Signal<Out, Word<32>>>,
+    /// In a leaf, for each source: the scheduler sees a demand of it.
+    pub is_shown: Vec<Signal<Out, bool>>,
     scheduler: Scheduler,
     pairs: Vec<Pairs>,
     room: RoomExchange,
@@ -68,6 +70,7 @@ impl Allocator {
             targets: many(ports),
             pacing: many(ports),
             grants: many(ports),
+            is_shown: many(config.leaf_ports()),
             scheduler: Scheduler::new(config),
             pairs: (0..ports).map(|_| Pairs::new(ports)).collect(),
             room: RoomExchange::new(config),
@@ -134,6 +137,9 @@ impl Logic for Allocator {
             self.room.waiting[p].next = self.pairs[p].waiting.val();
             SourceRoomSide::link(&mut self.sources[p], &mut self.room.sources[p]);
             TargetRoomSide::link(&mut self.targets[p], &mut self.room.targets[p]);
+        }
+        for p in 0..self.is_shown.len() {
+            self.is_shown[p].next = self.pairs[p].waiting.val().any();
         }
     }
 }

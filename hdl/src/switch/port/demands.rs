@@ -1,6 +1,6 @@
 //! One node's demands, and the grants that come to it.
 
-use super::grant_queue::{Forwarded, GrantQueue};
+use super::grant_queue::{Forwarded, GrantQueue, RemoteGrants};
 use super::parser::Parsed;
 use super::request_store::RequestStore;
 use crate::Config;
@@ -43,6 +43,7 @@ pub struct Demands {
     pub reads_within: Vec<Signal<Out, Word<32>>>,
     pub forwarding: Forwarding,
     pub forwarded: Forwarded,
+    pub remote: Vec<RemoteGrants>,
     pub booking: Signal<Out, Booking>,
     pub grants: Source<Short>,
     pub requests: Source<Beat>,
@@ -61,6 +62,7 @@ impl Demands {
         Self {
             writes_within: many(SIZE_BOUNDS),
             reads_within: many(SIZE_BOUNDS),
+            remote: many(usize::from(config.uplinks > 0)),
             write_voq: Voq::new(config, false),
             read_voq: Voq::new(config, true),
             store: RequestStore::new(config),
@@ -123,6 +125,9 @@ impl Logic for Demands {
         self.queue.write_valid.next = self.write_voq.granted.val().any();
         self.queue.write.next = self.write_voq.grant.val();
         Forwarded::link(&mut self.forwarded, &mut self.queue.read);
+        for i in 0..self.remote.len() {
+            RemoteGrants::link(&mut self.remote[i], &mut self.queue.remote[i]);
+        }
         Source::<Short>::link(&mut self.grants, &mut self.queue.grants);
         Source::<Beat>::link(&mut self.requests, &mut self.queue.requests);
         self.next_ticket.next = self.queue.next_ticket.val();

@@ -13,6 +13,16 @@ constants! {
 }
 
 bus! {
+    /// A grant, or a block of a read request, that another leaf has admitted. From the queue's side.
+    pub struct RemoteGrants / RemoteGrantsSide {
+        valid: In = bool,
+        /// These are zero between two grants. A grant has the layout of /MS/.
+        is_grant: In = bool,
+        data: In = Word<64>,
+    }
+}
+
+bus! {
     /// The read requests that come to a target's port from all others, from that port's side.
     pub struct Forwarded / ForwardedSide {
         /// A read has been granted, for the node `initiator`. Both are zero without `valid`.
@@ -37,6 +47,8 @@ pub struct GrantQueue {
     pub write_valid: Signal<In, bool>,
     pub write: Signal<In, ChunkGrant>,
     pub read: Forwarded,
+    /// A leaf has one, which comes only while the others don't.
+    pub remote: Vec<RemoteGrants>,
     pub grants: Source<Short>,
     pub requests: Source<Beat>,
     /// The ticket of the first entry that has not wholly left.
@@ -67,6 +79,7 @@ impl GrantQueue {
     pub fn new(config: &Config) -> Self {
         let depth = config.window * REQUEST_BLOCKS;
         Self {
+            remote: optional(config.uplinks > 0, RemoteGrants::default),
             in_luts: optional(config.is_deep(), || BeatQueue::new(depth)),
             in_block: optional(!config.is_deep(), || Fifo::new(depth)),
             ..Self::default()
@@ -95,6 +108,11 @@ impl Logic for GrantQueue {
         self.push.next =
             self.write_valid.val() || self.read.valid.val() || self.read.body_valid.val();
 
+        for i in 0..self.remote.len() {
+            self.entry.next.data = self.entry.val().data | self.remote[i].data.val();
+            self.entry.next.first = self.entry.val().first || self.remote[i].is_grant.val();
+            self.push.next = self.push.val() || self.remote[i].valid.val();
+        }
         for i in 0..self.in_luts.len() {
             self.has_head.next = self.in_luts[i].out.valid.val();
             self.oldest.next = self.in_luts[i].out.data.val();

@@ -112,7 +112,7 @@ impl GrantTable {
             most_window: Param::new(config.window),
             most_blocks: Param::new(config.chunk_words() + 1),
             slot_mask: Param::new(slots - 1),
-            port_mask: Param::new(config.ports.next_power_of_two() - 1),
+            port_mask: Param::new(config.destinations().next_power_of_two() - 1),
             ..Self::default()
         }
     }

@@ -6,8 +6,9 @@ use super::ingress_buffer::{BufferRead, IngressBuffer, Slot};
 use super::ingress_reader::IngressReader;
 use super::input_arbiter::{EagerOffer, InputArbiter};
 use super::parser::Parsed;
+use super::remote_heads::{RemoteHeads, RemoteTickets};
 use crate::Config;
-use crate::common::{Expiry, optional};
+use crate::common::{Expiry, many, optional};
 use crate::prelude::*;
 use crate::switch::crossbar::{CrossbarInput, OrderPort};
 use crate::switch::eager::EagerSlots;
@@ -54,6 +55,9 @@ pub struct Ingress {
     pub credit_valid: Signal<In, bool>,
     pub credit: Signal<In, CreditArgument>,
     pub is_stalled: Signal<In, bool>,
+    /// In a leaf: the id of each port's node, and the tickets for other leaves.
+    pub ids: Vec<Signal<In, Word<10>>>,
+    pub tickets: Vec<RemoteTickets>,
     pub room: SourceRoom,
     pub order: OrderPort,
     pub crossbar: CrossbarInput,
@@ -64,6 +68,7 @@ pub struct Ingress {
     /// A chunk had no grant, or an eager write no slot.
     pub dropped: Signal<Out, bool>,
     grants: GrantTable,
+    remote: Vec<RemoteHeads>,
     tracker: HeadTracker,
     expiry: Expiry,
     eager: Vec<EagerSlots>,
@@ -71,6 +76,7 @@ pub struct Ingress {
     arbiter: InputArbiter,
     reader: IngressReader,
     recovers: Param<bool>,
+    has_uplinks: Param<bool>,
     slot_mask: Param<Word<4>>,
     start: Signal<Local, Start>,
     slot: Signal<Local, Slot>,
@@ -84,6 +90,10 @@ impl Ingress {
     pub fn new(config: &Config) -> Self {
         Self {
             grants: GrantTable::new(config),
+            ids: many(config.leaf_ports()),
+            tickets: optional(config.uplinks > 0, RemoteTickets::default),
+            remote: optional(config.uplinks > 0, || RemoteHeads::new(config)),
+            has_uplinks: Param::new(config.uplinks > 0),
             tracker: HeadTracker::new(config),
             expiry: Expiry::new(config.window),
             eager: optional(config.eager, || EagerSlots::new(config)),
@@ -109,14 +119,35 @@ impl Logic for Ingress {
         self.grants.link_up.next = self.link_up.val();
         self.grants.grant.next = self.room.grant.val();
         self.grants.is_write.next = self.room.is_write.val();
-        self.grants.start.next = self.rx_beat.val().data.into();
+        if self.has_uplinks.val() {
+            self.grants.start.next = self.remote[0].numbered.val();
+        } else {
+            self.grants.start.next = self.rx_beat.val().data.into();
+        }
         self.grants.starts.next = self.parsed.val().class.chunk && self.beat.val().first;
         self.grants.ticket.next = self.start.val().ticket;
         self.grants.credit_valid.next = self.credit_valid.val();
         self.grants.credit.next = self.credit.val();
         self.grants.left.next = self.chunk_left.val();
         self.room.has_room.next = self.grants.has_room.val() && !self.is_stalled.val();
-        GrantHead::join(&mut self.grants.head, &mut self.tracker.head);
+        if self.has_uplinks.val() {
+            clock!(self, clock, remote[0]);
+            for p in 0..self.ids.len() {
+                self.remote[0].ids[p].next = self.ids[p].val();
+            }
+            self.remote[0].start.next = self.rx_beat.val().data.into();
+            GrantHead::join(&mut self.grants.head, &mut self.remote[0].table);
+            GrantHead::join(&mut self.remote[0].tracker, &mut self.tracker.head);
+            self.remote[0].is_idle.next =
+                self.reader.is_idle.val() && !self.arbiter.is_requesting.val();
+            self.remote[0].done.next = self.tickets[0].done.val();
+            self.tickets[0].lost.next = self.remote[0].lost.val();
+            self.tickets[0].next_ticket.next = self.grants.next_ticket.val();
+            self.tickets[0].accepted.next =
+                self.grants.accepted.val() && !self.demand.val().peer.any();
+        } else {
+            GrantHead::join(&mut self.grants.head, &mut self.tracker.head);
+        }
 
         self.tracker.reset.next = self.reset.val();
         self.tracker.is_granted.next = self.room.grant.val().any();
@@ -136,7 +167,8 @@ impl Logic for Ingress {
         // A node may come back from a reset with a new session, which no older chunk must reach.
         self.expiry.reset.next = self.reset.val();
         self.expiry.tick.next = self.tick.val() || (self.recovers.val() && !self.link_up.val());
-        self.expiry.enter.next = self.grants.accepted.val();
+        self.expiry.enter.next =
+            self.grants.accepted.val() && (!self.has_uplinks.val() || self.demand.val().peer.any());
         self.expiry.leave.next = self.chunk_left.val();
 
         self.slot.next.is_eager = false;

@@ -12,6 +12,7 @@ mod ingress_buffer;
 mod ingress_reader;
 mod input_arbiter;
 mod parser;
+mod remote_heads;
 mod reply_queue;
 mod request_store;
 mod target_credits;
@@ -19,14 +20,15 @@ mod target_credits;
 pub use beat_queue::BeatQueue;
 pub use egress::{Egress, egress_limit};
 pub use gap_monitor::{GapMonitor, STALL_EXPONENT};
-pub use grant_queue::{ForwardedSide, GrantQueue};
+pub use grant_queue::{ForwardedSide, GrantQueue, RemoteGrants, RemoteGrantsSide};
 pub use grant_table::{GrantTable, Granted};
 pub use head_tracker::{HeadTracker, Offer};
 pub use ingress::{Ingress, SourceRoom, SourceRoomSide};
-pub use ingress_buffer::{IngressBuffer, Slot};
+pub use ingress_buffer::{BufferRead, IngressBuffer, Slot};
 pub use ingress_reader::IngressReader;
 pub use input_arbiter::{EagerOffer, InputArbiter};
 pub use parser::{Parsed, Parser};
+pub use remote_heads::{RemoteHeads, RemoteTickets, RemoteTicketsSide};
 pub use reply_queue::{REPLY_THRESHOLD, ReplyQueue, reply_depth};
 pub use request_store::RequestStore;
 pub use target_credits::{PLENTY, TargetCredits, TargetRoom, TargetRoomSide};
@@ -36,6 +38,7 @@ pub(super) use grant_queue::Forwarded;
 use super::allocator::Pacing;
 use super::crossbar::{CrossbarInput, CrossbarOutput, CrossbarStatus, OrderPort};
 use super::eager::EagerCredits;
+use super::remote::{LeafTap, RemotePort, UplinkTap};
 use super::reply_crossbar::Reply;
 use super::request_crossbar::Forwarding;
 use super::scheduler::SIZE_BOUNDS;
@@ -46,17 +49,17 @@ use crate::common::{Replica, Stage, many, optional};
 use crate::link::reduction::TapSide;
 use crate::link::{BridgePins, Phy, PortPins, ShortTapSide, ShortsSide, TxArbiter};
 use crate::prelude::*;
-use crate::wire::{Beat, LinkRole, Short};
+use crate::wire::{Beat, LaneDownReason, LinkRole, Short};
 use demands::Demands;
 
 constants! {
-    /// The clients of the transmit arbiter's one-block messages, most urgent first. The reducer and
-    /// management follow them.
+    /// The clients of the transmit arbiter's one-block messages, most urgent first. The reducer,
+    /// the other leaves and management follow them.
     GRANT_CLIENT = 0;
     CREDIT_CLIENT = 1;
     REPLY_CLIENT = 2;
     EAGER_CLIENT = 3;
-    /// Those of its messages.
+    /// Those of its messages. The other leaves come last.
     REQUEST_CLIENT = 0;
     CHUNK_CLIENT = 1;
     RESULT_CLIENT = 2;
@@ -99,6 +102,11 @@ pub struct SwitchPort {
     pub management: Vec<ShortTapSide>,
     pub frames: Vec<BridgePins>,
     pub frame_credits: Vec<ShortsSide>,
+    // To the rest of a leaf, if the switch has uplinks.
+    pub ids: Vec<Signal<In, Word<10>>>,
+    pub leaf: Vec<LeafTap>,
+    pub uplinks: Vec<UplinkTap>,
+
     near: Replica<Timing>,
     /// The PHY has its own copy of the reset, which takes part in its choice of a block.
     phy_reset: Replica<bool>,
@@ -113,7 +121,11 @@ pub struct SwitchPort {
     credits: TargetCredits,
     replies: ReplyQueue,
     egress: Egress,
+    remote: Vec<RemotePort>,
     arbiter: TxArbiter,
+    has_uplinks: Param<bool>,
+    /// The transmit arbiter's clients that carry write chunks.
+    writers: Param<Word<32>>,
     reset: Signal<Local, bool>,
     /// The one-block message that the PHY is offered, and whether the arbiter's is taken.
     short_valid: Signal<Local, bool>,
@@ -123,10 +135,12 @@ pub struct SwitchPort {
 }
 
 impl SwitchPort {
-    pub fn new(config: &Config) -> Self {
-        let reduces = usize::from(config.groups > 0);
-        let shorts =
-            EAGER_CLIENT + usize::from(config.eager) + reduces + usize::from(config.management);
+    /// The port of this number.
+    pub fn new(config: &Config, number: usize) -> Self {
+        let [eager, reduces, is_tiered, manages] =
+            [config.eager, config.groups > 0, config.uplinks > 0, config.management]
+                .map(usize::from);
+        let shorts = EAGER_CLIENT + eager + reduces + is_tiered + manages;
         let phy = if config.bridge { Phy::without_mac } else { Phy::with_role };
         Self {
             writes_within: many(SIZE_BOUNDS),
@@ -147,7 +161,13 @@ impl SwitchPort {
             credits: TargetCredits::new(config),
             replies: ReplyQueue::new(config),
             egress: Egress::new(config),
-            arbiter: TxArbiter::new(shorts, RESULT_CLIENT + reduces),
+            ids: many(config.leaf_ports()),
+            leaf: many(is_tiered),
+            uplinks: many(config.uplinks),
+            remote: optional(config.uplinks > 0, || RemotePort::new(config, number)),
+            arbiter: TxArbiter::new(shorts, RESULT_CLIENT + reduces + is_tiered),
+            has_uplinks: Param::new(config.uplinks > 0),
+            writers: Param::new(1 << CHUNK_CLIENT | is_tiered << (RESULT_CLIENT + reduces)),
             ..Self::default()
         }
     }
@@ -166,7 +186,17 @@ impl Logic for SwitchPort {
         self.phy_reset.d.next = self.timing.val().reset;
         self.phy.rst.next = self.phy_reset.q.val();
         PortPins::link(&mut self.pins, &mut self.phy.pins);
-        self.phy.lane.port_number.next = self.port_number.val();
+        if self.has_uplinks.val() {
+            self.phy.lane.port_number.next = self.leaf[0].own_id.val();
+            // A spine has no nodes.
+            if self.leaf[0].is_spine.val() {
+                self.phy.admission[0].refusal.next = LaneDownReason::Role;
+            } else {
+                self.phy.admission[0].refusal.next = LaneDownReason::Up;
+            }
+        } else {
+            self.phy.lane.port_number.next = self.port_number.val();
+        }
         self.phy.lane.tick.next = self.near.q.val().tick;
         self.up.d.next = self.phy.lane.up.val();
         self.link_up.next = self.phy.lane.up.val();
@@ -180,7 +210,8 @@ impl Logic for SwitchPort {
         self.gaps.reset.next = self.reset.val();
         self.gaps.parsed.next = self.parser.parsed.val();
         self.gaps.beat.next = self.parser.beat.val();
-        self.pacing.source_stalled.next = self.gaps.lost_cycle.val();
+        self.pacing.source_stalled.next = self.gaps.lost_cycle.val()
+            || (self.has_uplinks.val() && self.remote[0].port.took_cable.val());
 
         // Demands, and their grants.
         self.demands.reset.next = self.reset.val();
@@ -205,7 +236,11 @@ impl Logic for SwitchPort {
 
         // Chunks, in and out.
         self.ingress.reset.next = self.reset.val();
-        self.ingress.port_number.next = self.port_number.val();
+        if self.has_uplinks.val() {
+            self.ingress.port_number.next = self.leaf[0].own_id.val();
+        } else {
+            self.ingress.port_number.next = self.port_number.val();
+        }
         self.ingress.link_up.next = self.up.q.val();
         self.ingress.links_up.next = self.near.q.val().links_up;
         self.ingress.tick.next = self.near.q.val().tick;
@@ -216,7 +251,12 @@ impl Logic for SwitchPort {
         self.ingress.credit_valid.next = self.credits.credit_valid.val();
         self.ingress.credit.next = self.credits.credit.val();
         self.ingress.is_stalled.next = self.gaps.is_stalled.val();
-        SourceRoom::link(&mut self.source, &mut self.ingress.room);
+        if self.has_uplinks.val() {
+            SourceRoom::link(&mut self.source, &mut self.remote[0].source);
+            SourceRoom::join(&mut self.ingress.room, &mut self.remote[0].table);
+        } else {
+            SourceRoom::link(&mut self.source, &mut self.ingress.room);
+        }
         OrderPort::link(&mut self.order, &mut self.ingress.order);
         CrossbarInput::link(&mut self.sending, &mut self.ingress.crossbar);
         self.data.next = self.ingress.data.val();
@@ -239,9 +279,15 @@ impl Logic for SwitchPort {
         self.credits.is_eager.next = self.status.is_eager.val();
         self.credits.is_active.next = self.status.is_active.val();
         self.credits.replies_fit.next = self.replies.fits.val();
-        self.credits.write_sent.next = self.egress.write_sent.val();
+        self.credits.write_sent.next = self.egress.write_sent.val()
+            || (self.has_uplinks.val() && self.remote[0].port.write_sent.val());
         self.credits.next_ticket.next = self.demands.next_ticket.val();
-        TargetRoom::link(&mut self.target, &mut self.credits.room);
+        if self.has_uplinks.val() {
+            TargetRoom::link(&mut self.target, &mut self.remote[0].target);
+            TargetRoom::join(&mut self.credits.room, &mut self.remote[0].credits);
+        } else {
+            TargetRoom::link(&mut self.target, &mut self.credits.room);
+        }
         for i in 0..self.eager.len() {
             clock!(self, clk, eager[i]);
             self.eager[i].reset.next = self.reset.val();
@@ -251,9 +297,11 @@ impl Logic for SwitchPort {
             self.eager[i].taken.next =
                 self.parser.parsed.val().class.eager && self.parser.beat.val().first;
             self.eager[i].vacant.next = self.ingress.vacant.val();
-            self.eager[i].has_short.next = self.demands.writes_within[0].val().any();
-            self.eager[i].has_demand.next =
-                self.demands.writes.pending.val().any() || self.pacing.is_read.val();
+            self.eager[i].has_short.next = self.demands.writes_within[0].val().any()
+                || (self.has_uplinks.val() && self.remote[0].port.awaits_write.val());
+            self.eager[i].has_demand.next = self.demands.writes.pending.val().any()
+                || self.pacing.is_read.val()
+                || (self.has_uplinks.val() && self.remote[0].port.is_waiting.val());
             self.eager[i].has_eager.next = self.ingress.room.eager_waiting.val().any();
             Source::<Short>::join(
                 &mut self.eager[i].credit,
@@ -265,7 +313,11 @@ impl Logic for SwitchPort {
         self.replies.reset.next = self.reset.val();
         self.replies.port_number.next = self.port_number.val();
         self.replies.links_up.next = self.near.q.val().links_up;
-        self.replies.parsed.next = self.parser.parsed.val();
+        if self.has_uplinks.val() && !self.parser.demand.val().peer.any() {
+            self.replies.parsed.next = 0.into();
+        } else {
+            self.replies.parsed.next = self.parser.parsed.val();
+        }
         self.replies.short.next = self.parser.short.val();
         self.replies.peer.next = self.parser.demand.val().peer;
         self.replies.queued.next =
@@ -274,11 +326,16 @@ impl Logic for SwitchPort {
         self.drops.d.next = bits::<3>(self.parser.parsed.val().malformed)
             | (bits::<3>(self.ingress.dropped.val()) << 1)
             | (bits::<3>(self.replies.dropped.val()) << 2);
-        self.dropped.next = self.drops.q.val().any();
+        self.dropped.next = self.drops.q.val().any()
+            || (self.has_uplinks.val() && self.remote[0].port.dropped.val());
 
         // The way out.
         self.arbiter.reset.next = self.reset.val();
-        self.arbiter.paused.next = bits::<32>(self.credits.pause.val()) << CHUNK_CLIENT;
+        if self.has_uplinks.val() && self.credits.pause.val() {
+            self.arbiter.paused.next = self.writers.val();
+        } else {
+            self.arbiter.paused.next = bits::<32>(self.credits.pause.val()) << CHUNK_CLIENT;
+        }
         Source::<Short>::join(&mut self.demands.grants, &mut self.arbiter.shorts[GRANT_CLIENT]);
         Source::<Short>::join(&mut self.credits.out, &mut self.arbiter.shorts[CREDIT_CLIENT]);
         Sink::<Short>::link(&mut self.incoming_replies, &mut self.arbiter.shorts[REPLY_CLIENT]);
@@ -309,6 +366,40 @@ impl Logic for SwitchPort {
                 self.reducer[i].tx_short_ready.next = self.arbiter.shorts[at].ready.val();
             }
             self.is_wanted.next = self.is_wanted.val() || self.reducer[i].tx_valid.val();
+        }
+        for i in 0..self.remote.len() {
+            clock!(self, clk, remote[i]);
+            for p in 0..self.ids.len() {
+                self.parser.ids[p].next = self.ids[p].val();
+                self.ingress.ids[p].next = self.ids[p].val();
+            }
+            LeafTap::link(&mut self.leaf[i], &mut self.remote[i].leaf);
+            for u in 0..self.uplinks.len() {
+                UplinkTap::link(&mut self.uplinks[u], &mut self.remote[i].uplinks[u]);
+            }
+            self.remote[i].port.reset.next = self.reset.val();
+            self.remote[i].port.link_up.next = self.up.q.val();
+            self.remote[i].port.tick.next = self.near.q.val().tick;
+            self.remote[i].port.parsed.next = self.parser.parsed.val();
+            self.remote[i].port.beat.next = self.parser.beat.val();
+            self.remote[i].port.short.next = self.parser.short.val();
+            self.remote[i].port.demand.next = self.parser.demand.val();
+            self.remote[i].port.is_stalled.next = self.gaps.is_stalled.val();
+            self.remote[i].port.has_demand.next =
+                self.demands.writes.pending.val().any() || self.pacing.is_read.val();
+            self.remote[i].port.booked.next = self.demands.booking.val().valid;
+            self.remote[i].port.eager_started.next = self.status.eager_started.val();
+            RemoteGrants::join(&mut self.demands.remote[i], &mut self.remote[i].entry);
+            RemoteTickets::join(&mut self.ingress.tickets[i], &mut self.remote[i].tickets);
+            for at in (RESULT_CLIENT + self.reducer.len())..self.arbiter.messages.len() {
+                Source::<Beat>::join(&mut self.remote[i].chunks, &mut self.arbiter.messages[at]);
+            }
+            for at in (self.arbiter.shorts.len() - self.management.len() - 1)
+                ..(self.arbiter.shorts.len() - self.management.len())
+            {
+                Source::<Short>::join(&mut self.remote[i].replies, &mut self.arbiter.shorts[at]);
+            }
+            self.is_wanted.next = self.is_wanted.val() || self.remote[i].chunks.valid.val();
         }
         for i in 0..self.management.len() {
             self.management[i].is_up.next = self.phy.lane.up.val();

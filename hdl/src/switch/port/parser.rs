@@ -1,7 +1,7 @@
 //! What a node asks of its port.
 
 use crate::Config;
-use crate::common::Stage;
+use crate::common::{Stage, many};
 use crate::link::{RxClass, RxClassifier};
 use crate::prelude::*;
 use crate::switch::voq::Demand;
@@ -37,6 +37,8 @@ layout! {
 pub struct Parser {
     pub clock: Signal<In, Clock>,
     pub links_up: Signal<In, Word<32>>,
+    /// In a leaf, the id of each port's node. Any other id is absent here.
+    pub ids: Vec<Signal<In, Word<10>>>,
     pub rx_beat_valid: Signal<In, bool>,
     pub rx_beat: Signal<In, Beat>,
     pub rx_short_valid: Signal<In, bool>,
@@ -72,6 +74,7 @@ impl Parser {
     pub fn new(config: &Config) -> Self {
         let is_deep = config.is_deep();
         Self {
+            ids: many(config.leaf_ports()),
             classifier: RxClassifier::new(config),
             parsed_stage: Stage::new(is_deep),
             beat_stage: Stage::new(is_deep),
@@ -100,6 +103,10 @@ impl Logic for Parser {
         self.notify.next = self.rx_short.val().argument.into();
         self.asked.next.tag = self.start.val().tag & self.tag_mask.val();
         self.asked.next.peer = (bits::<32>(true) << self.start.val().node) & self.every_port.val();
+        for p in 0..self.ids.len() {
+            self.asked.next.peer =
+                self.asked.val().peer.replace_bit(p, self.start.val().node == self.ids[p].val());
+        }
         self.asked.next.generation = self.notify.val().generation;
         self.asked.next.span = self.notify.val().span & self.span_mask.val();
         if self.rx_beat.val().first {

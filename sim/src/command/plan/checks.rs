@@ -35,7 +35,7 @@ pub fn check_values(options: &Options) -> Result<()> {
             return Err(bad(format!("{option} needs cables, which the model engine doesn't have")));
         }
     }
-    let nodes = *NODES.start()..=most_nodes(options.engine, None);
+    let nodes = *NODES.start()..=most_nodes(options.engine, None, options.tiers);
     within("--nodes", options.nodes.unwrap_or(*NODES.start()), nodes)?;
     within("--link-delay", options.link_delay, LINK_DELAY)?;
     within("--skew", options.skew, LINK_DELAY)?;
@@ -66,7 +66,9 @@ pub fn check_cable(scenario: &Scenario) -> Result<()> {
     // The promise of `unknown` has one tick to spare for the time that blocks spend on cables.
     let name = if scenario.skew > 0 { "the last plane's delay" } else { "--link-delay" };
     within(name, scenario.longest_delay(), LINK_DELAY)?;
-    let (delay, longest) = (scenario.longest_delay(), scenario.config.tick() as u64 / 4);
+    // A chunk between leaves crosses twice as many.
+    let share = if scenario.tiers.is_some() { 8 } else { 4 };
+    let (delay, longest) = (scenario.longest_delay(), scenario.config.tick() as u64 / share);
     if delay > longest {
         return Err(bad(format!(
             "{name} is {delay}, and the configuration's `timeout` allows {longest} at most"

@@ -40,9 +40,10 @@ pub fn plan(options: &Options) -> Result<Plan> {
     if given.is_none() {
         scenario.config = sizing::with_groups(options, &workload, &scenario.config)?;
     }
-    let config = sizing::with_planes(options, given.as_ref().unwrap_or(&scenario.config))?;
-    scenario.config = config.clone();
+    scenario.config = sizing::with_planes(options, given.as_ref().unwrap_or(&scenario.config))?;
     scenario.direct = options.direct;
+    options.tiers.map_or(Ok(()), |tiers| scenario.spread(tiers))?;
+    let config = scenario.config.clone();
     check_direct(options, &config)?;
     if config.axi_subordinate || config.axi_manager || config.registers {
         let text = "the run drives the native ports: the AXI adapters and the registers of this \
@@ -120,6 +121,8 @@ pub fn plan(options: &Options) -> Result<Plan> {
     check_cable(&scenario)?;
     if options.engine == Engine::Model {
         Model::check(&scenario)?;
+    } else {
+        scenario.check_tiers()?;
     }
     Ok(Plan { scenario, split, warnings: workload.warnings })
 }

@@ -3,7 +3,7 @@
 use super::{Options, about_row};
 use crate::input::bad;
 use crate::workload::Workload;
-use crate::{Engine, Model, Op, Row};
+use crate::{Engine, Model, Op, Row, Tiers};
 use anyhow::Result;
 use edm_hdl::Config;
 use std::ops::RangeInclusive;
@@ -11,9 +11,9 @@ use std::ops::RangeInclusive;
 pub const NODES: RangeInclusive<usize> = 2..=32;
 
 /// The most nodes that an engine runs. The model gives any configuration a port for each.
-pub fn most_nodes(engine: Engine, config: Option<&Config>) -> usize {
-    match engine {
-        Engine::Model => Model::MOST_NODES,
+pub fn most_nodes(engine: Engine, config: Option<&Config>, tiers: Option<Tiers>) -> usize {
+    match (engine, tiers) {
+        (Engine::Model, _) | (_, Some(_)) => Model::MOST_NODES,
         _ => config.map_or(*NODES.end(), |config| config.ports),
     }
 }
@@ -42,10 +42,11 @@ pub fn count_nodes(
     workload: &mut Workload,
     config: Option<&Config>,
 ) -> Result<usize> {
-    let ports = if options.direct { 2 } else { most_nodes(options.engine, config) };
+    let ports = if options.direct { 2 } else { most_nodes(options.engine, config, options.tiers) };
     let limit = match config {
         _ if options.direct => "--direct joins nodes 0 and 1".into(),
         _ if options.engine == Engine::Model => format!("the model has {ports} ports at most"),
+        _ if options.tiers.is_some() => format!("a fabric has {ports} nodes at most"),
         Some(_) => format!("the configuration's switch has {ports} ports"),
         None => format!("a switch has {ports} ports at most, but on --engine model"),
     };
@@ -76,15 +77,18 @@ pub fn count_nodes(
         return Ok(nodes);
     }
     let last_in_rows = workload.rows.iter().map(highest).fold(*NODES.start() - 1, usize::max);
+    // Every leaf gets as many.
+    let filled =
+        |last: usize| (last + 1).next_multiple_of(options.tiers.map_or(1, |it| it.leaves.max(1)));
     let beyond = cables.into_iter().filter(|(_, node)| *node > last_in_rows);
     let Some((option, last)) = beyond.max_by_key(|(_, node)| *node) else {
-        return Ok(last_in_rows + 1);
+        return Ok(filled(last_in_rows));
     };
     if options.workload.is_some() {
         workload.warnings.push(format!(
             "{option} names node {last}, which no row does, so this run has {} nodes",
-            last + 1
+            filled(last)
         ));
     }
-    Ok(last + 1)
+    Ok(filled(last))
 }
