@@ -8,6 +8,8 @@ constants! {
     pub SPINE_NUMBERS = 32;
     /// The bits of a permit that stand before the envelope's `ticket`.
     pub PERMIT_SPLIT = 6;
+    /// Those that stand before its `serial`.
+    pub SERIAL_SPLIT = 8;
     /// The bits of a relayed message that stand before the O code of its note, from the first behind `kind`.
     pub NOTE_SPLIT = 21;
     /// The `ticket` of an empty chunk that is a flush. With 0 it is a void.
@@ -21,25 +23,29 @@ layout! {
     pub struct Permit {
         /// The chunk's place at that leaf
         slot: Word<4>,
-        /// Counts the admissions to that node
-        serial: Word<12>,
+        /// Counts the chunks that have been given up in that slot, so that one which comes after all is not kept
+        losses: Word<4>,
+        /// Counts the admissions to that node. A chunk doesn't carry it.
+        serial: Word<8>,
     }
 
-    /// The /MS/ of a message on an uplink. A chunk's source, tag and index stay with its permit.
+    /// The /MS/ of a message on an uplink. A chunk's source and tag stay with its permit.
     pub struct Envelope {
         block_type: Word<8>,
         kind: Kind,
         /// The destination
-        node: Word<10>,
+        node: Word<9>,
+        /// It stands in the place of a chunk, and has no /MD/.
+        is_empty: bool,
         /// Bits 5:0 of the permit
         permit_low: Word<6>,
         /// A chunk's own. In a relay, the `kind` of its message. In an empty chunk, 0 for a void and 1 for a flush.
         ticket: Word<5>,
         o_code: Word<4>,
-        /// Its bits 15:6
-        permit_high: Word<10>,
-        /// It stands in the place of a chunk, and has no /MD/.
-        is_empty: bool,
+        /// A chunk's own. In any other message, the permit's `serial`.
+        chunk: Word<9>,
+        /// Bits 7:6 of the permit
+        permit_high: Word<2>,
         /// A chunk's own, and 0 in a relay. It is one of these
         opcode: Opcode,
         /// How many /MD/ blocks follow

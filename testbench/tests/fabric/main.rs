@@ -25,4 +25,5 @@ mod scoreboard;
 mod shipped;
 mod statuses;
 mod support;
+mod tiers;
 mod workloads;

@@ -28,9 +28,19 @@ pub fn failures(report: &Report) -> usize {
     report.operations.iter().filter(|it| it.status.is_none_or(|it| failed.contains(&it))).count()
 }
 
-/// Random operations of every kind. Each reflect has a range of its own, so that none makes a write fail.
+/// [`mixed_rows_among`] two nodes.
 pub fn mixed_rows(random: &mut impl Rng, count: usize, longest: usize) -> Vec<Row> {
-    let mut rows = random_rows(random, 2, count, longest, ALL);
+    mixed_rows_among(random, 2, count, longest)
+}
+
+/// Random operations of every kind. Each reflect has a range of its own, so that none makes a write fail.
+pub fn mixed_rows_among(
+    random: &mut impl Rng,
+    nodes: usize,
+    count: usize,
+    longest: usize,
+) -> Vec<Row> {
+    let mut rows = random_rows(random, nodes, count, longest, ALL);
     let reflects = rows.iter_mut().filter(|row| matches!(row.op, Op::Reflect | Op::WriteReflect));
     for (index, row) in reflects.enumerate() {
         row.address += (2 * longest * (1 + index)) as u64;
@@ -43,14 +53,16 @@ pub fn mixed_rows(random: &mut impl Rng, count: usize, longest: usize) -> Vec<Ro
 pub fn run_and_check_health(mut scenario: Scenario, from: u64) -> Report {
     let earlier = scenario.rows.iter().filter(|row| row.op != Op::Fence).count();
     scenario.memory = 1 << 39;
-    for node in 0..2 {
-        let row = |op, index: u64| Row::new(node, op, 1 - node, (1 << 38) + 512 * index, 300);
+    let nodes = scenario.nodes;
+    let opposite = |node| (node + nodes / 2) % nodes;
+    for node in 0..nodes {
+        let row = |op, at: u64| Row::new(node, op, opposite(node), (1 << 38) + 512 * at, 300);
         scenario.rows.push(Row::fence(node).at(from));
         scenario.rows.extend((0..20).map(|index| row([Op::Write, Op::Read][index % 2], 0)));
         scenario.rows.push(Row::fence(node));
         scenario.rows.extend((1..5).map(|index| row(Op::WriteReflect, index)));
     }
-    let lone = remote(Op::Read, 0, 8);
+    let lone = Row::new(0, Op::Read, opposite(0), 0, 8);
     scenario.rows.extend(in_turn(vec![lone.clone().at(from + 4000); 8]));
     let mut report = run(&scenario);
     let later = report.operations.split_off(earlier);

@@ -380,6 +380,7 @@ impl Logic for SwitchPort {
             self.remote[i].port.reset.next = self.reset.val();
             self.remote[i].port.link_up.next = self.up.q.val();
             self.remote[i].port.tick.next = self.near.q.val().tick;
+            self.remote[i].port.upcoming.next = self.phy.lane.rx_message.val();
             self.remote[i].port.parsed.next = self.parser.parsed.val();
             self.remote[i].port.beat.next = self.parser.beat.val();
             self.remote[i].port.short.next = self.parser.short.val();

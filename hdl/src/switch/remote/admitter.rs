@@ -83,6 +83,9 @@ pub struct Admitter {
     favours_reads: Reg<bool>,
     pops_read: Reg<bool>,
     pops_write: Reg<bool>,
+    /// The last job, which still stands, goes to the tail of this list.
+    pushes_read: Reg<bool>,
+    pushes_write: Reg<bool>,
     is_admitting: Reg<bool>,
     has_admitted: Reg<bool>,
     admission: Reg<Relay>,
@@ -139,7 +142,7 @@ impl Logic for Admitter {
     fn update(&mut self) {
         dff_setup!(self, clock, step, job, key, transfer, is_live, is_open, favours_reads);
         dff_setup!(self, clock, pops_read, pops_write, is_admitting, has_admitted, admission);
-        dff_setup!(self, clock, is_answering, is_waiting, is_cleared);
+        dff_setup!(self, clock, is_answering, is_waiting, is_cleared, pushes_read, pushes_write);
         clock!(self, clock, transfers, read_list, write_list);
         self.is_ready.next = self.is_cleared.q.val();
 
@@ -199,15 +202,18 @@ impl Logic for Admitter {
         self.is_relisted.next = self.acts.val()
             && self.changed.val().is_listed
             && (self.job.q.val().is_turn || !self.transfer.q.val().is_listed);
+        self.pushes_read.d.next = self.is_relisted.val() && self.job.q.val().is_read;
+        self.pushes_write.d.next = self.is_relisted.val() && !self.job.q.val().is_read;
         self.read_list.reset.next = self.reset.val();
-        self.read_list.push.next = self.is_relisted.val() && self.job.q.val().is_read;
+        self.read_list.push.next = self.pushes_read.q.val();
         self.read_list.push_data.next = self.job.q.val().message.tag;
         self.read_list.out.ready.next = self.pops_read.q.val();
         self.write_list.reset.next = self.reset.val();
-        self.write_list.push.next = self.is_relisted.val() && !self.job.q.val().is_read;
+        self.write_list.push.next = self.pushes_write.q.val();
         self.write_list.push_data.next = self.key.q.val();
         self.write_list.out.ready.next = self.pops_write.q.val();
         self.wants_room.next = !self.write_list.empty.val()
+            || self.pushes_write.q.val()
             || (self.step.q.val() != Admitting::Take
                 && !self.job.q.val().is_read
                 && !self.job.q.val().is_probe
@@ -245,7 +251,6 @@ impl Logic for Admitter {
         self.record.next.permit = self.admission.q.val().permit.into();
         self.record.next.source = self.admission.q.val().node;
         self.record.next.tag = self.admission.q.val().message.tag;
-        self.record.next.chunk = self.granted.val().chunk;
         self.record.next.span = self.granted.val().span;
         self.record.next.is_write = !self.job.q.val().is_read;
         self.slots.allocates.next = self.has_admitted.q.val();

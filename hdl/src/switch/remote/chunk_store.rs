@@ -5,7 +5,7 @@ use crate::Config;
 use crate::common::{Ram, Table};
 use crate::prelude::*;
 use crate::switch::uplink::{CHUNK_CLASS, longest_message};
-use crate::wire::{Beat, Envelope, FLUSH_TICKET, PERMIT_SPLIT, Permit};
+use crate::wire::{Beat, Envelope, FLUSH_TICKET, PERMIT_SPLIT, Permit, SERIAL_SPLIT};
 
 bus! {
     /// The reading side of a store, from its side. Masks have a bit for each slot.
@@ -40,7 +40,7 @@ pub struct ChunkStore {
     /// The slots whose flush has come by this uplink.
     pub flushed: Signal<Out, Word<16>>,
     pub reader: StoreRead,
-    serials: Table<Word<12>>,
+    permits: Table<Permit>,
     blocks: Ram<Beat>,
     has_block: Reg<bool>,
     block: Reg<Beat>,
@@ -48,10 +48,10 @@ pub struct ChunkStore {
     /// The latest message's slot, as a number and one-hot.
     slot: Reg<Word<4>>,
     slot_mask: Reg<Word<16>>,
-    /// `block` has that slot's permit, and starts a chunk; a void; a flush.
+    /// `block` has that slot's permit, and starts a chunk; an empty one, which must have its serial too.
     is_chunk: Reg<bool>,
-    is_void: Reg<bool>,
-    is_flush: Reg<bool>,
+    is_empty: Reg<bool>,
+    has_serial: Reg<bool>,
     /// The message is being kept.
     is_open: Reg<bool>,
     offset: Reg<Word<6>>,
@@ -62,6 +62,8 @@ pub struct ChunkStore {
     envelope: Signal<Local, Envelope>,
     permit: Signal<Local, Permit>,
     is_permitted: Signal<Local, bool>,
+    opening: Signal<Local, Envelope>,
+    is_flush: Signal<Local, bool>,
     starts: Signal<Local, bool>,
     continues: Signal<Local, bool>,
 }
@@ -71,7 +73,7 @@ impl ChunkStore {
         let (slots, stride) = (config.admissions, clog2(longest_message(config, CHUNK_CLASS)));
         let [slot_mask, has_chunk, has_flush] = [slots; 3].map(Reg::narrow);
         Self {
-            serials: Table::new(slots),
+            permits: Table::new(slots),
             blocks: Ram::new(slots << stride),
             slot_mask,
             offset: Reg::narrow(stride),
@@ -86,28 +88,25 @@ impl ChunkStore {
 impl Logic for ChunkStore {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, has_block, block, withdraws, slot, slot_mask, is_chunk, is_void);
-        dff_setup!(self, clock, is_flush, is_open, offset, has_chunk, has_flush);
-        clock!(self, clock, serials, blocks);
-        self.serials.write.next = self.allocates.val();
-        self.serials.write_address.next = bits::<16>(self.admitted.val().permit.slot);
-        self.serials.write_data.next = self.admitted.val().permit.serial;
+        dff_setup!(self, clock, has_block, block, withdraws, slot, slot_mask, is_chunk, is_empty);
+        dff_setup!(self, clock, has_serial, is_open, offset, has_chunk, has_flush);
+        clock!(self, clock, permits, blocks);
+        self.permits.write.next = self.allocates.val();
+        self.permits.write_address.next = bits::<16>(self.admitted.val().permit.slot);
+        self.permits.write_data.next = self.admitted.val().permit;
 
         self.envelope.next = self.beat.val().data.into();
         self.permit.next = (bits::<16>(self.envelope.val().permit_low)
-            | (bits::<16>(self.envelope.val().permit_high) << PERMIT_SPLIT))
+            | (bits::<16>(self.envelope.val().permit_high) << PERMIT_SPLIT)
+            | (bits::<16>(self.envelope.val().chunk) << SERIAL_SPLIT))
             .into();
-        self.serials.read_address.next = bits::<16>(self.permit.val().slot);
+        self.permits.read_address.next = bits::<16>(self.permit.val().slot);
         self.is_permitted.next = self.beat_valid.val()
             && self.beat.val().first
-            && self.serials.read_data.val() == self.permit.val().serial;
+            && self.permits.read_data.val().losses == self.permit.val().losses;
         self.is_chunk.d.next = self.is_permitted.val() && !self.envelope.val().is_empty;
-        self.is_void.d.next = self.is_permitted.val()
-            && self.envelope.val().is_empty
-            && !(self.envelope.val().ticket & FLUSH_TICKET).any();
-        self.is_flush.d.next = self.is_permitted.val()
-            && self.envelope.val().is_empty
-            && (self.envelope.val().ticket & FLUSH_TICKET).any();
+        self.is_empty.d.next = self.is_permitted.val() && self.envelope.val().is_empty;
+        self.has_serial.d.next = self.permits.read_data.val().serial == self.permit.val().serial;
         if self.beat.val().first {
             self.slot.d.next = self.permit.val().slot;
             self.slot_mask.d.next = bits::<16>(true) << self.permit.val().slot;
@@ -123,7 +122,9 @@ impl Logic for ChunkStore {
         if self.is_chunk.q.val() {
             self.events.next.started = self.slot_mask.q.val() & self.awaited.val();
         }
-        if self.is_void.q.val() {
+        self.opening.next = self.block.q.val().data.into();
+        self.is_flush.next = (self.opening.val().ticket & FLUSH_TICKET).any();
+        if self.is_empty.q.val() && self.has_serial.q.val() && !self.is_flush.val() {
             self.events.next.voided = self.slot_mask.q.val();
         }
         self.is_open.d.next = self.starts.val() || self.is_open.q.val();
@@ -141,7 +142,7 @@ impl Logic for ChunkStore {
                 self.offset.d.next = 0.into();
             }
         }
-        self.blocks.write.next = self.starts.val() || self.continues.val();
+        self.blocks.write.next = self.is_chunk.q.val() || self.continues.val();
         self.blocks.write_address.next =
             (bits::<16>(self.slot.q.val()) << self.stride.val()) | bits::<16>(self.offset.q.val());
         self.blocks.write_data.next = self.block.q.val();
@@ -149,7 +150,7 @@ impl Logic for ChunkStore {
         self.has_chunk.d.next =
             self.events.val().started | (self.has_chunk.q.val() & self.occupied.val());
         self.has_flush.d.next = self.has_flush.q.val() & self.occupied.val();
-        if self.is_flush.q.val() {
+        if self.is_empty.q.val() && self.has_serial.q.val() && self.is_flush.val() {
             self.has_flush.d.next =
                 (self.has_flush.q.val() | self.slot_mask.q.val()) & self.occupied.val();
         }

@@ -5,14 +5,13 @@ use super::slots::{Admitted, SlotStates};
 use crate::Config;
 use crate::common::{OneHotIndex, Queue, RoundRobin, Table, many};
 use crate::prelude::*;
-use crate::wire::{Beat, End, Start};
+use crate::wire::{Beat, End, Envelope, Start};
 
 layout! {
     /// What a chunk's envelope leaves out.
     struct Origin {
         source: Word<10>,
         tag: Word<6>,
-        chunk: Word<9>,
         is_write: bool,
     }
 
@@ -86,6 +85,7 @@ pub struct Delivery {
     filled: Signal<Local, Word<6>>,
     block: Signal<Local, Beat>,
     stored: Signal<Local, Beat>,
+    envelope: Signal<Local, Envelope>,
     start: Signal<Local, Start>,
     trailer: Signal<Local, End>,
     candidates: Signal<Local, Word<16>>,
@@ -128,7 +128,6 @@ impl Logic for Delivery {
         self.origins.write_address.next = bits::<16>(self.admitted.val().permit.slot);
         self.origins.write_data.next.source = self.admitted.val().source;
         self.origins.write_data.next.tag = self.admitted.val().tag;
-        self.origins.write_data.next.chunk = self.admitted.val().chunk;
         self.origins.write_data.next.is_write = self.admitted.val().is_write;
         self.origins.read_address.next = bits::<16>(self.slot.q.val());
         self.spans.write.next = self.allocates.val();
@@ -223,10 +222,11 @@ impl Logic for Delivery {
             self.origin.d.next = self.origins.read_data.val();
         }
         self.start.next = self.block.val().data.into();
+        self.envelope.next = self.block.val().data.into();
         if self.fetched.q.val().first {
             self.start.next.node = self.origin.q.val().source;
             self.start.next.tag = self.origin.q.val().tag;
-            self.start.next.chunk = bits::<11>(self.origin.q.val().chunk);
+            self.start.next.chunk = bits::<11>(self.envelope.val().chunk);
         }
         self.trailer.next = bits::<64>(self.start.val()).into();
         self.trailer.next.crc_low = self.trailer.val().crc_low

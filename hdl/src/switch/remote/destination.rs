@@ -142,6 +142,8 @@ impl Logic for Destination {
         }
         self.slots.reset.next = self.reset.val();
         self.slots.events.next = self.events.val();
+        self.slots.gives_up.next = self.sweeper.gives_up.val();
+        self.slots.given_up.next = self.sweeper.given_up.val();
         self.slots.taken.next = self.delivery.taken.val();
         self.slots.freed.next = self.delivery.freed.val() | self.sweeper.freed.val();
 

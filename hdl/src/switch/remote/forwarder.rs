@@ -6,7 +6,7 @@ use crate::Config;
 use crate::common::Fifo;
 use crate::prelude::*;
 use crate::switch::port::{BufferRead, IngressBuffer, IngressReader, RemoteTicketsSide, Slot};
-use crate::wire::{Beat, Envelope, FLUSH_TICKET, Opcode, PERMIT_SPLIT, Start};
+use crate::wire::{Beat, Envelope, FLUSH_TICKET, Opcode, PERMIT_SPLIT, SERIAL_SPLIT, Start};
 
 constants! {
     /// The admissions that may wait for their chunks, beside those that are being routed.
@@ -239,15 +239,17 @@ impl Logic for Forwarder {
             self.envelope.next = 0.into();
         }
         if self.is_first.q.val() {
-            self.envelope.next.node = self.fetched.q.val().issued.node;
+            self.envelope.next.node = bits::<9>(self.fetched.q.val().issued.node);
             self.envelope.next.permit_low =
                 self.fetched.q.val().issued.permit.get_bits::<PERMIT_SPLIT>(0);
             self.envelope.next.permit_high =
-                self.fetched.q.val().issued.permit.get_bits::<10>(PERMIT_SPLIT);
+                self.fetched.q.val().issued.permit.get_bits::<2>(PERMIT_SPLIT);
             self.envelope.next.is_empty = self.is_empty.q.val();
         }
         if self.is_empty.q.val() {
             self.envelope.next.opcode = Opcode::Response;
+            self.envelope.next.chunk =
+                bits::<9>(self.fetched.q.val().issued.permit >> SERIAL_SPLIT);
             if self.fetched.q.val().issued.cargo == Cargo::Flush {
                 self.envelope.next.ticket = FLUSH_TICKET.into();
             }

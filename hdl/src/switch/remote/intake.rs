@@ -35,6 +35,8 @@ pub struct Intake {
     pub reset: Signal<In, bool>,
     pub own_id: Signal<In, Word<10>>,
     pub leaves_up: Signal<In, Word<32>>,
+    /// The block that the parser shows in the next cycle.
+    pub upcoming: Signal<In, Beat>,
     pub parsed: Signal<In, Parsed>,
     pub beat: Signal<In, Beat>,
     pub short: Signal<In, Short>,
@@ -50,9 +52,11 @@ pub struct Intake {
     decoder: LeafDecoder,
     queue: Fifo<Taken>,
     refusal: Refusal,
+    is_reachable: Reg<bool>,
     /// An eager write is arriving, which will be this.
     in_eager: Reg<bool>,
     eager: Reg<Taken>,
+    eager_span: Reg<Word<6>>,
     was_notify: Reg<bool>,
     last_message: Reg<Short>,
     is_low: Reg<bool>,
@@ -60,6 +64,7 @@ pub struct Intake {
     is_full: Reg<bool>,
     was_dropped: Reg<bool>,
     depth: Param<Word<16>>,
+    coming: Signal<Local, Start>,
     start: Signal<Local, Start>,
     trailer: Signal<Local, End>,
     generation: Signal<Local, Generation>,
@@ -94,23 +99,22 @@ impl Logic for Intake {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, in_eager, eager, was_notify, last_message, is_low, is_half_full);
-        dff_setup!(self, clock, is_full, was_dropped);
+        dff_setup!(self, clock, is_full, was_dropped, is_reachable, eager_span);
         clock!(self, clock, queue);
         // /MS/ and a one-block message have their node and tag in the same bits.
+        self.coming.next = self.upcoming.val().data.into();
+        self.decoder.node.next = self.coming.val().node;
+        self.is_reachable.d.next = (self.decoder.leaf.val() & self.leaves_up.val()).any();
         self.start.next = self.beat.val().data.into();
         self.is_remote.next = !self.demand.val().peer.any();
-        self.decoder.node.next = self.start.val().node;
         self.notice.next = self.short.val().argument.into();
         self.probe.next = self.notice.val().value.into();
         self.message.next = self.short.val();
         if self.parsed.val().class.request {
             self.message.next.argument = bits::<17>(self.demand.val().span);
-        } else if self.parsed.val().class.eager {
-            self.message.next.kind = Kind::Notify;
-            self.message.next.argument = bits::<17>(self.start.val().blocks - 2);
         }
         self.arriving.next.message = self.message.val();
-        self.arriving.next.is_reachable = (self.decoder.leaf.val() & self.leaves_up.val()).any();
+        self.arriving.next.is_reachable = self.is_reachable.q.val();
         self.arriving.next.is_read = self.parsed.val().class.request
             || (self.parsed.val().class.notice
                 && self.notice.val().topic == Topic::Probe
@@ -121,6 +125,7 @@ impl Logic for Intake {
             self.in_eager.q.val() && self.parsed.val().class.eager && self.beat.val().last;
         if !self.in_eager.q.val() {
             self.eager.d.next = self.arriving.val();
+            self.eager_span.d.next = self.start.val().blocks - 2;
             self.in_eager.d.next = self.parsed.val().supersede
                 && self.parsed.val().class.eager
                 && self.is_remote.val();
@@ -129,9 +134,10 @@ impl Logic for Intake {
         }
         self.trailer.next = self.beat.val().data.into();
         self.generation.next = self.trailer.val().generation.into();
-        self.announced.next = self.eager.q.val().message.argument.into();
+        self.announced.next.span = bits::<14>(self.eager_span.q.val());
         self.announced.next.generation = self.generation.val().round.get_bits::<3>(0);
         self.eager_notify.next = self.eager.q.val().message;
+        self.eager_notify.next.kind = Kind::Notify;
         self.eager_notify.next.argument = self.announced.val().into();
         self.entry.next = self.arriving.val();
         if self.parsed.val().class.eager {

@@ -104,6 +104,8 @@ bus! {
         reset: In = bool,
         link_up: In = bool,
         tick: In = bool,
+        /// The block that the parser shows in the next cycle.
+        upcoming: In = Beat,
         parsed: In = Parsed,
         beat: In = Beat,
         short: In = Short,
@@ -184,6 +186,7 @@ impl Logic for RemotePort {
         self.intake.reset.next = self.port.reset.val();
         self.intake.own_id.next = self.leaf.own_id.val();
         self.intake.leaves_up.next = self.leaf.leaves_up.val();
+        self.intake.upcoming.next = self.port.upcoming.val();
         self.intake.parsed.next = self.port.parsed.val();
         self.intake.beat.next = self.port.beat.val();
         self.intake.short.next = self.port.short.val();

@@ -6,7 +6,7 @@ use crate::prelude::*;
 use crate::switch::port::Parsed;
 use crate::switch::uplink::{LeafDecoder, RelayCheck};
 use crate::switch::voq::Demand;
-use crate::wire::{Beat, Envelope, Kind, NOTE_SPLIT, Note, PERMIT_SPLIT, Relay};
+use crate::wire::{Beat, Envelope, Kind, NOTE_SPLIT, Note, PERMIT_SPLIT, Relay, SERIAL_SPLIT};
 
 /// Puts each relay in its blocks, and queues those at an uplink. The admission of a read has the node's request
 /// behind it, which is kept here for each tag.
@@ -150,9 +150,10 @@ impl Logic for RelaySender {
         self.fields.next = self.relay.val().message.into();
         self.checker.relay.next = self.relay.val();
         self.envelope.next = 0.into();
-        self.envelope.next.node = self.relay.val().node;
+        self.envelope.next.node = bits::<9>(self.relay.val().node);
         self.envelope.next.permit_low = self.relay.val().permit.get_bits::<PERMIT_SPLIT>(0);
-        self.envelope.next.permit_high = self.relay.val().permit.get_bits::<10>(PERMIT_SPLIT);
+        self.envelope.next.permit_high = self.relay.val().permit.get_bits::<2>(PERMIT_SPLIT);
+        self.envelope.next.chunk = bits::<9>(self.relay.val().permit >> SERIAL_SPLIT);
         self.envelope.next.ticket = bits::<5>(self.relay.val().message.kind);
         if self.relay.val().message.kind == Kind::Start {
             self.envelope.next.blocks = 2.into();

@@ -1,7 +1,7 @@
 //! The chunks that have been admitted to one node.
 
 use crate::Config;
-use crate::common::{LowestSet, OneHotIndex, many};
+use crate::common::{LowestSet, OneHotIndex, Table, many};
 use crate::prelude::*;
 use crate::wire::Permit;
 
@@ -11,7 +11,6 @@ layout! {
         permit: Permit,
         source: Word<10>,
         tag: Word<6>,
-        chunk: Word<9>,
         /// The chunk's words, less one.
         span: Word<5>,
         is_write: bool,
@@ -78,6 +77,9 @@ pub struct Slots {
     pub taken: Signal<In, Word<16>>,
     pub freed: Signal<In, Word<16>>,
     pub states: Signal<Out, SlotStates>,
+    /// The chunk of this permit is given up.
+    pub gives_up: Signal<In, bool>,
+    pub given_up: Signal<In, Permit>,
     first_vacant: LowestSet,
     vacant_index: OneHotIndex,
     occupied: Reg<Word<16>>,
@@ -100,7 +102,8 @@ pub struct Slots {
     next_slot: Reg<Word<4>>,
     has_vacancy: Reg<bool>,
     is_scarce: Reg<bool>,
-    serial: Reg<Word<12>>,
+    serial: Reg<Word<8>>,
+    losses: Table<Word<4>>,
     every_slot: Param<Word<16>>,
     common_slots: Param<Word<16>>,
     operation: Signal<Local, Word<7>>,
@@ -123,6 +126,7 @@ impl Slots {
             tags: (0..count).map(|_| Reg::narrow(config.tag_bits() + 1)).collect(),
             earlier: many(count),
             same_source,
+            losses: Table::new(count),
             same_tag,
             every_slot: Param::new(Word::ones(count)),
             common_slots: Param::new(Word::ones(config.common_admissions())),
@@ -137,6 +141,11 @@ impl Logic for Slots {
         dff_setup!(self, clock, occupied, awaited, arrived, whole, lost, revoked, undelivered);
         dff_setup!(self, clock, unblocked, same_source, same_tag, next_slot, has_vacancy);
         dff_setup!(self, clock, is_scarce, serial);
+        clock!(self, clock, losses);
+        self.losses.write.next = self.gives_up.val();
+        self.losses.write_address.next = bits::<16>(self.given_up.val().slot);
+        self.losses.write_data.next = self.given_up.val().losses + 1;
+        self.losses.read_address.next = bits::<16>(self.next_slot.q.val());
         self.first_vacant.mask.next = bits::<32>(!self.occupied.q.val() & self.every_slot.val());
         self.vacant_index.mask.next = bits::<64>(self.first_vacant.lowest.val());
         self.next_slot.d.next = bits::<4>(self.vacant_index.position.val());
@@ -146,6 +155,7 @@ impl Logic for Slots {
         self.serial.d.next = self.serial.q.val() + self.allocation.allocates.val();
         self.allocation.has_slot.next = self.has_vacancy.q.val();
         self.allocation.permit.next.slot = self.next_slot.q.val();
+        self.allocation.permit.next.losses = self.losses.read_data.val();
         self.allocation.permit.next.serial = self.serial.q.val();
         self.allocation.has_share.next = self.is_scarce.q.val() && self.same_source.q.val().any();
         self.allocation.has_operation.next =

@@ -5,11 +5,11 @@ use crate::Config;
 use crate::common::{Table, many};
 use crate::prelude::*;
 use crate::switch::uplink::LeafDecoder;
-use crate::wire::{Kind, Relay, Short};
+use crate::wire::{Kind, Permit, Relay, Short};
 
 layout! {
     struct Awaited {
-        serial: Word<12>,
+        permit: Permit,
         source: Word<10>,
         is_write: bool,
     }
@@ -51,6 +51,9 @@ pub struct Sweeper {
     pub stale: Signal<Out, Word<16>>,
     pub voided: Signal<Out, Word<16>>,
     pub freed: Signal<Out, Word<16>>,
+    /// With `voided`: it gives up the chunk of this permit.
+    pub gives_up: Signal<Out, bool>,
+    pub given_up: Signal<Out, Permit>,
     /// A lost chunk's slot is freed; it was a write's.
     pub has_lost: Signal<Out, bool>,
     pub gives_back: Signal<Out, bool>,
@@ -83,6 +86,7 @@ pub struct Sweeper {
     is_flushed: Reg<bool>,
     voiding: Reg<Word<16>>,
     freeing: Reg<Word<16>>,
+    is_voiding: Reg<bool>,
     is_freeing: Reg<bool>,
     is_querying: Reg<bool>,
     query: Reg<Relay>,
@@ -122,11 +126,11 @@ impl Logic for Sweeper {
         dff_setup!(self, clock, seen, aged, ticked, expired, suspect, asked, may_ask, is_alarmed);
         dff_setup!(self, clock, step, slot, visited, entry, leaf, is_awaited, is_lost, is_stale);
         dff_setup!(self, clock, is_suspect, is_overdue, has_flush, is_flushed, voiding, freeing);
-        dff_setup!(self, clock, is_freeing, is_querying, query);
+        dff_setup!(self, clock, is_voiding, is_freeing, is_querying, query);
         clock!(self, clock, table);
         self.table.write.next = self.allocates.val();
         self.table.write_address.next = bits::<16>(self.admitted.val().permit.slot);
-        self.table.write_data.next.serial = self.admitted.val().permit.serial;
+        self.table.write_data.next.permit = self.admitted.val().permit;
         self.table.write_data.next.source = self.admitted.val().source;
         self.table.write_data.next.is_write = self.admitted.val().is_write;
         self.table.read_address.next = bits::<16>(self.slot.q.val());
@@ -154,7 +158,7 @@ impl Logic for Sweeper {
         if self.is_alarmed.q.val() {
             self.suspect.d.next = self.states.val().awaited;
         }
-        self.is_alarmed.d.next = self.has_lost_path.val();
+        self.is_alarmed.d.next = self.has_lost_path.val() || self.is_voiding.q.val();
 
         // The visit.
         self.flushes.next = 0.into();
@@ -186,8 +190,7 @@ impl Logic for Sweeper {
         self.message.next.kind = Kind::End;
         self.message.next.node = self.own_id.val();
         self.relay.next.message = self.message.val();
-        self.relay.next.permit =
-            bits::<16>(self.slot.q.val()) | (bits::<16>(self.entry.q.val().serial) << 4);
+        self.relay.next.permit = self.entry.q.val().permit.into();
         self.relay.next.node = self.entry.q.val().source;
         if !self.is_querying.q.val() {
             self.query.d.next = self.relay.val();
@@ -199,6 +202,7 @@ impl Logic for Sweeper {
 
         self.voiding.d.next = 0.into();
         self.freeing.d.next = 0.into();
+        self.is_voiding.d.next = false;
         self.is_freeing.d.next = false;
         match self.step.q.val() {
             Sweeping::Read => {
@@ -216,7 +220,7 @@ impl Logic for Sweeper {
                     && (self.is_stale.q.val() || self.is_flushed.q.val())
                 {
                     self.voiding.d.next = self.visited.q.val();
-                    self.is_alarmed.d.next = true;
+                    self.is_voiding.d.next = true;
                 } else if self.is_awaited.q.val()
                     && !self.is_querying.q.val()
                     && (self.is_suspect.q.val() || self.is_overdue.q.val())
@@ -235,6 +239,8 @@ impl Logic for Sweeper {
             }
         }
         self.voided.next = self.voiding.q.val();
+        self.gives_up.next = self.is_voiding.q.val();
+        self.given_up.next = self.entry.q.val().permit;
         self.freed.next = self.freeing.q.val();
         self.has_lost.next = self.is_freeing.q.val();
         self.gives_back.next = self.is_freeing.q.val() && self.entry.q.val().is_write;

@@ -5,7 +5,7 @@ use crate::Config;
 use crate::common::{Crc, Fifo};
 use crate::prelude::*;
 use crate::wire::{
-    Envelope, Kind, NOTE_SPLIT, Note, PERMIT_SPLIT, Relay, SHORT_POLYNOMIAL, SHORT_SEED,
+    Envelope, Kind, NOTE_SPLIT, Note, PERMIT_SPLIT, Relay, SERIAL_SPLIT, SHORT_POLYNOMIAL,
 };
 
 layout! {
@@ -19,8 +19,8 @@ layout! {
     }
 }
 
-/// The check of a relay. Latency: none.
-#[derive(LogicBlock)]
+/// The check of a relay. Its length is fixed, so the CRC starts from zero. Latency: none.
+#[derive(LogicBlock, Settle)]
 pub struct RelayCheck {
     pub relay: Signal<In, Relay>,
     pub check: Signal<Out, Word<16>>,
@@ -36,7 +36,7 @@ impl Default for RelayCheck {
 impl Logic for RelayCheck {
     #[hdl_gen]
     fn update(&mut self) {
-        self.crc.state.next = SHORT_SEED.into();
+        self.crc.state.next = 0.into();
         self.crc.data.next = self.relay.val().into();
         self.check.next = self.crc.result.val();
     }
@@ -94,8 +94,9 @@ impl Logic for Inbox {
             | (bits::<36>(self.note.val().high) << (3 + NOTE_SPLIT)))
             .into();
         self.relay.next.permit = bits::<16>(self.envelope.q.val().permit_low)
-            | (bits::<16>(self.envelope.q.val().permit_high) << PERMIT_SPLIT);
-        self.relay.next.node = self.envelope.q.val().node;
+            | (bits::<16>(self.envelope.q.val().permit_high) << PERMIT_SPLIT)
+            | (bits::<16>(self.envelope.q.val().chunk) << SERIAL_SPLIT);
+        self.relay.next.node = bits::<10>(self.envelope.q.val().node);
         self.checker.relay.next = self.relay.val();
         self.is_request.next = self.relay.val().message.kind == Kind::Start;
 

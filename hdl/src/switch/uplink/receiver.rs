@@ -83,11 +83,13 @@ impl Logic for UplinkReceiver {
         self.is_withdrawal.d.next = self.rx_withdrawn.val();
         self.has_block.d.next = self.rx_beat_valid.val() && !self.reset.val();
         self.envelope.next = self.rx_beat.val().data.into();
-        self.decoder.node.next = self.envelope.val().node;
+        self.decoder.node.next = bits::<10>(self.envelope.val().node);
         self.ports.next = 0.into();
         for p in 0..self.ids.len() {
-            self.ports.next =
-                self.ports.val().replace_bit(p, self.envelope.val().node == self.ids[p].val());
+            self.ports.next = self
+                .ports
+                .val()
+                .replace_bit(p, bits::<10>(self.envelope.val().node) == self.ids[p].val());
         }
         if self.rx_beat.val().first {
             self.is_relay.d.next = self.envelope.val().opcode == Opcode::Read;
