@@ -15,7 +15,7 @@ pub struct Bench {
     #[arg(value_name = "BENCH", ignore_case = true)]
     benches: Vec<bench::Bench>,
 
-    /// Nodes on the switch [default: 144 on the model, and else 4]
+    /// Nodes in the fabric [default: 144 on the model, and else 4; in `tiers`, leaves times spines]
     #[arg(long, value_name = "N", help_heading = "Fabric")]
     nodes: Option<usize>,
     #[command(flatten)]

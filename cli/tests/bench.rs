@@ -125,6 +125,12 @@ fn bad_input_gives_status_2_and_the_cause() {
         ("area --seeds 0", "--seeds"),
         ("area --device hx8k", "--device is for"),
         ("--ports 4,33", "`ports` is 33"),
+        ("stages --leaves 2 --spines 2", "the bench `stages` is of one switch"),
+        ("tiers planes", "the bench `planes` is of one switch"),
+        ("tiers --nodes 4", "two nodes or more on a leaf"),
+        ("tiers --ops mixed", "reads and writes apart"),
+        ("tiers --cycles 50000000", "ask for fewer --cycles"),
+        ("tiers --leaves 33 --spines 1", "--leaves is 33"),
         ("--link-delay 10001", "--link-delay is 10001"),
         ("cable --out t.csv/out", "can't create t.csv/out"),
     ]);

@@ -69,6 +69,11 @@ impl<'a> Issuer<'a> {
         queue.free_tags = tags.filter(|tag| Some(*tag) != queue.offering).collect();
     }
 
+    /// Forgets the rows that have yet to be offered.
+    pub fn stop(&mut self) {
+        self.queues.iter_mut().for_each(|queue| queue.rows.clear());
+    }
+
     /// Whether every row has been issued and has completed.
     pub fn is_done(&self) -> bool {
         let tags = self.scenario.config.tags;

@@ -11,9 +11,14 @@ const LINGER_CYCLES: u64 = 32;
 
 /// Runs a scenario on its engine. If a check fails, the error is a [`Failure`].
 pub fn simulate(scenario: &Scenario) -> Result<Report> {
+    simulate_until(scenario, u64::MAX, u64::MAX)
+}
+
+/// The same, but no row is offered from cycle `stop` on, and the run ends before cycle `end`.
+pub(crate) fn simulate_until(scenario: &Scenario, stop: u64, end: u64) -> Result<Report> {
     match scenario.engine {
-        Engine::Model => Simulation::new(scenario, Model::new(scenario)?).complete(),
-        _ => Simulation::new(scenario, Cabled::new(scenario, Taps::default())?).complete(),
+        Engine::Model => Simulation::new(scenario, Model::new(scenario)?).complete(stop, end),
+        _ => Simulation::new(scenario, Cabled::new(scenario, Taps::default())?).complete(stop, end),
     }
 }
 
@@ -88,8 +93,12 @@ impl<'a, F: Fabric> Simulation<'a, F> {
         Ok(self.scoreboard.into_report(self.done_at.unwrap_or(self.cycle), counters))
     }
 
-    fn complete(mut self) -> Result<Report> {
-        self.run()?;
+    fn complete(mut self, stop: u64, end: u64) -> Result<Report> {
+        while self.step()? && self.cycle < end {
+            if self.cycle == stop {
+                self.issuer.stop();
+            }
+        }
         self.finish()
     }
 

@@ -7,6 +7,7 @@ use crate::workload::{Mix, Pattern};
 use crate::{Engine, Scenario, Tiers};
 use anyhow::Result;
 use edm_bsp::Device;
+use edm_hdl::{MOST_LEAF_PORTS, MOST_LEAVES};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use std::fmt;
@@ -21,6 +22,8 @@ const RACK_NODES: usize = 144;
 const RACK_RETRY_CYCLES: usize = 1024;
 /// Nodes on an engine that runs every gate, and on any fabric that carries one message at a time.
 const FEW_NODES: usize = 4;
+/// The leaves of the bench `tiers`, and its spines.
+const USUAL_LEAVES: usize = 4;
 
 /// The arguments, unchecked. `docs/reference/bench.md` explains each; an empty list gives the default.
 #[derive(Clone, Debug)]
@@ -49,6 +52,19 @@ pub struct Options {
     pub json: bool,
 }
 
+impl Options {
+    /// The bench `tiers` has leaves even if none are asked for, and on each as many nodes as there are spines.
+    pub(super) fn with_usual_tiers(&self) -> Self {
+        if !self.benches.contains(&Bench::Tiers) {
+            return self.clone();
+        }
+        let tiers = self.tiers.unwrap_or(Tiers::new(USUAL_LEAVES, USUAL_LEAVES));
+        let each = tiers.spines.clamp(2, MOST_LEAF_PORTS);
+        let nodes = self.nodes.unwrap_or(each * tiers.leaves.clamp(2, MOST_LEAVES));
+        Self { tiers: Some(tiers), nodes: Some(nodes), ..self.clone() }
+    }
+}
+
 pub struct Lab<'a> {
     pub options: &'a Options,
     /// A scenario with no rows.
@@ -64,7 +80,8 @@ pub fn or<'a, T>(list: &'a [T], default: &'a [T]) -> &'a [T] {
 pub fn few_nodes(fabric: &Scenario) -> Result<Scenario> {
     let mut small = fabric.clone();
     small.rows.clear();
-    if fabric.tiers.is_some() {
+    if let Some(tiers) = small.tiers.as_mut() {
+        (small.nodes, tiers.leaves) = (fabric.nodes.min(2 * fabric.leaf_nodes()), 2);
         return Ok(small);
     }
     small.nodes = fabric.nodes.min(FEW_NODES);
@@ -91,7 +108,7 @@ impl<'a> Lab<'a> {
         let given = options.config.as_deref().map(edm_bsp::load_config).transpose()?;
         let most = most_nodes(options.engine, given.as_ref(), options.tiers);
         let usual = if options.engine == Engine::Model { RACK_NODES } else { FEW_NODES };
-        let leaves = options.tiers.map_or(1, |tiers| tiers.leaves.max(1));
+        let leaves = options.tiers.map_or(1, |tiers| tiers.leaves.clamp(1, MOST_LEAVES));
         let nodes = options.nodes.unwrap_or(usual.min(most).next_multiple_of(leaves));
         within("--link-delay", options.link_delay, 0..=10_000)?;
         let memory_latency = options.memory_latency.unwrap_or(1);

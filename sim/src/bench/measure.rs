@@ -10,11 +10,11 @@ use crate::{Op, Record, Row, Scenario, Status, simulate};
 use anyhow::{Result, bail, ensure};
 use edm_hdl::Config;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 /// A steady run leaves out one part in this many, at its start, while the queues fill.
-const WARM_UP_PARTS: u64 = 4;
+pub const WARM_UP_PARTS: u64 = 4;
 /// The load that keeps every tag busy.
 const OVERLOAD: f64 = 2.0;
 /// Each of a few lone messages is timed this often, as a credit or an idle block may delay one try, and on a
@@ -88,12 +88,19 @@ pub fn saturated(fabric: &Scenario, traffic: &Traffic) -> Result<Comparison> {
 }
 
 /// The cycles that each of these reads and writes takes until it is delivered, with nothing in its way.
-pub fn lone_latencies(fabric: &Scenario, messages: &[(Op, usize)]) -> Result<Vec<u64>> {
+/// They go between two leaves if `crosses`, and else through one switch.
+pub fn lone_latencies(
+    fabric: &Scenario,
+    messages: &[(Op, usize)],
+    crosses: bool,
+) -> Result<Vec<u64>> {
     let tries = if messages.len() > FEW_MESSAGES { 1 } else { LONE_TRIES };
     let mut scenario = few_nodes(fabric)?;
+    let target = if crosses { scenario.leaf_nodes() } else { 1 % scenario.leaf_nodes() };
     let mut counts = vec![];
     for &(op, length) in messages.iter().flat_map(|message| std::iter::repeat_n(message, tries)) {
-        let (_, transfers) = Split::new(&[Row::new(0, op, 1, 0, length)], fabric.config.max_length);
+        let (_, transfers) =
+            Split::new(&[Row::new(0, op, target, 0, length)], fabric.config.max_length);
         counts.push(transfers.len());
         scenario.rows.extend(transfers.into_iter().chain([Row::fence(0)]));
     }
@@ -101,7 +108,7 @@ pub fn lone_latencies(fabric: &Scenario, messages: &[(Op, usize)]) -> Result<Vec
     let mut rest = &records[..];
     let latency = |count| {
         let transfers = rest.split_off(..count).expect("each transfer has a record");
-        transfers.iter().map(delivery).max().unwrap_or(0) - transfers[0].issued.unwrap_or(0)
+        transfers.iter().filter_map(delivery).max().unwrap_or(0) - transfers[0].issued.unwrap_or(0)
     };
     let latencies: Vec<_> = counts.into_iter().map(latency).collect();
     Ok(latencies.chunks(tries).flat_map(|tries| tries.iter().copied().min()).collect())
@@ -114,7 +121,7 @@ fn run(mut scenario: Scenario) -> Result<Vec<Record>> {
     let mut records = simulate(&scenario)?.operations;
     for record in &mut records {
         record.data = vec![];
-        if !matches!(record.status, Some(Status::Ok | Status::Placed)) {
+        if !has_succeeded(record) {
             let status = record.status.map_or("never".into(), status_name);
             bail!("{} completed `{status}`, so nothing is measured", scenario.rows[record.row]);
         }
@@ -122,8 +129,13 @@ fn run(mut scenario: Scenario) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-fn delivery(record: &Record) -> u64 {
-    record.placed.or(record.completed).expect("it has succeeded")
+pub fn has_succeeded(record: &Record) -> bool {
+    matches!(record.status, Some(Status::Ok | Status::Placed))
+}
+
+/// The cycle in which a read completed, or a write was placed.
+pub fn delivery(record: &Record) -> Option<u64> {
+    record.placed.or(record.completed.filter(|_| has_succeeded(record)))
 }
 
 /// Messages that have all been delivered.
@@ -147,15 +159,16 @@ impl<'a> Run<'a> {
         scenario.rows = transfers;
         let records = split.join(run(scenario)?);
 
-        let kind = |row: &Row| (row.op, row.length);
-        let mut kinds: Vec<_> = messages.iter().map(kind).collect();
-        kinds.sort_unstable();
-        kinds.dedup();
-        let latencies = lone_latencies(fabric, &kinds)?;
-        let lone: BTreeMap<_, _> = kinds.into_iter().zip(latencies).collect();
+        let kind = |row: &Row| (fabric.crosses(row.node, row.target), (row.op, row.length));
+        let kinds: BTreeSet<_> = messages.iter().map(kind).collect();
+        let mut lone = BTreeMap::new();
+        for kinds in Vec::from_iter(kinds).chunk_by(|one, other| one.0 == other.0) {
+            let messages: Vec<_> = kinds.iter().map(|(_, message)| *message).collect();
+            lone.extend(kinds.iter().copied().zip(lone_latencies(fabric, &messages, kinds[0].0)?));
+        }
         let lone: Vec<_> = messages.iter().map(|row| lone[&kind(row)]).collect();
-        let real = records.iter().map(delivery).collect();
-        let ideal = messages.iter().zip(&lone).zip(ideal::waits(messages, &fabric.config, budget));
+        let real = records.iter().map(|it| delivery(it).expect("it has succeeded")).collect();
+        let ideal = messages.iter().zip(&lone).zip(ideal::waits(messages, fabric, budget));
         let ideal = ideal.map(|((row, lone), wait)| row.cycle + lone + wait).collect();
         Ok(Self { config: &fabric.config, messages, records, budget, lone, real, ideal })
     }

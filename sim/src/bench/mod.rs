@@ -1,16 +1,19 @@
-//! The measures that `edm bench` takes of a fabric and of an ideal switch.
+//! The measures that `edm bench` takes of a fabric and of an ideal one.
 
 // A bench is one file in `suite` with one function, which turns a `Lab` into tables.
 
+mod backlog;
 mod go_back_n;
 mod ideal;
 mod lab;
 mod measure;
+mod permutations;
 mod plot;
 mod recovery;
 mod ring;
 mod suite;
 mod table;
+mod tiers;
 
 use crate::command::print;
 use crate::input::bad;
@@ -25,16 +28,23 @@ use measure::lone_latencies;
 pub use measure::{Comparison, Measures, burst, saturated, steady};
 #[doc(hidden)]
 pub use {
-    ideal::ideal_waits,
+    backlog::{Backlog, Shares},
+    ideal::{ideal_waits, ideal_waits_in},
     lab::{Options, rack},
+    permutations::Permutation,
     recovery::{Effort, Failover, Stream, failover},
     ring::{reduction_cycles, ring_cycles},
     suite::{AreaRow, Bench},
+    tiers::{
+        Bystander, LoneReads, SpineCut, bystander, crossing_pairs, lone_reads, spine_cut,
+        with_fixed_routing, with_half_the_uplinks,
+    },
 };
 
 /// Runs the benches, prints their tables, and writes their files.
 #[doc(hidden)]
 pub fn run(options: &Options) -> Result<()> {
+    let options = &options.with_usual_tiers();
     let benches = Bench::chosen(options)?;
     let mut lab = Lab::new(options)?;
     if benches == [Bench::Ycsb] {

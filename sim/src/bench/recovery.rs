@@ -1,8 +1,9 @@
 //! The measures of recovery and of several planes. Node 0 does all the work, on node 1.
 
 use super::go_back_n::{self, Conditions};
+use super::measure::has_succeeded;
 use crate::scenario::Draw;
-use crate::{Op, Report, Row, Scenario, Status, simulate};
+use crate::{Op, Report, Row, Scenario, simulate};
 use anyhow::{Result, ensure};
 use edm_hdl::timing::{RETRY_AGE, WRITE_OVERHEAD};
 
@@ -38,8 +39,7 @@ impl Stream {
         let row = |index| Row::new(0, self.op, 1, index % places * self.size as u64, self.size);
         scenario.rows = (0..self.count as u64).map(row).collect();
         let report = simulate(&scenario)?;
-        let is_good = |it: &crate::Record| matches!(it.status, Some(Status::Ok | Status::Placed));
-        ensure!(report.operations.iter().all(is_good), "a transfer has failed");
+        ensure!(report.operations.iter().all(has_succeeded), "a transfer has failed");
         Ok(report)
     }
 

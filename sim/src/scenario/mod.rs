@@ -208,6 +208,8 @@ pub(crate) enum Draw {
     Noise,
     Loss,
     Keys,
+    Targets,
+    Permutations,
 }
 
 impl Scenario {

@@ -108,6 +108,11 @@ impl Scenario {
         self.nodes.div_ceil(self.tiers.map_or(1, |tiers| tiers.leaves))
     }
 
+    /// Whether two nodes are on different leaves.
+    pub(crate) fn crosses(&self, one: usize, other: usize) -> bool {
+        self.tiers.is_some() && one / self.leaf_nodes() != other / self.leaf_nodes()
+    }
+
     pub(crate) fn nodes_of(&self, leaf: usize) -> Range<usize> {
         leaf * self.leaf_nodes()..self.nodes.min((leaf + 1) * self.leaf_nodes())
     }

@@ -10,6 +10,7 @@ mod text;
 mod trace;
 mod traffic;
 
+pub(crate) use file::MOST_ROWS;
 pub use file::{Workload, load, parse};
 pub use row::{Op, Row};
 pub(crate) use traffic::Budget;

@@ -1,9 +1,9 @@
 //! The ideal switch, and the measures that stand beside it.
 
 use edm_hdl::Config;
-use edm_sim::bench::{burst, ideal_waits, saturated, steady};
+use edm_sim::bench::{burst, ideal_waits, ideal_waits_in, saturated, steady};
 use edm_sim::workload::{self, Mix, Pattern, Traffic};
-use edm_sim::{Engine, Op, Row, Scenario};
+use edm_sim::{Engine, Op, Row, Scenario, Tiers};
 use edm_testbench::shared;
 
 fn waits(rows: &[Row]) -> Vec<u64> {
@@ -27,6 +27,20 @@ fn a_message_waits_at_its_source_and_at_its_destination_and_nowhere_else() {
     assert_eq!(waits(&[write(0, 1, 64), Row::new(2, Op::Read, 0, 0, 64)]), [0, 13]);
     // A message that waits at the output doesn't hold up its source's next.
     assert_eq!(waits(&[write(0, 2, 64), write(1, 2, 64), write(1, 3, 64)]), [0, 13, 13]);
+}
+
+#[test]
+fn between_leaves_a_message_also_waits_until_any_uplink_is_free() {
+    let waits = |spines, rows: &[Row]| {
+        let mut fabric = Scenario::new(9, vec![]);
+        fabric.spread(Tiers::new(3, spines)).unwrap();
+        ideal_waits_in(rows, &fabric)
+    };
+    let rising = [write(0, 3, 64), write(1, 6, 64), write(2, 4, 64)];
+    assert_eq!([1, 2, 3].map(|spines| waits(spines, &rising)), [[0, 13, 26], [0, 0, 13], [0; 3]]);
+    // From two leaves into a third, beside one that stays within it.
+    let falling = [write(3, 0, 64), write(6, 1, 64), write(0, 2, 64)];
+    assert_eq!([1, 2].map(|spines| waits(spines, &falling)), [[0, 13, 0], [0; 3]]);
 }
 
 #[test]

@@ -33,11 +33,15 @@ pub fn run(lab: &Lab) -> Result<Vec<Table>> {
     let mut messages =
         vec![(Op::Read, 64), (Op::Write, 64), (Op::Write, 4096), (Op::Write, 16_384)];
     messages.retain(|(_, length)| *length <= lab.fabric.config.max_length);
-    let results = lab.each("cable", &fabrics, |fabric| lone_latencies(fabric, &messages))?;
+    let crosses = lab.fabric.tiers.is_some();
+    let results = lab.each("cable", &fabrics, |it| lone_latencies(it, &messages, crosses))?;
     let title = "A lone write against cable length";
-    let note = "Cycles until a write is placed, and until a read completes. Both cables have this length, \
-                at 5 ns a metre.";
-    let mut table = Table::new("cable", title, note, COLUMNS);
+    let cables = if crosses { "They go between leaves. All" } else { "Both" };
+    let note = format!(
+        "Cycles until a write is placed, and until a read completes. {cables} cables have this length, \
+         at 5 ns a metre."
+    );
+    let mut table = Table::new("cable", title, &note, COLUMNS);
     for (fabric, cycles) in fabrics.iter().zip(results) {
         let (delay, ns) = (fabric.link_delay, cycles[1] as f64 * NS_AT_25G);
         let metres = delay as f64 * NS_AT_25G / NS_A_METRE;

@@ -31,7 +31,7 @@ pub fn run(lab: &Lab) -> Result<Table> {
         fabrics.extend(check_cable(&fabric).is_ok().then_some(fabric));
     }
     let messages = [(Op::Write, 8), (Op::Write, 64)];
-    let results = lab.each("eager", &fabrics, |fabric| lone_latencies(fabric, &messages))?;
+    let results = lab.each("eager", &fabrics, |fabric| lone_latencies(fabric, &messages, false))?;
     let title = "Eager and granted writes against cable length";
     let note =
         "Cycles until a lone write is placed. Both cables have this length, at 5 ns a metre.";

@@ -9,6 +9,7 @@ mod reduce;
 mod saturation;
 mod scheduler;
 mod stages;
+mod tiers;
 mod traces;
 pub mod ycsb;
 
@@ -54,12 +55,16 @@ pub enum Bench {
     Area,
     /// A key-value store under YCSB A, B and F (needs the tools of `edm run`)
     Ycsb,
+    /// Leaves and spines: latency, routing, fairness, an incast and a cut spine [default: 4 of each, 16 nodes]
+    Tiers,
 }
 
 impl Bench {
     pub(super) fn run(self, lab: &Lab) -> Result<Vec<Table>> {
         match self {
             Self::Stages => stages::run(lab),
+            // No write to another leaf is eager.
+            Self::Cable if lab.fabric.tiers.is_some() => cable::run(lab),
             Self::Cable => Ok(cable::run(lab)?.into_iter().chain([eager::run(lab)?]).collect()),
             Self::Load => load::run(lab),
             Self::Saturation => saturation::run(lab),
@@ -71,7 +76,16 @@ impl Bench {
             Self::Reducer => reduce::area(lab),
             Self::Area => area::run(lab),
             Self::Ycsb => ycsb::run(lab),
+            Self::Tiers => tiers::run(lab),
         }
+    }
+
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    fn takes_leaves(self) -> bool {
+        matches!(self, Self::Cable | Self::Load | Self::Saturation | Self::Traces | Self::Tiers)
     }
 
     /// Refuses bad input that would otherwise show only after the benches before this one.
@@ -88,6 +102,7 @@ impl Bench {
             Self::Reducer => reduce::configs(lab).map(drop),
             Self::Area => area::rows(lab).map(drop),
             Self::Ycsb => ycsb::check(lab),
+            Self::Tiers => tiers::backlogs(lab).map(drop),
             _ => Ok(()),
         }
     }
@@ -96,12 +111,13 @@ impl Bench {
     /// for. An option that no named bench reads is refused.
     pub(super) fn chosen(options: &Options) -> Result<Vec<Self>> {
         let generated: &[_] = &[Self::Load, Self::Saturation];
+        let sized: &[_] = &[Self::Load, Self::Saturation, Self::Tiers];
         let fitted: &[_] = &[Self::Scheduler, Self::Reducer];
         let uses = [
             ("--traffic", !options.patterns.is_empty(), generated),
-            ("--ops", !options.ops.is_empty(), generated),
-            ("--size", !options.sizes.is_empty(), generated),
-            ("--cycles", options.cycles.is_some(), generated),
+            ("--ops", !options.ops.is_empty(), sized),
+            ("--size", !options.sizes.is_empty(), sized),
+            ("--cycles", options.cycles.is_some(), sized),
             ("--loads", !options.loads.is_empty(), &[Self::Load]),
             ("--trace", !options.traces.is_empty(), &[Self::Traces]),
             ("--ports", !options.ports.is_empty(), fitted),
@@ -110,13 +126,15 @@ impl Bench {
             ("--seeds", options.seeds.is_some(), &[Self::Area]),
         ];
         let usual = [Self::Stages, Self::Cable, Self::Load, Self::Saturation];
-        let mut benches = or(&options.benches, &usual).to_vec();
+        let usual = &usual[usize::from(options.tiers.is_some())..];
+        let mut benches = or(&options.benches, usual).to_vec();
         for (option, _, readers) in uses.into_iter().filter(|(_, is_used, _)| *is_used) {
             // `area` takes hours, so no slip such as --seeds for --seed may start it.
             if options.benches.is_empty() && readers != [Self::Area] {
-                benches.extend(readers.iter().filter(|reader| **reader != Self::Reducer));
+                let is_implied = |reader: &&Self| !matches!(reader, Self::Reducer | Self::Tiers);
+                benches.extend(readers.iter().filter(is_implied));
             } else if !readers.iter().any(|reader| benches.contains(reader)) {
-                let name = format!("{:?}", readers[0]).to_lowercase();
+                let name = readers[0].name();
                 return Err(bad(format!(
                     "{option} is for benches such as `{name}`, and none is named"
                 )));
@@ -124,6 +142,13 @@ impl Bench {
         }
         if benches.contains(&Self::Traces) && options.traces.is_empty() {
             return Err(bad("the bench `traces` needs --trace FILE"));
+        }
+        if let Some(bench) = benches.iter().find(|it| options.tiers.is_some() && !it.takes_leaves())
+        {
+            return Err(bad(format!(
+                "the bench `{}` is of one switch, so it can't run with --leaves or beside `tiers`",
+                bench.name()
+            )));
         }
         benches.sort_unstable();
         benches.dedup();

@@ -1,6 +1,7 @@
 //! Recovery against go-back-N, and what several planes give. Both run on real cores.
 
 use crate::bench::lab::Lab;
+use crate::bench::measure::has_succeeded;
 use crate::bench::table::{Column, Format::*, Table};
 use crate::bench::{Stream, failover};
 use crate::command::check_cable;
@@ -145,10 +146,7 @@ fn failovers(lab: &Lab) -> Result<Table> {
     let note = "Reads and writes of 4 KiB on every tag, until the last stripe that the plane had is on another.";
     let mut table = Table::new("failover", "Moving off a plane", note, FAILOVER_COLUMNS);
     for ((name, _), (report, failover)) in faults.iter().zip(results) {
-        let is_good = |it: &&crate::Record| {
-            matches!(it.status, Some(crate::Status::Ok | crate::Status::Placed))
-        };
-        let failures = report.operations.len() - report.operations.iter().filter(is_good).count();
+        let failures = report.operations.iter().filter(|it| !has_succeeded(it)).count();
         table.push(json!([name, failover.moves, failover.cycles, failures]));
     }
     Ok(table)

@@ -15,6 +15,7 @@ const COLUMNS: &[Column] = &[
     ("cycles", "Cycles", Number(0)),
     ("saturation", "Saturation", Percent),
     ("goodput", "Goodput", Percent),
+    ("ideal_saturation", "Ideal saturation", Percent),
 ];
 
 pub fn runs(lab: &Lab) -> Result<Vec<Traffic>> {
@@ -50,11 +51,19 @@ pub fn run(lab: &Lab) -> Result<Vec<Table>> {
     let results = lab.each("saturation", &runs, |traffic| saturated(&lab.fabric, traffic))?;
     let title = format!("Saturation on {} nodes", lab.fabric.nodes);
     let note = "Delivered messages' budgeted blocks over those that the links could carry, while every \
-                node has a backlog.\nAn ideal switch tends to 100%.";
+                node has a backlog.\nThe ideal tends to 100%, unless a leaf has fewer uplinks than nodes.";
     let mut table = Table::new("saturation", &title, note, COLUMNS);
     for (Traffic { pattern, ops, size, .. }, result) in runs.iter().zip(results) {
-        let Comparison { cycles, edm, .. } = result;
-        table.push(json!([pattern, ops, size, cycles, edm.saturation, edm.goodput]));
+        let Comparison { cycles, edm, ideal } = result;
+        table.push(json!([
+            pattern,
+            ops,
+            size,
+            cycles,
+            edm.saturation,
+            edm.goodput,
+            ideal.saturation
+        ]));
     }
     Ok(vec![table])
 }
