@@ -19,7 +19,7 @@ pub fn config(change: impl FnOnce(&mut Settings)) -> Config {
     Config::default().with(|it| it.ports = 2).unwrap().with(change).unwrap()
 }
 
-/// A core's place in the lab, and one of its ports.
+/// A core's place in the lab, and one of its ports. A switch's uplinks are numbered after its other ports.
 pub type Port = (usize, usize);
 
 #[derive(Default)]
@@ -40,6 +40,8 @@ struct DataPorts {
 pub struct Core {
     device: Device,
     macs: Vec<Mac>,
+    /// The ports that aren't uplinks.
+    ports: usize,
     /// A switch has none.
     planes: Vec<DataPorts>,
     /// Words, by address.
@@ -60,6 +62,13 @@ impl Core {
         self.device[pin] = value;
     }
 
+    fn pin(&self, port: usize, name: &str) -> String {
+        match port.checked_sub(self.ports) {
+            None => format!("port{port}_{name}"),
+            Some(uplink) => format!("uplink{uplink}_{name}"),
+        }
+    }
+
     fn moves(&self, stream: &str) -> bool {
         self.get(&format!("{stream}valid")) & self.get(&format!("{stream}ready")) == 1
     }
@@ -68,8 +77,8 @@ impl Core {
         for port in 0..self.macs.len() {
             let word = self.macs[port].to_send.front().copied().unwrap_or([IDLE; 8]);
             let (data, flags) = clause49::to_pins(word);
-            self.set(&format!("port{port}_xgmii_txd"), data);
-            self.set(&format!("port{port}_xgmii_txc"), flags.into());
+            self.set(&self.pin(port, "xgmii_txd"), data);
+            self.set(&self.pin(port, "xgmii_txc"), flags.into());
         }
         let planes = std::mem::take(&mut self.planes);
         for DataPorts { names: [fetch, _, write, read], fetched, read: words, has_written } in
@@ -89,7 +98,7 @@ impl Core {
     fn sample_macs(&mut self) {
         for port in 0..self.macs.len() {
             let [ready, valid, data, flags] = ["tx_ready", "rx_valid", "rxd", "rxc"]
-                .map(|pin| self.get(&format!("port{port}_xgmii_{pin}")));
+                .map(|pin| self.get(&self.pin(port, &format!("xgmii_{pin}"))));
             let mac = &mut self.macs[port];
             mac.to_send.drain(..mac.to_send.len().min(ready as usize));
             mac.received.extend((valid == 1).then(|| clause49::from_pins(data, flags as u8)));
@@ -155,7 +164,7 @@ impl Lab {
     /// Adds a node that has just left reset, and whose memory is open to all.
     pub fn node(&mut self, config: &Config) -> usize {
         let device = Device::instances(Self::engine(), "node", 1, config, Node::new);
-        let place = self.add(device.unwrap().remove(0), config.planes);
+        let place = self.add(device.unwrap().remove(0), config.planes, 0, &[]);
         let node = &mut self.cores[place];
         for plane in 0..config.planes {
             let names =
@@ -177,17 +186,29 @@ impl Lab {
     }
 
     pub fn switch(&mut self, config: &Config) -> usize {
-        let device = Device::instances(Self::engine(), "switch", 1, config, Switch::new);
-        self.add(device.unwrap().remove(0), config.ports)
+        self.strapped_switch(config, &[])
     }
 
-    fn add(&mut self, device: Device, ports: usize) -> usize {
+    /// Adds a switch with these values on its pins from before its reset.
+    pub fn strapped_switch(&mut self, config: &Config, straps: &[(&str, u64)]) -> usize {
+        let device = Device::instances(Self::engine(), "switch", 1, config, Switch::new);
+        self.add(device.unwrap().remove(0), config.ports, config.uplinks, straps)
+    }
+
+    fn add(
+        &mut self,
+        device: Device,
+        ports: usize,
+        uplinks: usize,
+        straps: &[(&str, u64)],
+    ) -> usize {
         let (planes, memory, source, returned, status) = Default::default();
-        let macs = (0..ports).map(|_| Mac::default()).collect();
-        let mut core = Core { device, macs, planes, memory, source, returned, status };
-        for port in 0..ports {
-            core.set(&format!("port{port}_serdes_tx_ready"), 1);
-            core.set(&format!("port{port}_serdes_rx_valid"), 1);
+        let macs = (0..ports + uplinks).map(|_| Mac::default()).collect();
+        let mut core = Core { device, macs, ports, planes, memory, source, returned, status };
+        straps.iter().for_each(|(pin, value)| core.set(pin, *value));
+        for port in 0..ports + uplinks {
+            core.set(&core.pin(port, "serdes_tx_ready"), 1);
+            core.set(&core.pin(port, "serdes_rx_valid"), 1);
         }
         core.set("rst", 1);
         core.device.settle().and_then(|()| core.device.tick()).unwrap();
@@ -228,8 +249,9 @@ impl Lab {
     fn step(&mut self) {
         let mut arriving = BTreeMap::new();
         for Fibre { from: (core, port), to, reencoder, is_reencoded } in &mut self.fibres {
-            let [header, payload] = ["hdr", "data"]
-                .map(|pin| self.cores[*core].get(&format!("port{port}_serdes_tx_{pin}")));
+            let core = &self.cores[*core];
+            let [header, payload] =
+                ["serdes_tx_hdr", "serdes_tx_data"].map(|pin| core.get(&core.pin(*port, pin)));
             arriving.insert(*to, Block { header: header as u8, payload });
             let Some(pcs) = reencoder else { continue };
             if *is_reencoded {
@@ -244,8 +266,8 @@ impl Lab {
         for (place, core) in self.cores.iter_mut().enumerate() {
             for port in 0..core.macs.len() {
                 let block = arriving.get(&(place, port)).copied().unwrap_or_default();
-                core.set(&format!("port{port}_serdes_rx_hdr"), block.header.into());
-                core.set(&format!("port{port}_serdes_rx_data"), block.payload);
+                core.set(&core.pin(port, "serdes_rx_hdr"), block.header.into());
+                core.set(&core.pin(port, "serdes_rx_data"), block.payload);
             }
             core.drive();
             core.device.settle().unwrap();
@@ -289,7 +311,8 @@ impl Lab {
     }
 
     pub fn reason(&self, (core, port): Port) -> LaneDownReason {
-        LaneDownReason::unpack(self.cores[core].get(&format!("port{port}_lane_down_reason")).into())
+        let core = &self.cores[core];
+        LaneDownReason::unpack(core.get(&core.pin(port, "lane_down_reason")).into())
     }
 
     /// Gives a node a command for as many words at address 0 as `data` has.

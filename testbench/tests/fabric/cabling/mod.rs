@@ -5,3 +5,4 @@ mod lab;
 mod reencoding;
 mod settings;
 mod swaps;
+mod uplinks;
