@@ -7,13 +7,14 @@ use edm_hdl::verilog::Port;
 /// Each line is the start of a pin's name, and then its meaning. The longest that fits holds.
 const MEANINGS: &str = include_str!("meanings.txt");
 
-/// `port3_` and `rx_clk` of `port3_rx_clk`. Most names have no such prefix.
+/// `port3_` and `rx_clk` of `port3_rx_clk`, and likewise for an uplink. Most names have no such prefix.
 pub fn split(name: &str) -> (&str, &str) {
     let is_numbered = |digits: &str| digits.parse::<u8>().is_ok();
+    let is_link = |word: &str| {
+        word.strip_prefix("port").or(word.strip_prefix("uplink")).is_some_and(is_numbered)
+    };
     match name.split_once('_') {
-        Some((first, rest)) if first.strip_prefix("port").is_some_and(is_numbered) => {
-            (&name[..=first.len()], rest)
-        }
+        Some((first, rest)) if is_link(first) => (&name[..=first.len()], rest),
         _ => ("", name),
     }
 }

@@ -40,6 +40,7 @@ fn bad_input_exits_2_with_the_cause_and_writes_nothing() {
         ("odd.toml", "chunk_bytes = 100\n"),
         ("raw.toml", "gearbox = true\n"),
         ("bare.toml", "guards = 0\n"),
+        ("leaf.toml", "uplinks = 2\n"),
         ("huge.toml", &"#".repeat(1 << 20)),
     ] {
         std::fs::write(folder.path().join(file), text).unwrap();
@@ -63,6 +64,8 @@ fn bad_input_exits_2_with_the_cause_and_writes_nothing() {
         ("fit pcs --device hx8k --seeds 0", "--seeds"),
         ("fit pcs --device hx8k --require NaN", "in MHz"),
         ("build ulx3s --config cu --out out", "`ports` is 2, and the self-test needs 4"),
+        ("build ulx3s --config leaf.toml --out out", "`uplinks` is set"),
+        ("verilog switch --config leaf.toml --ports 17 --out out", "from 1 to 16"),
         ("flash cu odd.toml", "no bitstream for an iCE40"),
         ("flash cu out", "`edm build cu` makes one"),
         ("flash cu odd.toml --volatile", "only from its flash"),

@@ -7,6 +7,9 @@ use std::process::Command;
 
 pub const CORES: [&str; 5] = ["pcs", "phy", "scheduler", "node", "switch"];
 
+/// The smallest switch that can be a leaf, but for its number of `uplinks`.
+pub const LEAF: &str = "ports = 1\npeers = 2\ntags = 2\nadmissions = 2\nuplink_queue = 128\n";
+
 /// Exports a core as `mine` into a new folder, with `config` as a preset or as the text of a file.
 pub fn exported(core: &str, config: &str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
@@ -47,6 +50,8 @@ fn each_bench_passes_on_its_core_and_fails_on_a_broken_one() {
     let axi = "axi_subordinate = true\naxi_manager = true\ntags = 8\n";
     let registers = format!("{axi}registers = true\ncrossing = true\ngearbox = true");
     let link_reset = format!("{axi}registers = true\nlink_reset = true");
+    let [one_uplink, two_uplinks] = [1, 2].map(|count| format!("{LEAF}uplinks = {count}\n"));
+    let managed_leaf = format!("{two_uplinks}registers = true\ncrossing = true");
     let mut cases = vec![("scheduler", "cu", "port1_grant"), ("node", "cu", "rdata_data")];
     if is_full() {
         cases.extend([
@@ -58,6 +63,8 @@ fn each_bench_passes_on_its_core_and_fails_on_a_broken_one() {
             ("pcs", "gearbox = true", "xgmii_rxd"),
             ("phy", "full", "lane_rx_short"),
             ("switch", "ports = 3", "port2_serdes_tx_data"),
+            ("switch", &one_uplink, "uplink0_serdes_tx_data"),
+            ("switch", &managed_leaf, "uplink1_serdes_tx_data"),
             ("node", "planes = 2", "plane_mem_write0_data"),
         ]);
     }
@@ -95,6 +102,27 @@ fn the_template_compiles_and_the_table_gives_each_port_its_clock_and_meaning() {
         std::fs::write(folder.path().join("user.v"), user).unwrap();
         let arguments = ["-Wportbind", "-o", "user", "user.v", "ip/mine.v"];
         assert_eq!(run(Command::new("iverilog").args(arguments).current_dir(&folder)), "");
+    }
+}
+
+#[test]
+fn the_table_of_a_leaf_has_each_uplink_as_a_port_and_the_tiers_pins_as_the_switchs_own() {
+    let folder = exported("switch", &format!("{LEAF}uplinks = 2\ncrossing = true"));
+    let table = std::fs::read_to_string(folder.path().join("ip/mine_ports.md")).unwrap();
+    assert!(!table.contains("|  |\n") && !table.contains("tier0_"), "{table}");
+    let rows = |link: &str| -> Vec<_> {
+        let own = table.lines().filter(|row| row.starts_with(&format!("| `{link}")));
+        own.map(|row| row.replace(link, "")).collect()
+    };
+    let mut uplink = rows("uplink1_");
+    assert!(uplink.pop().unwrap().starts_with("| `peer_number` | out | 10 | `clk` |"), "{table}");
+    assert_eq!(uplink, rows("port0_"));
+    for row in [
+        "| `uplink1_serdes_rx_valid` | in | 1 | `uplink1_rx_clk` | `1'h1` |",
+        "| `cfg_leaf` | in | 5 | `clk` | `5'h0` | A leaf's number",
+        "| `uplink_up` | out | 32 | `clk` |  | A bit for each uplink",
+    ] {
+        assert!(table.contains(row), "{row}\n{table}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! `edm verilog --transceiver`, on its behavioural model and in a plain Tcl shell. Vivado is not run.
 
+use crate::package::LEAF;
 use crate::{edm, expect};
 use edm_testbench::{is_full, run};
 use serde_json::Value;
@@ -12,6 +13,7 @@ const BENCH: &str = "ip/mine.v ip/mine_gt*.v ip/sim/mine_gt_*.v";
 
 fn wrapped(arguments: &str) -> (TempDir, Value) {
     let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("leaf.toml"), format!("{LEAF}uplinks = 2")).unwrap();
     let arguments = format!("verilog {arguments} --name mine --out ip --json");
     let report = serde_json::from_str(&expect(0, &mut edm(&folder, &arguments)).0).unwrap();
     (folder, report)
@@ -37,6 +39,7 @@ fn the_wrapper_locks_from_each_offset_and_outlives_a_dark_line_and_a_lost_refere
             ("pcs --transceiver gth", 1),
             ("phy --transceiver gty", 64),
             ("switch --config cu --ports 5 --transceiver gty", 66),
+            ("switch --config leaf.toml --transceiver gty", 66),
         ]);
     }
     for (arguments, step) in cases {
@@ -61,6 +64,29 @@ fn the_bench_fails_on_a_wrapper_without_its_slip_or_either_watchdog() {
         let log = simulate(folder.path(), BENCH, "+step=66");
         assert!(log.starts_with("FAIL: a port found no lock"), "{new}: {log}");
     }
+}
+
+#[test]
+fn each_uplink_has_a_channel_and_a_watchdog_behind_those_of_the_ports() {
+    let (folder, _) = wrapped("switch --config leaf.toml --transceiver gty");
+    let wrapper = fs::read_to_string(folder.path().join("ip/mine_gt.v")).unwrap();
+    for (channel, link) in ["port0", "uplink0", "uplink1"].iter().enumerate() {
+        let wizard = wrapper.split(&format!(" port{channel}_gt (")).nth(1).unwrap();
+        let wizard = wizard.split(");").next().unwrap();
+        assert!(wizard.contains(&format!("usrclk2_out({link}_rx_clk)")), "{wizard}");
+        for pin in ["rx_clk", "rx_rst", "rx_block_lock"] {
+            assert!(wrapper.contains(&format!(".port{channel}_{pin}({link}_{pin})")), "{wrapper}");
+        }
+    }
+    assert_eq!(lint(folder.path()), "");
+}
+
+/// What Icarus says of the template's instance. It names each input that is left open, and each net of the wrong width.
+fn lint(folder: &Path) -> String {
+    let user = "`timescale 1ns / 1ps\nmodule user;\n`include \"ip/mine_gt.veo\"\nendmodule\n";
+    fs::write(folder.join("user.v"), user).unwrap();
+    let line = "iverilog -Wportbind -s user -o lint user.v ip/*.v ip/sim/mine_gt_model.v";
+    run(Command::new("sh").args(["-c", line]).current_dir(folder))
 }
 
 #[test]
@@ -167,11 +193,6 @@ fn the_tcl_makes_each_wizard_that_the_wrapper_needs_for_its_rate_and_reference()
         assert!(made.iter().all(|name| wrapper.contains(&format!(" {name} port"))));
         let is_fast = arguments.contains("25");
         assert_eq!(report["config"]["ber_limit"], if is_fast { 97 } else { 16 });
-
-        // Icarus names each input of an instance that is left open, and each net of the wrong width.
-        let user = "`timescale 1ns / 1ps\nmodule user;\n`include \"ip/mine_gt.veo\"\nendmodule\n";
-        fs::write(folder.path().join("user.v"), user).unwrap();
-        let line = "iverilog -Wportbind -s user -o lint user.v ip/*.v ip/sim/mine_gt_model.v";
-        assert_eq!(run(Command::new("sh").args(["-c", line]).current_dir(&folder)), "");
+        assert_eq!(lint(folder.path()), "");
     }
 }

@@ -75,8 +75,8 @@ impl Assembly {
         plan.add("native", Switch::new(config));
         add_link_reset(&mut plan, config);
         (0..config.ports).for_each(|port| trim_port(&mut plan, config, &format!("port{port}_")));
-        for uplink in 0..config.uplinks {
-            trim_port(&mut plan, &config.of_uplink(), &format!("uplink{uplink}_"));
+        if config.uplinks > 0 {
+            name_uplinks(&mut plan, config);
         }
         if config.bridge {
             for port in 0..config.ports {
@@ -114,6 +114,16 @@ fn trim_port(plan: &mut Plan, config: &Config, port: &str) {
         if !is_present {
             pins.iter().for_each(|pin| plan.hide(&format!("native.{port}{pin}")));
         }
+    }
+}
+
+/// Names the pins of a leaf or a spine as the switch's own, and puts all of an uplink's behind its number.
+fn name_uplinks(plan: &mut Plan, config: &Config) {
+    plan.rename("native.tier0_", "");
+    // In rising order, since the name of uplink 1's pin starts that of uplink 10's.
+    for uplink in 0..config.uplinks {
+        trim_port(plan, &config.of_uplink(), &format!("uplink{uplink}_"));
+        plan.rename(&format!("native.uplink_peer{uplink}"), &format!("uplink{uplink}_peer_number"));
     }
 }
 
@@ -319,7 +329,13 @@ fn add_registers(plan: &mut Plan, map: &Map) {
             }
             for field in &cell.register.fields {
                 let (pin, low) = match field.origin {
-                    Origin::Pin(name, low) => (name.replace('#', &cell.index.to_string()), low),
+                    Origin::Pin(name, low) => {
+                        (name.replace('@', cell.group).replace('#', &cell.index.to_string()), low)
+                    }
+                    Origin::Strap(name) => {
+                        plan.copy(name, (&ours, field.low), field.width);
+                        continue;
+                    }
                     Origin::BitOf(name) => (name.into(), cell.index),
                     Origin::Constant(value) => {
                         plan.tie(value.into(), (&ours, field.low), field.width);

@@ -82,6 +82,11 @@ impl Plan {
         self.drive(Driver::Bits(self.named(from, false, low + width)[0], low), to, width);
     }
 
+    /// The same from the lowest bits of another input, which stays open.
+    pub fn copy(&mut self, from: &str, to: (&str, usize), width: usize) {
+        self.drive(Driver::Bits(self.named(from, true, width)[0], 0), to, width);
+    }
+
     pub fn tie(&mut self, value: u64, to: (&str, usize), width: usize) {
         self.drive(Driver::Constant(value), to, width);
     }

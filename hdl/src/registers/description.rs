@@ -4,6 +4,7 @@ use super::map::Access::{ReadOnly, ReadWrite};
 use super::map::{Field, Group, Map, Origin, VALUE, field};
 use super::queue::{rings, short};
 use super::software::{failure, switch};
+use super::tiers;
 use crate::Config;
 use crate::axi::PAGE_EXPONENT;
 
@@ -40,12 +41,13 @@ impl Map {
             Some(port),
             Some(lane),
         ];
-        Self { core: "switch", groups: groups.into_iter().flatten().collect() }
+        let groups = groups.into_iter().flatten().chain(tiers::groups(config));
+        Self { core: "switch", groups: groups.collect() }
     }
 }
 
-const PORTS: usize = 0x2000;
-const PORT_STRIDE: usize = 0x100;
+pub(super) const PORTS: usize = 0x2000;
+pub(super) const PORT_STRIDE: usize = 0x100;
 
 fn identity(id: &[u8; 4], config: &Config) -> Group {
     let number = |text: &str| Origin::Constant(text.parse().expect("cargo gives a number"));
@@ -390,34 +392,39 @@ fn group() -> Group {
 }
 
 fn port(config: &Config) -> Group {
+    phy(config, "port", PORTS, "The PHY of each port. A node has one.")
+}
+
+/// The registers of the PHYs whose pins start with `name`.
+pub(super) fn phy(config: &Config, name: &'static str, base: usize, about: &'static str) -> Group {
     let share = "Sixteenths of the line that waiting frames are sure of";
     let reason = "Why memory traffic can't pass, or 0";
-    Group::new("port", PORTS, "The PHY of each port. A node has one.")
+    Group::new(name, base, about)
         .add(
             ReadOnly,
             "status",
             [
-                field("link", 0, 1, "port#_link_status", "Frames can pass both ways"),
+                field("link", 0, 1, "@#_link_status", "Frames can pass both ways"),
                 field(
                     "block_lock",
                     1,
                     1,
-                    "port#_rx_block_lock",
+                    "@#_rx_block_lock",
                     "The receiver has found the blocks",
                 ),
-                field("high_ber", 2, 1, "port#_rx_high_ber", "The bit error ratio is high"),
+                field("high_ber", 2, 1, "@#_rx_high_ber", "The bit error ratio is high"),
                 field(
                     "local_fault",
                     3,
                     1,
-                    "port#_rx_local_fault",
+                    "@#_rx_local_fault",
                     "The receiver has a local fault",
                 ),
-                field("remote_fault", 4, 1, "port#_rx_remote_fault", "The far end reports a fault"),
-                field("lane_down_reason", 8, 5, "port#_lane_down_reason", reason),
+                field("remote_fault", 4, 1, "@#_rx_remote_fault", "The far end reports a fault"),
+                field("lane_down_reason", 8, 5, "@#_lane_down_reason", reason),
             ],
         )
-        .add(ReadWrite, "frame_share", [field(VALUE, 0, 4, "port#_cfg_frame_share", share)])
+        .add(ReadWrite, "frame_share", [field(VALUE, 0, 4, "@#_cfg_frame_share", share)])
         .add(
             ReadWrite,
             "prbs31",
@@ -426,10 +433,10 @@ fn port(config: &Config) -> Group {
                     "send",
                     0,
                     1,
-                    "port#_cfg_tx_prbs31",
+                    "@#_cfg_tx_prbs31",
                     "Send the test pattern. Needs `prbs31`.",
                 ),
-                field("check", 1, 1, "port#_cfg_rx_prbs31", "Count the errors in it"),
+                field("check", 1, 1, "@#_cfg_rx_prbs31", "Count the errors in it"),
             ],
         )
         .only_if(config.prbs31)
@@ -441,38 +448,38 @@ fn port(config: &Config) -> Group {
                     "low",
                     0,
                     4,
-                    "port#_cfg_low_weight",
+                    "@#_cfg_low_weight",
                     "The low lane's; 0 means 1. Needs `bridge`.",
                 ),
-                field("high", 4, 4, "port#_cfg_high_weight", "The high lane's; 0 means 15"),
+                field("high", 4, 4, "@#_cfg_high_weight", "The high lane's; 0 means 15"),
             ],
         )
         .only_if(config.bridge)
-        .at(PORTS + 0x20)
+        .at(base + 0x20)
         .counter(
             "preemptions",
-            "port#_stat_preemptions",
+            "@#_stat_preemptions",
             "Times that memory blocks cut into a frame",
         )
-        .counter("bad_blocks", "port#_stat_bad_blocks", "Blocks that arrived damaged")
-        .counter("link_flaps", "port#_stat_link_flaps", "Times that the link went down")
-        .counter("underruns", "port#_stat_underruns", "Frames in which the MAC ran dry")
-        .counter("tx_drops", "port#_stat_tx_drops", "Frames from the MAC that were dropped")
+        .counter("bad_blocks", "@#_stat_bad_blocks", "Blocks that arrived damaged")
+        .counter("link_flaps", "@#_stat_link_flaps", "Times that the link went down")
+        .counter("underruns", "@#_stat_underruns", "Frames in which the MAC ran dry")
+        .counter("tx_drops", "@#_stat_tx_drops", "Frames from the MAC that were dropped")
         .counter(
             "rx_drops",
-            "port#_stat_rx_drops",
+            "@#_stat_rx_drops",
             "Received frames that found no room. Needs `frame_buffer` or `bridge`.",
         )
         .only_if(config.frame_buffer > 0 || config.bridge)
         .counter(
             "prbs31_errors",
-            "port#_stat_prbs31_errors",
+            "@#_stat_prbs31_errors",
             "Three for each wrong bit of the test pattern. Needs `prbs31`.",
         )
         .only_if(config.prbs31)
         .counter(
             "bad_frames",
-            "port#_stat_bad_frames",
+            "@#_stat_bad_frames",
             "Received frames with an error, a wrong FCS or length, or at a bridge a group source. Needs `bridge`.",
         )
         .only_if(config.bridge)

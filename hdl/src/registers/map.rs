@@ -55,8 +55,10 @@ pub(crate) struct Field {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub(crate) enum Origin {
-    /// A pin, from this bit up. A `#` in its name is the index of the group.
+    /// A pin, from this bit up. An `@` in its name is the name of the group, and a `#` its index.
     Pin(&'static str, usize),
+    /// An input that stays a port of the core, and that the field only shows.
+    Strap(&'static str),
     /// The bit of a pin that has the index of the group.
     BitOf(&'static str),
     Constant(u32),
@@ -163,6 +165,7 @@ impl Field {
 
 /// One register of the hardware: a register of a group, and which of the group's repeats.
 pub(crate) struct Cell<'a> {
+    pub group: &'static str,
     pub register: &'a Register,
     pub index: usize,
     pub address: usize,
@@ -176,6 +179,7 @@ impl Map {
             for index in 0..group.count {
                 let registers = group.registers.iter().filter(|register| register.access == access);
                 cells.extend(registers.map(|register| Cell {
+                    group: group.name,
                     register,
                     index,
                     address: register.address + index * group.stride,

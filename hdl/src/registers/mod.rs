@@ -15,6 +15,7 @@ mod map;
 mod queue;
 mod software;
 mod text;
+mod tiers;
 
 pub(crate) use description::causes;
 pub(crate) use file::RegisterFile;

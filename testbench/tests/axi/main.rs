@@ -9,4 +9,5 @@ mod queue;
 mod registers;
 mod resets;
 mod rig;
+mod tiers;
 mod windows;

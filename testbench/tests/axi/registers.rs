@@ -13,14 +13,17 @@ use std::process::Command;
 #[test]
 fn every_stat_pin_has_a_counter_and_every_cfg_pin_a_register() {
     let full = Config::preset("full").unwrap();
-    for core in [Assembly::node(&full), Assembly::switch(&full)] {
+    // It has as many uplinks as ports, so each mask has as many bits.
+    let leaf = full.with(|settings| (settings.groups, settings.uplinks) = (0, full.ports)).unwrap();
+    for core in [Assembly::node(&full), Assembly::switch(&full), Assembly::switch(&leaf)] {
         let (ports, text) = (verilog::ports(&core), verilog::export(&core, "top").unwrap());
         let counted: Vec<_> = (text.lines())
             .filter_map(|line| line.trim().strip_prefix("assign registers_bank_event"))
             .collect();
         let mut events = 0;
         for port in ports {
-            assert!(!port.name.contains("cfg_"), "`{}` has no register", port.name);
+            let is_strap = ["cfg_is_spine", "cfg_leaf"].contains(&port.name.as_str());
+            assert!(is_strap || !port.name.contains("cfg_"), "`{}` has no register", port.name);
             let pins = match port.width {
                 _ if !port.name.contains("stat_") => vec![],
                 1 => vec![format!("_{};", port.name)],
@@ -41,9 +44,14 @@ fn the_headers_and_the_manuals_example_compile_and_no_two_registers_share_an_add
         (settings.registers, settings.regions) = (true, 1);
         (settings.ports, settings.axi_windows) = (32, 16);
     });
+    let spine = largest.with(|it| (it.ports, it.uplinks, it.peers) = (16, 32, 512)).unwrap();
     let folder = tempfile::tempdir().unwrap();
     let mut source = String::new();
-    for (name, map) in [("edm_node", Map::node(&largest)), ("leaf", Map::switch(&largest))] {
+    for (name, map) in [
+        ("edm_node", Map::node(&largest)),
+        ("leaf", Map::switch(&largest)),
+        ("spine", Map::switch(&spine)),
+    ] {
         let header = map.header(name);
         std::fs::write(folder.path().join(format!("{name}.h")), &header).unwrap();
         // C refuses a switch statement that has one value twice.
@@ -69,6 +77,7 @@ fn the_headers_and_the_manuals_example_compile_and_no_two_registers_share_an_add
     assert!(
         source.contains("case LEAF_LANE_GRANTS(31):") && source.contains("case EDM_NODE_CORE_ID:")
     );
+    assert!(source.contains("case SPINE_UPLINK_RELAYS(31):"));
     let example = include_str!("../../../docs/reference/axi.md")
         .split("```")
         .find_map(|part| part.strip_prefix("c\n"));

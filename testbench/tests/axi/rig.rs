@@ -38,7 +38,7 @@ pub struct Device {
 }
 
 impl Device {
-    fn new(core: Assembly) -> Self {
+    pub fn new(core: Assembly) -> Self {
         let ports = verilog::ports(&core);
         let is_high =
             |name: &str| name.ends_with("serdes_tx_ready") || name.ends_with("serdes_rx_valid");
@@ -82,7 +82,7 @@ impl Device {
         self.bench.each_pin(&mut |pin| pin.exchange(values.next().unwrap()));
     }
 
-    fn cycle(&mut self) {
+    pub fn cycle(&mut self) {
         for level in [0, 1] {
             self.sampled.clone_from(&self.now);
             self.set("", &[("clk", level)]);

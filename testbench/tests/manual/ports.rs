@@ -15,7 +15,8 @@ fn listed(core: Core, config: &Config) -> Vec<Port> {
         listed.retain(|port| shared.iter().all(|other| other.name != port.name));
         listed.iter_mut().for_each(|port| port.name = port.name.replace("port0_", ""));
     }
-    listed.retain(|port| !port.name.starts_with("port"));
+    let is_a_phys = |name: &str| name.starts_with("port") || name.starts_with("uplink0_");
+    listed.retain(|port| !is_a_phys(&port.name) || port.name == "uplink0_peer_number");
     listed
 }
 
@@ -23,9 +24,8 @@ fn with_range(Port { name, width, .. }: &Port) -> String {
     if *width > 1 { format!("`{name}[{}:0]`", width - 1) } else { format!("`{name}`") }
 }
 
-fn assert_every_port_is_described(page: &str, preset: &str, cores: &[Core]) {
-    let config = Config::preset(preset).unwrap();
-    let mut left: Vec<_> = cores.iter().map(|core| (*core, listed(*core, &config))).collect();
+fn assert_every_port_is_described(page: &str, config: &Config, cores: &[Core]) {
+    let mut left: Vec<_> = cores.iter().map(|core| (*core, listed(*core, config))).collect();
     assert_tables_current(page, |name| {
         let (core, starts) = name.split_once(':').expect(name);
         let core = Core::from_str(core, false).unwrap();
@@ -33,7 +33,7 @@ fn assert_every_port_is_described(page: &str, preset: &str, cores: &[Core]) {
         let is_named = |port: &mut Port| starts.split(',').any(|it| port.name.starts_with(it));
         let named: Vec<_> = ports.extract_if(.., is_named).collect();
         let describe = |Port { name, is_input, .. }: &Port| {
-            let meaning = edm_bsp::meaning(name, &config);
+            let meaning = edm_bsp::meaning(name, config);
             assert!(!meaning.is_empty(), "`{name}` has no meaning");
             format!("{} | {meaning}", if *is_input { "in" } else { "out" })
         };
@@ -49,7 +49,9 @@ fn assert_every_port_is_described(page: &str, preset: &str, cores: &[Core]) {
 
 #[test]
 fn the_tables_of_ports_are_current_and_leave_none_out() {
-    assert_every_port_is_described("node.md", "default", &[Core::Node]);
-    assert_every_port_is_described("switch.md", "default", &[Core::Switch, Core::Scheduler]);
-    assert_every_port_is_described("phy.md", "drop-in", &[Core::Phy]);
+    let [usual, drop_in] = ["default", "drop-in"].map(|name| Config::preset(name).unwrap());
+    let leaf = usual.with(|settings| settings.uplinks = 1).unwrap();
+    assert_every_port_is_described("node.md", &usual, &[Core::Node]);
+    assert_every_port_is_described("switch.md", &leaf, &[Core::Switch, Core::Scheduler]);
+    assert_every_port_is_described("phy.md", &drop_in, &[Core::Phy]);
 }

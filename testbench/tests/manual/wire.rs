@@ -33,7 +33,13 @@ const LAYOUTS: &[(&str, &[Entry])] = by_name!(
     GroupCredit,
     Greeting,
     SettingsProbe,
-    StatusProbe
+    StatusProbe,
+    Envelope,
+    Permit,
+    Note,
+    AdmissionArgument,
+    UplinkCredit,
+    Advert
 );
 const CODES: &[(&str, &[Entry])] = by_name!(Kind, Topic, Past, Remark, Standing);
 /// Codes that are so few and so plain that their field's row lists them.

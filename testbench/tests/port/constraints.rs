@@ -1,6 +1,6 @@
 //! The exported constraints against the paths that yosys finds between the clocks.
 
-use edm_bsp::{Core, export};
+use edm_bsp::{Core, Export, export};
 use edm_hdl::Config;
 use edm_testbench::run;
 use std::collections::BTreeSet;
@@ -8,11 +8,12 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-/// The names, with `/` between levels, of what a yosys selection holds in the flattened PHY.
-fn select<const N: usize>(folder: &Path, selections: [String; N]) -> [BTreeSet<String>; N] {
-    let mut script = "read_verilog edm_phy.v; hierarchy -top edm_phy; proc; flatten; \
-                      opt_clean -purge; rename -wire t:$dff"
-        .to_string();
+/// The names, with `/` between levels, of what a yosys selection holds in the flattened core.
+fn select<const N: usize>(core: &Export, selections: [String; N]) -> [BTreeSet<String>; N] {
+    let (folder, top) = (core.file.parent().unwrap(), &core.module);
+    let mut script = format!(
+        "read_verilog {top}.v; hierarchy -top {top}; proc; flatten; opt_clean -purge; rename -wire t:$dff"
+    );
     for (at, selection) in selections.iter().enumerate() {
         script += &format!("; select -write {at}.txt {selection}");
     }
@@ -25,6 +26,20 @@ fn select<const N: usize>(folder: &Path, selections: [String; N]) -> [BTreeSet<S
         };
         listed.lines().map(name).collect()
     })
+}
+
+fn clocked(clock: &str) -> String {
+    format!("w:{clock} %co1:+[CLK] t:$dff %i")
+}
+
+/// What the flip-flops on a clock drive. A memory's two ports are not joined by wires, so no cone leads through a
+/// queue's storage.
+fn cone(from: &str) -> String {
+    format!("{} %co1:+[Q] %co*:-$dff %co1:+$dff[D]", clocked(from))
+}
+
+fn crossing(from: &str, to: &str) -> String {
+    format!("{} {} %i", cone(from), clocked(to))
 }
 
 /// Stands in for Quartus, with `get_cells` as Intel's help describes it under the name finder's
@@ -60,13 +75,8 @@ fn every_path_between_the_clocks_ends_in_a_marked_synchroniser_or_starts_in_the_
     let (folder, config) = (tempfile::tempdir().unwrap(), Config::preset("drop-in").unwrap());
     let config = config.with(|settings| settings.gearbox = true).unwrap();
     let exported = export(Core::Phy, &config, None, folder.path()).unwrap();
-    let clocked = |clock| format!("w:{clock} %co1:+[CLK] t:$dff %i");
-    let outputs = |clock| format!("{} %co1:+[Q]", clocked(clock));
-    // A memory's two ports are not joined by wires, so no cone leads through the queue's storage.
-    let cone = |from| format!("{} %co*:-$dff %co1:+$dff[D]", outputs(from));
-    let crossing = |from, to| format!("{} {} %i", cone(from), clocked(to));
     let [into_clk, into_rx_clk, logic, marked, written, pins] = select(
-        folder.path(),
+        &exported,
         [
             crossing("rx_clk", "clk"),
             crossing("clk", "rx_clk"),
@@ -85,7 +95,6 @@ fn every_path_between_the_clocks_ends_in_a_marked_synchroniser_or_starts_in_the_
     assert_eq!(written, ["native/elastic0/crossing/slots/cells".into()].into());
     assert_eq!(pins, [].into(), "with a gearbox of its own, every output is on `clk`");
 
-    assert_eq!(exported.constraints.len(), 2);
     let quartus = |names: &BTreeSet<String>| -> Vec<_> {
         names.iter().map(|name| format!("top|phy|{}[0]", name.replace('/', "|"))).collect()
     };
@@ -94,16 +103,42 @@ fn every_path_between_the_clocks_ends_in_a_marked_synchroniser_or_starts_in_the_
     let cells = [found.concat(), others.collect()].concat();
     let expected = found.map(|names| [names.join(" "), names.join(" ")]).concat();
     assert_eq!(exceptions_in_quartus(folder.path(), &cells), expected);
-    for file in &exported.constraints {
+    assert_constrained(&exported, &[into_clk, into_rx_clk, written]);
+}
+
+/// Each file of constraints must have a pattern for each of these cells.
+fn assert_constrained(core: &Export, cells: &[BTreeSet<String>]) {
+    assert_eq!(core.constraints.len(), 2);
+    for file in &core.constraints {
         let text = fs::read_to_string(file).unwrap().replace("${edm_slash}", "/");
-        assert!(text.starts_with("# The clock crossings of edm_phy. UNTRIED IN VENDOR TOOLS"));
+        let warning = format!("# The clock crossings of {}. UNTRIED IN VENDOR TOOLS", core.module);
+        assert!(text.starts_with(&warning));
         let words = text.split(|c: char| c.is_whitespace() || "[]{}".contains(c));
         let patterns: Vec<_> =
             words.filter_map(|word| word.strip_prefix('*')?.strip_suffix('*')).collect();
-        for name in into_clk.iter().chain(&into_rx_clk).chain(&written) {
+        for name in cells.iter().flatten() {
             assert!(patterns.iter().any(|pattern| name.contains(pattern)), "{name} in {file:?}");
         }
     }
+}
+
+#[test]
+fn the_constraints_of_a_leaf_find_the_crossings_of_its_uplink() {
+    let text = "ports = 1\nuplinks = 1\npeers = 2\ntags = 2\nadmissions = 2\ncrossing = true";
+    let (folder, config) = (tempfile::tempdir().unwrap(), Config::from_toml(text).unwrap());
+    let exported = export(Core::Switch, &config, None, folder.path()).unwrap();
+    let cells = select(
+        &exported,
+        [
+            crossing("uplink0_rx_clk", "clk"),
+            crossing("clk", "uplink0_rx_clk"),
+            "m:*.uplinks0.*.crossing.*".into(),
+        ],
+    );
+    for found in &cells {
+        assert!(!found.is_empty() && found.iter().all(|it| it.contains("/uplinks0/")), "{found:?}");
+    }
+    assert_constrained(&exported, &cells);
 }
 
 #[test]

@@ -110,6 +110,7 @@ fn check(config: &Config, identity: &Identity) -> Result<(), BadInput> {
         ("bit_reverse", config.bit_reverse, "a board's cables carry plain blocks"),
         ("crossing", config.crossing && identity.links > 0, "a link has a crossing of its own"),
         ("planes", config.planes > 1, "a board has one switch"),
+        ("uplinks", config.uplinks > 0, "a board has one switch"),
         ("groups", config.groups > 0, "a board has no way to set their members"),
         ("bridge", config.bridge, "the self-test takes its frames from the switch's XGMII"),
     ] {

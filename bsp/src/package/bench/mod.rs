@@ -11,6 +11,8 @@ use edm_hdl::wire::{Kind, Opcode, Short, Start};
 
 /// Of a core's name, the letters that its partner's name can hold.
 const STEM: usize = 48;
+/// In the place of `tiers.v`.
+const ONE_SWITCH: &str = "    assign all_ready = &ready;\n";
 
 /// The name and text of each file. The first has the top module, `MODULE_tb`.
 pub fn bench(
@@ -20,6 +22,12 @@ pub fn bench(
     ports: &[Port],
 ) -> Result<Vec<(String, String)>> {
     let (mut files, mut modules) = (vec![], String::new());
+    let mut partner = |core: Core, role: &str, config: &Config| -> Result<_> {
+        let name = format!("{}_tb_{role}", &module[..module.len().min(STEM)]);
+        let block = core.block(config);
+        files.push((format!("{name}.v"), verilog::export(&*block, &name)?));
+        Ok((name, verilog::ports(&*block)))
+    };
     let frames = |up| pins(module, ports) + &include_str!("frames.v").replace("@UP@", up);
     let body = match core {
         Core::Pcs => frames("rx_status") + "\n    assign passed = received == FRAMES;\n",
@@ -33,17 +41,26 @@ pub fn bench(
                 (settings.axi_subordinate, settings.axi_manager) = (false, false);
                 (settings.registers, settings.command_queue, settings.management) =
                     (false, false, false);
-                settings.planes = 1;
+                (settings.planes, settings.uplinks) = (1, 0);
                 (settings.ports, settings.peers) = (nodes.max(2), settings.peers.max(nodes));
             })?;
-            let name = format!("{}_tb_{other}", &module[..module.len().min(STEM)]);
-            let partner = other.block(&plain);
-            files.push((format!("{name}.v"), verilog::export(&*partner, &name)?));
-            let partner_ports = verilog::ports(&*partner);
+            let (name, partner_ports) = partner(other, &other.to_string(), &plain)?;
             let (ours, theirs) = ((module, ports), (name.as_str(), partner_ports.as_slice()));
             let (node, switch) = if core == Core::Node { (ours, theirs) } else { (theirs, ours) };
             modules = station(node.0, node.1, config)?;
-            pins(switch.0, switch.1) + &each(include_str!("fabric.v"), nodes)
+            let mut body = pins(switch.0, switch.1) + include_str!("fabric.v");
+            let has_tiers = core == Core::Switch && config.uplinks > 0;
+            if has_tiers {
+                // A spine needs an uplink for each leaf.
+                let spine = match config.uplinks {
+                    1 => partner(core, "spine", &config.with(|settings| settings.uplinks = 2)?)?,
+                    _ => (module.into(), ports.to_vec()),
+                };
+                modules += &tier(ours, "leaf", "cfg_leaf", "port0_");
+                modules += &tier((&spine.0, &spine.1), "spine", "cfg_is_spine", "uplink1_");
+            }
+            body += if has_tiers { include_str!("tiers.v") } else { ONE_SWITCH };
+            each(&body, nodes).replace("@NODES@", &(nodes + usize::from(has_tiers)).to_string())
         }
     };
     let text = include_str!("top.v").replace("@BODY@", &body) + &modules;
@@ -76,6 +93,14 @@ fn each(text: &str, count: usize) -> String {
         (0..copies).map(move |number| line.replace("@N@", &number.to_string()) + "\n")
     });
     lines.collect::<String>().replace("@COUNT@", &count.to_string())
+}
+
+/// The module that holds another switch of two tiers, with `strap` at 1 and cables on uplink 0 and on `other`.
+fn tier((module, ports): (&str, &[Port]), role: &str, strap: &str, other: &str) -> String {
+    (include_str!("tier.v").replace("@PINS@\n", &pins(module, ports)))
+        .replace("@ROLE@", role)
+        .replace("@STRAP@", strap)
+        .replace("@OTHER@", other)
 }
 
 fn lane() -> String {

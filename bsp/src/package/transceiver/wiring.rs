@@ -28,6 +28,14 @@ impl Wiring<'_> {
         })
     }
 
+    /// The core's name for a pin of one of the supervisor's channels, if it has that pin. The channels count
+    /// through the ports and then the uplinks.
+    fn of_core(&self, channel: &str, pin: &str) -> Option<String> {
+        let number: usize = channel.strip_prefix("port")?.strip_suffix('_')?.parse().ok()?;
+        let name = format!("{}{pin}", self.prefixes[number]);
+        self.ports.iter().any(|port| port.name == name).then_some(name)
+    }
+
     pub fn wrapper(&self, supervisor: &[Port]) -> String {
         let declare = |(port, is_input): (&Port, bool)| {
             format!(
@@ -60,8 +68,7 @@ impl Wiring<'_> {
             match split(name) {
                 ("", "clk") => self.clock().into(),
                 ("", "exponent") => "WATCHDOG_EXPONENT".into(),
-                (_, pin) if self.ports.iter().any(|port| port.name == pin) => pin.into(),
-                _ => name.into(),
+                (channel, pin) => self.of_core(channel, pin).unwrap_or(name.into()),
             }
         });
         let channel = |(port, prefix): (usize, &&str)| {
