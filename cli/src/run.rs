@@ -1,5 +1,6 @@
 //! The arguments of `edm run`.
 
+use crate::tiers::TierArgs;
 use clap::Args;
 use edm_sim::Window;
 use edm_sim::command::{Cut, Faults};
@@ -45,10 +46,13 @@ pub struct Run {
     #[arg(long, value_name = "DIR", help_heading = "System")]
     system: Option<PathBuf>,
 
+    #[command(flatten)]
+    tiers: TierArgs,
+
     /// Chance that each bit on each cable flips, up to 0.01
     #[arg(long, value_name = "RATE", default_value_t = 0.0, help_heading = "Faults")]
     ber: f64,
-    /// A node's cable goes dark in both directions, for good or until a later cycle; may be repeated
+    /// A node's cable goes dark in both directions, for good or until a later cycle; spineS or leafL-spineS names uplinks; may be repeated
     #[arg(long, value_name = "nodeN@FROM[..TO]", help_heading = "Faults")]
     cut: Vec<Cut>,
     /// Seed of the bit errors
@@ -76,6 +80,7 @@ impl Run {
                 arguments: self.arguments,
             },
             nodes: self.nodes,
+            tiers: self.tiers.tiers(),
             config: self.config,
             link_delay: self.link_delay,
             memory_latency: self.memory_latency,

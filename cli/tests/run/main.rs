@@ -83,6 +83,31 @@ fn every_kind_of_routine_gives_right_answers_under_bit_errors() {
 }
 
 #[test]
+fn every_kind_of_routine_gives_the_same_answers_on_two_tiers_and_with_no_reducer() {
+    let (folder, tiers) = (programs(), "--leaves 2 --spines 2");
+    let command = format!("routines.c --nodes 3 {tiers} --ber 1e-5 --cut spine0@40000 --stats");
+    let Output { stdout, stderr, .. } = folder.command(&command).output().unwrap();
+    let stderr = String::from_utf8(stderr).unwrap();
+    assert_eq!(String::from_utf8(stdout).unwrap(), "passed\n".repeat(3), "{stderr}");
+    assert!(stderr.contains("\nchunks_by_spine1 ") && !stderr.contains("reductions"), "{stderr}");
+
+    let error =
+        error_of(&mut folder.command(&format!("mistakes.c --nodes 3 {tiers} -- disagree")), 1);
+    assert!(error.contains("a collective ended `mismatch`"), "{error}");
+    if is_full() {
+        let keys = "axi_subordinate axi_manager registers command_queue management".split(' ');
+        folder.write("lone.toml", keys.map(|key| format!("{key} = true\n")).collect::<String>());
+        for (nodes, options) in
+            [(4, "--config lone.toml"), (8, "--leaves 4 --spines 2 --threshold 1 --link-delay 16")]
+        {
+            let printed = folder.run(&format!("routines.c --nodes {nodes} {options}"));
+            assert_eq!(printed, "passed\n".repeat(nodes));
+        }
+        assert_eq!(folder.run(&format!("reflects.c {tiers}")), "passed\n".repeat(2));
+    }
+}
+
+#[test]
 fn two_processors_reflect_to_each_other_with_one_interrupt_for_each_message() {
     assert_eq!(programs().run("reflects.c"), "passed\n".repeat(2));
 }
@@ -195,6 +220,9 @@ fn bad_input_is_refused_with_its_cause_and_a_missing_tool_with_how_to_get_it() {
         ("ring.c --nodes 5 --config soc", "must be from 1 to 4"),
         ("ring.c --config wide.toml", "needs command_queue = true"),
         ("ring.c --cut node2@0", "--cut names node 2"),
+        ("ring.c --leaves 3 --spines 1", "leave one of 3 leaves empty"),
+        ("ring.c --leaves 2 --spines 1 --config soc", "can't have `groups`"),
+        ("ring.c --cut spine0@0", "the fabric has no --leaves"),
         ("ring.c --vcd ring.c", "would be overwritten"),
         ("ring.c --system nowhere", "--export writes such a folder"),
     ]);

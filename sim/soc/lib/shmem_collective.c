@@ -1,4 +1,4 @@
-/* Collectives on the world team. The switch does barriers, broadcasts and the reductions whose type it has. */
+/* Collectives on the world team. A switch with a reducer does barriers, broadcasts and the reductions whose type it has. */
 
 #include "shmem_private.h"
 
@@ -25,7 +25,14 @@ static void reduce(char *dest, const char *source, size_t bytes, unsigned operat
     }
 }
 
-void shmem_barrier_all(void) { run(EDM_NODE_OPERATOR_BARRIER, NULL, NULL, 0); }
+/* The barrier with which a collective of the PEs starts. Without a reducer it also compares their arguments. */
+static bool start(unsigned operator_, int root, size_t bytes) {
+    if (!SHMEM_HAS_REDUCER_) return shmem_meet_(operator_ + 8 * root + 256 * bytes, false);
+    run(EDM_NODE_OPERATOR_BARRIER, NULL, NULL, 0);
+    return true;
+}
+
+void shmem_barrier_all(void) { start(EDM_NODE_OPERATOR_BARRIER, 0, 0); }
 
 void shmem_sync_all(void) { shmem_barrier_all(); }
 
@@ -40,7 +47,13 @@ int shmem_broadcastmem(shmem_team_t team, void *dest, const void *source, size_t
     check_team(team);
     shmem_check_pe_(PE_root);
     unsigned failures = shmem_failures_;
-    reduce(dest, source, nelems, EDM_NODE_OPERATOR_BROADCAST, 0, PE_root);
+    if (SHMEM_HAS_REDUCER_) {
+        reduce(dest, source, nelems, EDM_NODE_OPERATOR_BROADCAST, 0, PE_root);
+    } else if (start(EDM_NODE_OPERATOR_BROADCAST, PE_root, nelems)) {
+        /* The root's `dest` may be the `source` that the others read. */
+        if (shmem_me_ != PE_root || dest != source) shmem_getmem(dest, source, nelems, PE_root);
+        shmem_sync_all();
+    }
     return shmem_failures_ != failures;
 }
 
@@ -59,7 +72,7 @@ int shmem_reduce_here_(shmem_team_t team, void *dest, const void *source, size_t
     static _Alignas(max_align_t) char sums[SOFTWARE_STEP], terms[SOFTWARE_STEP];
     check_team(team);
     unsigned failures = shmem_failures_;
-    shmem_sync_all();
+    if (!start(EDM_NODE_OPERATOR_SUM, 0, bytes)) return 1;
     for (size_t at = 0; at < bytes; at += SOFTWARE_STEP) {
         size_t step = least(bytes - at, SOFTWARE_STEP);
         shmem_getmem(sums, (const char *)source + at, step, 0);

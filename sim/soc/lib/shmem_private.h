@@ -25,6 +25,11 @@ extern unsigned shmem_failures_;
 EDM_MUST_CHECK edm_status shmem_run_(unsigned op, unsigned node, uintptr_t remote, const void *source,
                                      void *destination, size_t length);
 
+/* A barrier without the reducer. It reports a `mismatch`, and returns false, at every PE unless all bring the same
+ * lowest bits of `terms`. The first of a job waits for each PE to open its regions. */
+#define SHMEM_TERMS_BITS 29
+bool shmem_meet_(uint32_t terms, bool is_first);
+
 /* Deals with one descriptor that has ended, if one has. */
 void shmem_progress_(void);
 

@@ -1,6 +1,5 @@
 /* Starting and ending a job, queries, and failures. */
 
-#include "edm_switch.h"
 #include "shmem_private.h"
 
 enum { VARIABLES_SLOT, CONSTANTS_SLOT };
@@ -9,8 +8,6 @@ int shmem_me_ = -1, shmem_pes_;
 unsigned shmem_failures_;
 static int thread_level;
 static void (*failure_handler)(const struct shmemx_failure *failure);
-/* PE 0 sets this on each PE once the group is formed. */
-static volatile uint32_t has_group;
 
 void shmem_refuse_pe_(int pe) {
     if (shmem_pes_ == 0) edm_platform_fail("OpenSHMEM is used before shmem_init or after shmem_finalize");
@@ -45,6 +42,18 @@ void shmem_fail_(unsigned op, edm_status status, int pe, const void *address, si
     }
 }
 
+static void open_regions(uint32_t everyone) {
+    edm_set_region(CONSTANTS_SLOT, edm_constants_start, edm_variables_start - edm_constants_start, everyone,
+                   EDM_READ, SHMEM_KEY_);
+    edm_set_region(VARIABLES_SLOT, edm_variables_start, edm_heap_end - edm_variables_start, everyone,
+                   EDM_READ | EDM_WRITE | EDM_ATOMIC, SHMEM_KEY_);
+}
+
+#if SHMEM_HAS_REDUCER_
+
+/* PE 0 sets this on each PE once the group is formed. */
+static volatile uint32_t has_group;
+
 static void write_switch(uint32_t address, uint32_t value) {
     edm_status status;
     do {
@@ -64,22 +73,37 @@ static void form_group(uint32_t members) {
     EDM_REGISTER(FAILURE_CLEAR) = 0;
 }
 
+/* Waits for the other PEs. This one's regions are opened meanwhile. */
+static void join(uint32_t everyone) {
+    has_group = false;
+    open_regions(everyone);
+    if (shmem_me_ == 0) form_group(everyone);
+    while (shmem_me_ != 0 && !has_group) {}
+    shmem_barrier_all();
+}
+
+#else
+
+/* The path to another leaf may come up later than this node's link, so each PE is tried until it answers. */
+static void join(uint32_t everyone) {
+    open_regions(everyone);
+    for (int pe = 0; pe < shmem_pes_; pe++) {
+        while (!edm_succeeded(edm_short(EDM_NODE_OP_READ, pe, SHMEM_KEY_, (uintptr_t)&shmem_me_, 4, 0, 0, NULL))) {}
+    }
+    shmem_meet_(EDM_NODE_OPERATOR_BARRIER, true);
+    EDM_REGISTER(FAILURE_CLEAR) = 0;
+}
+
+#endif
+
 void shmem_init(void) {
     if (shmem_pes_ > 0) return;
     shmem_me_ = edm_wait_for_link();
     shmem_pes_ = edm_platform_nodes();
     shmem_check_pe_(shmem_me_);
-    uint32_t everyone = UINT32_MAX >> (32 - shmem_pes_);
-    has_group = false;
     shmem_start_heap_();
     edm_start_queue();
-    edm_set_region(CONSTANTS_SLOT, edm_constants_start, edm_variables_start - edm_constants_start, everyone,
-                   EDM_READ, SHMEM_KEY_);
-    edm_set_region(VARIABLES_SLOT, edm_variables_start, edm_heap_end - edm_variables_start, everyone,
-                   EDM_READ | EDM_WRITE | EDM_ATOMIC, SHMEM_KEY_);
-    if (shmem_me_ == 0) form_group(everyone);
-    while (shmem_me_ != 0 && !has_group) {}
-    shmem_barrier_all();
+    join(UINT32_MAX >> (32 - shmem_pes_));
 }
 
 int shmem_init_thread(int requested, int *provided) {
@@ -96,8 +120,8 @@ void shmem_finalize(void) {
     shmem_barrier_all();
     edm_set_region(CONSTANTS_SLOT, NULL, 0, 0, 0, 0);
     edm_set_region(VARIABLES_SLOT, NULL, 0, 0, 0, 0);
-    /* No PE starts again while another has its regions open. */
-    shmem_sync_all();
+    /* No PE forms the group again while another has its regions open. */
+    if (SHMEM_HAS_REDUCER_) shmem_sync_all();
     shmem_pes_ = 0;
 }
 

@@ -4,6 +4,7 @@
 #ifndef SHMEM_TYPED_H
 #define SHMEM_TYPED_H
 
+#include "edm_switch.h"
 #include "shmem_short.h"
 
 /* Each list calls X(type, name, argument). A generic selection can't have the aliases, so they stand apart. */
@@ -200,6 +201,9 @@ SHMEM_WAITABLE_(SHMEM_WAITS_, ) SHMEM_WORD_ALIASES_(SHMEM_WAITS_, )
 
 SHMEM_REALS_(SHMEM_COLLECTIVES_, ) SHMEM_ALIASES_(SHMEM_COLLECTIVES_, )
 
+/* Without this, every collective is done by the PEs. */
+#define SHMEM_HAS_REDUCER_ (EDM_NODE_CORE_GROUPS_VALUE > 0 && EDM_SWITCH_CORE_GROUPS_VALUE > 0)
+
 /* The first has the switch combine the vectors. The second fetches them, and has `combine` fold each into `sums`. */
 int shmem_reduce_in_switch_(shmem_team_t team, void *dest, const void *source, size_t bytes, unsigned operator_,
                             unsigned element);
@@ -223,8 +227,9 @@ int shmem_reduce_here_(shmem_team_t team, void *dest, const void *source, size_t
     }                                                                                                        \
     static inline int shmem_##NAME##_reduce(shmem_team_t team, T *dest, const T *source, size_t nreduce) {   \
         size_t bytes = shmem_bytes_(nreduce, sizeof(T));                                                     \
-        return (IS_IN_SWITCH) ? shmem_reduce_in_switch_(team, dest, source, bytes, OPERATOR, SHMEM_ELEMENT_(T)) \
-                              : shmem_reduce_here_(team, dest, source, bytes, shmem_##NAME##_);              \
+        return SHMEM_HAS_REDUCER_ && (IS_IN_SWITCH)                                                          \
+                   ? shmem_reduce_in_switch_(team, dest, source, bytes, OPERATOR, SHMEM_ELEMENT_(T))         \
+                   : shmem_reduce_here_(team, dest, source, bytes, shmem_##NAME##_);                         \
     }
 #define SHMEM_BITWISE_REDUCTIONS_(T, N, A)                                                                   \
     SHMEM_REDUCTION_(T, N##_and, a & b, 0, 0)                                                                \

@@ -7,7 +7,7 @@ use crate::command::{
 };
 use crate::files::{check_unused, identity};
 use crate::input::within;
-use crate::{Scenario, Taps, WaveOptions, Window};
+use crate::{Scenario, Taps, Tiers, WaveOptions, Window};
 use anyhow::{Result, ensure};
 use edm_bsp::Core;
 use edm_hdl::Config;
@@ -21,6 +21,7 @@ const MOST_NODES: usize = 32;
 pub struct Options {
     pub build: Build,
     pub nodes: usize,
+    pub tiers: Option<Tiers>,
     pub config: Option<String>,
     pub link_delay: u64,
     pub memory_latency: u64,
@@ -40,7 +41,7 @@ pub fn run(options: &Options) -> Result<()> {
     Platform::check(&config)?;
     let fabric = fabric(options, &config)?;
     if let Some(folder) = &options.export {
-        return export(&config, &fabric.config, folder);
+        return export(&config, &fabric, folder);
     }
     let inputs = options.build.files.iter().map(PathBuf::as_path);
     let inputs = inputs.chain(options.config.as_deref().map(Path::new));
@@ -78,8 +79,23 @@ pub(crate) fn sized(config: &Config, nodes: usize, may_grow: bool) -> Result<Sce
     Ok(fabric)
 }
 
+/// The same on leaves and spines. Those have no groups, which only the preset may give up.
+fn tiered(config: &Config, nodes: usize, tiers: Tiers, is_preset: bool) -> Result<Scenario> {
+    within("--nodes", nodes, 1..=MOST_NODES.min(config.peers))?;
+    let mut fabric = Scenario::new(2, vec![]);
+    fabric.config = if is_preset { config.with(|it| it.groups = 0)? } else { config.clone() };
+    fabric.nodes = nodes;
+    fabric.spread(tiers)?;
+    fabric.check_tiers()?;
+    Ok(fabric)
+}
+
 fn fabric(options: &Options, config: &Config) -> Result<Scenario> {
-    let mut fabric = sized(config, options.nodes, options.config.is_none())?;
+    let (nodes, is_preset) = (options.nodes, options.config.is_none());
+    let mut fabric = match options.tiers {
+        Some(tiers) => tiered(config, nodes, tiers, is_preset)?,
+        None => sized(config, nodes, is_preset)?,
+    };
     within("--memory-latency", options.memory_latency, MEMORY_LATENCY)?;
     within("--max-cycles", options.max_cycles, 1..=u64::MAX)?;
     (fabric.link_delay, fabric.memory_latency) = (options.link_delay, options.memory_latency);
@@ -90,10 +106,14 @@ fn fabric(options: &Options, config: &Config) -> Result<Scenario> {
     Ok(fabric)
 }
 
-fn export(node: &Config, switch: &Config, folder: &Path) -> Result<()> {
+fn export(node: &Config, fabric: &Scenario, folder: &Path) -> Result<()> {
+    let (switch, spine) = (&fabric.config, &fabric.spine_config()?);
     Sources::new(node, None)?.for_switch(switch).write(folder)?;
     for (core, config) in [(Core::Node, node), (Core::Switch, switch)] {
         edm_bsp::export(core, config, None, &folder.join("cores"))?;
+    }
+    if spine != switch {
+        edm_bsp::export(Core::Switch, spine, Some("edm_spine"), &folder.join("cores"))?;
     }
     eprintln!(
         "{} has the system in rtl/, its cores in cores/, the library in lib/ and runtime/, and examples in programs/.",

@@ -1,4 +1,4 @@
-//! Programs on the reference system: a RISC-V processor at each node, and a switch.
+//! Programs on the reference system: a RISC-V processor at each node, and a switch or two tiers of them.
 //!
 //! `sim/soc` has the system's Verilog and the C library. A [`Platform`] builds those, and runs a [`Program`].
 
@@ -9,6 +9,7 @@ mod platform;
 mod processor;
 mod program;
 mod sources;
+mod switches;
 mod system;
 
 pub(crate) use command::sized;

@@ -1,6 +1,7 @@
 //! The reference system's Verilog, ready for Verilator.
 
 use super::Sources;
+use crate::Scenario;
 use crate::device::{Compiled, Device};
 use crate::input::bad;
 use anyhow::{Result, bail};
@@ -62,7 +63,6 @@ impl Platform {
             (config.axi_manager, "axi_manager = true"),
             (config.management, "management = true"),
             (config.atomics, "atomics = true"),
-            (config.groups > 0, "`groups` of 1 or more"),
             (config.guards > 0, "`guards` of 1 or more"),
             (config.regions > 1, "`regions` of 2 or more"),
             (config.address_bits >= 32, "`address_bits` of 32 or more"),
@@ -86,20 +86,16 @@ impl Platform {
         )))
     }
 
-    /// The nodes have one configuration, and the switch another that may have more ports.
+    /// The nodes have one configuration, and the switch another that may have other ports, and uplinks.
     pub fn new(sources: &Sources, node: &Config, switch: &Config) -> Result<Self> {
         let processor = processor()?;
-        let (node, switch) = (Core::Node.block(node), Core::Switch.block(switch));
+        let node = Core::Node.block(node);
         let (probes, ports) = probed(&verilog::ports(&*node));
         let system: String = sources.ending(".v").map(|(_, text)| text).collect();
         let text = [processor, system, probes, verilog::export(&*node, "edm_node")?].join("\n");
         Ok(Self {
             soc: Compiled::new("edm_soc_probed", &text, ports)?,
-            switch: Compiled::new(
-                "edm_switch",
-                &verilog::export(&*switch, "edm_switch")?,
-                verilog::ports(&*switch),
-            )?,
+            switch: compile_switch(switch)?,
         })
     }
 
@@ -108,10 +104,21 @@ impl Platform {
         processor().map(drop)
     }
 
-    /// So many systems, and then the switch.
-    pub(super) fn devices(&self, nodes: usize) -> Result<Vec<Device>> {
-        (0..nodes).map(|_| self.soc.device()).chain([self.switch.device()]).collect()
+    /// The systems, and then the switches.
+    pub(super) fn devices(&self, fabric: &Scenario) -> Result<Vec<Device>> {
+        let spine = fabric.spine_config()?;
+        let wider = (spine != fabric.config).then(|| compile_switch(&spine)).transpose()?;
+        let switches = fabric.switch_cores().into_iter().map(|core| match (core, &wider) {
+            (crate::Core::Spine(_), Some(spine)) => spine.device(),
+            _ => self.switch.device(),
+        });
+        (0..fabric.nodes).map(|_| self.soc.device()).chain(switches).collect()
     }
+}
+
+fn compile_switch(config: &Config) -> Result<Compiled> {
+    let switch = Core::Switch.block(config);
+    Compiled::new("edm_switch", &verilog::export(&*switch, "edm_switch")?, verilog::ports(&*switch))
 }
 
 /// The Verilog of VexRiscv: the file that `EDM_VEXRISCV` names, or that of the first Python that has its package.

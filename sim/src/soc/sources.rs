@@ -30,6 +30,7 @@ const FILES: &[(&str, &str)] = built_in![
     "lib/edm_short.h",
     "lib/shmem.h",
     "lib/shmem_atomic.c",
+    "lib/shmem_barrier.c",
     "lib/shmem_collective.c",
     "lib/shmem_generic.h",
     "lib/shmem_heap.c",

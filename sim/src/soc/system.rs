@@ -1,8 +1,8 @@
-//! One run of a program: the systems, their cables and the switch, a cycle at a time.
+//! One run of a program: the systems, their cables and the switches, a cycle at a time.
 
 use super::processor::Processor;
-use super::{Console, Platform, Program, place};
-use crate::cabled::{Cable, Counter, XGMII_IDLE};
+use super::{Console, Platform, Program, place, switches};
+use crate::cabled::{Cable, Counter};
 use crate::device::{Device, pin_set};
 use crate::wave::{Moment, Wave};
 use crate::{Fault, Scenario, Taps};
@@ -12,9 +12,6 @@ use std::fmt;
 use std::ops::Range;
 
 const RESET_CYCLES: usize = 8;
-/// Eight idle characters.
-/// Node 0 alone may set up the switch.
-const MANAGERS: u64 = 1;
 /// As in `edm_soc.v` and `link.ld`.
 const BELOW_STACK: Range<u32> = 0x7000_0000..0x8000_0000;
 const REGISTERS: Range<u32> = 0xF000_0000..0xF001_0000;
@@ -23,8 +20,6 @@ pin_set!(struct SocPins {
     nodes, memory_latency, load_valid, load_word, load_data, console_valid, console_is_error,
     console_byte, has_exited, ends_job, exit_status, bus_error, bus_address,
 });
-pin_set!(struct SerdesPins { serdes_tx_ready, serdes_rx_valid });
-pin_set!(struct FramePins { xgmii_txd, xgmii_txc });
 
 /// Why a run has ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -97,11 +92,11 @@ impl fmt::Display for Outcome {
 }
 
 struct System {
-    /// The systems, and then the switch.
+    /// The systems, and then the switches.
     devices: Vec<Device>,
     pins: SocPins,
     processors: Vec<Processor>,
-    /// Each with its sender and its receiver, in the order of [`Scenario::ends`].
+    /// Each with its sender and its receiver, in the order of [`Scenario::ends`]. The uplinks come last.
     cables: Vec<(Cable, usize, usize)>,
     counters: Vec<Counter>,
     wave: Option<Wave>,
@@ -117,8 +112,10 @@ impl Platform {
         taps: Taps,
         console: &mut Console,
     ) -> Result<Outcome> {
-        let mut system = System::new(self.devices(fabric.nodes)?, fabric, taps)?;
+        let mut system = System::new(self.devices(fabric)?, fabric, taps)?;
         system.load(&program.image)?;
+        let mut switches = system.devices[fabric.nodes..].iter_mut();
+        switches.try_for_each(|switch| switches::set_threshold(switch, fabric))?;
         let (calm_from, patience) = patience(fabric);
         let mut cycle = 0;
         let ending = loop {
@@ -140,7 +137,11 @@ impl Platform {
 
 /// The cycle from which no cable is cut or comes back, and the cycles within which every operation of a node then ends.
 fn patience(fabric: &Scenario) -> (u64, u64) {
-    let changes = fabric.faults_on(0).filter_map(|fault| match fault {
+    let faults = fabric.faults_on(0).map(|fault| match fault {
+        Fault::OnUplink { fault, .. } => &**fault,
+        _ => fault,
+    });
+    let changes = faults.filter_map(|fault| match fault {
         Fault::Cut { cycles, .. } if cycles.end < u64::MAX => Some(cycles.end),
         Fault::Cut { cycles, .. } => Some(cycles.start),
         _ => None,
@@ -155,24 +156,18 @@ impl System {
         let nodes = fabric.nodes;
         let pins = SocPins::find(&devices[0], "")?;
         let mut cables = vec![];
-        for direction in fabric.node_directions() {
+        for direction in fabric.node_directions().chain(fabric.uplink_directions()) {
             let cable = Cable::new(fabric, &direction, &devices)?;
             cables.push((cable, direction.sender.device, direction.receiver.device));
         }
-        let (socs, switch) = devices.split_at_mut(nodes);
-        let switch = &mut switch[0];
+        devices.iter_mut().for_each(switches::enable_ports);
+        let (socs, others) = devices.split_at_mut(nodes);
         for soc in socs.iter_mut() {
             (soc[pins.nodes], soc[pins.memory_latency]) = (nodes as u64, fabric.memory_latency);
-            enable_port(soc, "port0_")?;
         }
-        for port in 0..fabric.config.ports {
-            let prefix = format!("port{port}_");
-            enable_port(switch, &prefix)?;
-            let frames = FramePins::find(switch, &prefix)?;
-            [switch[frames.xgmii_txd], switch[frames.xgmii_txc]] = XGMII_IDLE;
+        for (switch, core) in others.iter_mut().zip(fabric.switch_cores()) {
+            switches::strap(switch, core)?;
         }
-        let managers = switch.pin("managers")?;
-        switch[managers] = MANAGERS;
         Ok(Self {
             processors: socs.iter().map(Processor::new).collect::<Result<_>>()?,
             counters: Counter::all(&devices, fabric),
@@ -229,7 +224,7 @@ impl System {
             }
         }
         if let Some(wave) = &mut self.wave {
-            let sent: Vec<_> = sent.into_iter().map(Some).collect();
+            let sent: Vec<_> = sent.into_iter().take(2 * self.processors.len()).map(Some).collect();
             let offered = vec![None; self.processors.len()];
             let moment = Moment { cycle: Some(cycle), sent: &sent, offered: &offered, events: &[] };
             wave.record(&moment, &self.devices).context("can't write the waveform")?;
@@ -275,11 +270,4 @@ impl System {
         }
         Ok(Outcome { ending, cycles, statuses, places, counters })
     }
-}
-
-fn enable_port(device: &mut Device, prefix: &str) -> Result<()> {
-    let pins = SerdesPins::find(device, prefix)?;
-    device.set(pins.serdes_tx_ready, true);
-    device.set(pins.serdes_rx_valid, true);
-    Ok(())
 }
