@@ -5,6 +5,7 @@ mod ingress;
 mod link;
 mod reflect;
 mod scheduler;
+mod uplink;
 
 use edm_hdl::Config;
 

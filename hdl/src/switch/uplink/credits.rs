@@ -65,11 +65,16 @@ pub struct UplinkCredits {
 
 impl UplinkCredits {
     pub fn new(config: &Config, class: usize) -> Self {
+        Self::sized(class, longest_message(config, class), config.uplink_queue)
+    }
+
+    /// For messages of `longest` blocks at most, and a queue of `queue` blocks.
+    pub fn sized(class: usize, longest: usize, queue: usize) -> Self {
         Self {
             is_data: Param::new(class == CHUNK_CLASS),
-            needed: Param::new(longest_message(config, class) + UNCOUNTED_SENT),
-            capacity: Param::new(config.uplink_queue - UNCOUNTED_HELD),
-            batch: Param::new(config.uplink_queue / 4),
+            needed: Param::new(longest + UNCOUNTED_SENT),
+            capacity: Param::new(queue - UNCOUNTED_HELD),
+            batch: Param::new(queue / 4),
             ..Self::default()
         }
     }
