@@ -100,6 +100,8 @@ pub struct Admitter {
     could_admit: Signal<Local, bool>,
     has_read: Signal<Local, bool>,
     has_write: Signal<Local, bool>,
+    /// `message` must not read `chosen`, which reads it: two such processes wake each other for ever in Icarus.
+    is_reads_turn: Signal<Local, bool>,
     chosen: Signal<Local, Job>,
     initiator: Signal<Local, Word<10>>,
     /// The next job's; an admission; a probe's answer; a listed read's, with its target.
@@ -152,6 +154,8 @@ impl Logic for Admitter {
             self.read_list.out.valid.val() && (self.could_admit.val() || !self.link_up.val());
         self.has_write.next = self.write_list.out.valid.val()
             && ((self.could_admit.val() && self.has_room.val()) || !self.link_up.val());
+        self.is_reads_turn.next =
+            self.has_read.val() && (self.favours_reads.q.val() || !self.has_write.val());
         self.message.next = self.writes.data.val();
         self.chosen.next = 0.into();
         if !self.writes.valid.val() {
@@ -162,12 +166,11 @@ impl Logic for Admitter {
         if !self.writes.valid.val() && !self.reads.valid.val() {
             self.chosen.next.is_turn = true;
             self.chosen.next.is_probe = false;
-            self.chosen.next.is_read =
-                self.has_read.val() && (self.favours_reads.q.val() || !self.has_write.val());
+            self.chosen.next.is_read = self.is_reads_turn.val();
             self.message.next.node =
                 self.write_list.out.data.val().get_bits::<10>(self.tag_bits.val());
             self.message.next.tag = self.write_list.out.data.val().get_bits::<6>(0);
-            if self.chosen.val().is_read {
+            if self.is_reads_turn.val() {
                 self.message.next.tag = self.read_list.out.data.val();
             }
         }
