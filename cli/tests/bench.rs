@@ -83,6 +83,28 @@ fn the_model_and_the_real_cores_saturate_within_2_percent_of_each_other() {
 }
 
 #[test]
+fn between_leaves_a_write_crosses_twelve_cables_before_it_is_placed_and_a_read_eight() {
+    let report = Folder::new("bench").json("cable --nodes 8 --leaves 4 --spines 2");
+    let rows = rows(&report, "cable");
+    assert!(rows.len() > 4);
+    for row in rows {
+        let added = ["write_64", "read_64"].map(|key| number(row, key) - number(&rows[0], key));
+        assert_eq!(added, [12.0, 8.0].map(|cables| cables * number(row, "link_delay")), "{row}");
+    }
+}
+
+#[test]
+fn adaptive_routing_beats_fixed_routing_in_the_usual_tiers() {
+    let report = Folder::new("bench").json("tiers --ops read --cycles 3000");
+    assert_eq!((&report["setup"]["nodes"], &report["setup"]["tiers"]["spines"]), (&16.into(), &4.into()));
+    let worst = &rows(&report, "tiers-worst")[0];
+    assert!(number(worst, "adaptive") > 1.5 * number(worst, "fixed"), "{worst}");
+    let least = rows(&report, "tiers-permutations").iter().map(|row| number(row, "adaptive"));
+    assert_eq!(least.fold(1.0, f64::min), number(worst, "adaptive"));
+    assert!(rows(&report, "tiers-cut").is_empty());
+}
+
+#[test]
 fn a_traces_messages_are_measured_whole_and_its_name_stays_text() {
     let folder = Folder::new("bench");
     folder.write("a|<b>.csv", TRACE);

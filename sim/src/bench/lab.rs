@@ -121,9 +121,7 @@ impl<'a> Lab<'a> {
         fabric.memory_latency = memory_latency;
         fabric.srpt = options.policy == Policy::Srpt;
         options.tiers.map_or(Ok(()), |tiers| fabric.spread(tiers))?;
-        if options.engine != Engine::Model {
-            fabric.check_tiers()?;
-        }
+        fabric.check_tiers()?;
         check_cable(&fabric)?;
         if let Some(load) = options.loads.iter().find(|load| !(0.001..=4.0).contains(*load)) {
             return Err(bad(format!("--loads has {load}, and each must be from 0.001 to 4")));

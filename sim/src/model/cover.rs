@@ -31,6 +31,7 @@ pub fn check(scenario: &Scenario) -> Result<()> {
     if let Some((what, _)) = uses.iter().find(|(_, is_used)| *is_used) {
         return Err(refusal(what));
     }
+    scenario.check_tiers()?;
     for (index, row) in scenario.rows.iter().enumerate() {
         if let Some(what) = uncovered(scenario, row) {
             return Err(refusal(format_args!("{what}, and row {index} is {row}")));

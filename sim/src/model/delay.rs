@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+const RAM_LATENCY: u64 = 3;
+
 /// Values in order, each with the first cycle in which it may leave.
 pub struct Delay<T>(VecDeque<(u64, T)>);
 
@@ -14,6 +16,11 @@ impl<T> Default for Delay<T> {
 impl<T> Delay<T> {
     pub fn push(&mut self, due: u64, value: T) {
         self.0.push_back((due, value));
+    }
+
+    /// Adds a value as a queue in RAM does, which it passes by only while that is empty.
+    pub fn push_through_ram(&mut self, now: u64, value: T) {
+        self.push(now + if self.0.is_empty() { 1 } else { RAM_LATENCY }, value);
     }
 
     /// The oldest value, if it is due.

@@ -71,14 +71,37 @@ pub enum Block {
     EagerRoom(u64),
 }
 
+impl Block {
+    /// The chunk that it names.
+    pub fn chunk(self) -> Option<Chunk> {
+        match self {
+            Self::Start(chunk) | Self::Notify(chunk) | Self::Grant(chunk) | Self::Ack(chunk) => Some(chunk),
+            _ => None,
+        }
+    }
+
+    /// The same with this peer, if it has one.
+    pub fn with_peer(mut self, peer: u16) -> Self {
+        if let Self::Start(chunk) | Self::Notify(chunk) | Self::Grant(chunk) | Self::Ack(chunk) = &mut self {
+            chunk.peer = peer;
+        }
+        self
+    }
+}
+
 /// A PHY's sending half, and the register that one-block messages wait in before it.
-#[derive(Default)]
-pub struct Transmitter {
-    short: Option<Block>,
+pub struct Transmitter<T = Block> {
+    short: Option<T>,
     last_idle: u64,
 }
 
-impl Transmitter {
+impl<T> Default for Transmitter<T> {
+    fn default() -> Self {
+        Self { short: None, last_idle: 0 }
+    }
+}
+
+impl<T: Copy> Transmitter<T> {
     pub fn takes_short(&self) -> bool {
         self.short.is_none()
     }
@@ -87,14 +110,14 @@ impl Transmitter {
         self.short.is_none() && !self.must_rest(now)
     }
 
-    /// Ends a cycle with what was taken in it, and returns the block that leaves.
-    pub fn send(&mut self, now: u64, short: Option<Block>, beat: Option<Block>) -> Block {
+    /// Ends a cycle with what was taken in it, and returns the block that leaves, unless that is idle.
+    pub fn send(&mut self, now: u64, short: Option<T>, beat: Option<T>) -> Option<T> {
         let block = if self.must_rest(now) { None } else { self.short.take().or(beat) };
         if block.is_none() {
             self.last_idle = now;
         }
         self.short = self.short.or(short);
-        block.unwrap_or(Block::Idle)
+        block
     }
 
     fn must_rest(&self, now: u64) -> bool {

@@ -8,6 +8,8 @@ mod delay;
 mod link;
 mod node;
 mod switch;
+mod tiers;
+mod turns;
 
 use crate::input::bad;
 use crate::{Command, Event, Fabric, Scenario};
@@ -17,6 +19,7 @@ use link::Cables;
 use node::Node;
 use std::collections::BTreeMap;
 use switch::Switch;
+use tiers::Spines;
 
 /// Whole ticks without progress after which an operation may be overdue.
 const PATIENT_TICKS: u64 = 6;
@@ -24,14 +27,16 @@ const PATIENT_TICKS: u64 = 6;
 const QUIET_COUNTERS: [&str; 5] =
     ["bad_blocks", "crc_errors", "dropped", "preemptions", "timeouts"];
 
-/// Nodes that read and write one another through one switch, with the events that [`Cabled`] gives.
+/// Nodes that read and write one another through one switch or two tiers, with the events that [`Cabled`] gives.
 ///
-/// Its switch has the configuration's `ports`, or a port for each node if that is more.
+/// A switch has the configuration's `ports`, or a port for each of its nodes if that is more.
 ///
 /// [`Cabled`]: crate::Cabled
 pub struct Model {
     nodes: Vec<Node>,
-    switch: Switch,
+    /// The lone switch, or the leaves.
+    switches: Vec<Switch>,
+    spines: Spines,
     inward: Cables,
     outward: Cables,
     now: u64,
@@ -53,9 +58,11 @@ impl Model {
         let Scenario { config, nodes, link_delay, extra_delay, .. } = scenario;
         let delay = |node| link_delay + extra_delay.get(&node).unwrap_or(&0);
         let cables = |stages| Cables::new((0..*nodes).map(|node| (delay(node) + stages) as usize));
+        let leaves = scenario.tiers.map_or(1, |tiers| tiers.leaves);
         Ok(Self {
             nodes: (0..*nodes).map(|number| Node::new(scenario, number)).collect(),
-            switch: Switch::new(scenario),
+            switches: (0..leaves).map(|number| Switch::new(scenario, number)).collect(),
+            spines: Spines::new(scenario),
             inward: cables(Lanes::new(config).to_switch),
             outward: cables(Lanes::new(config).to_node),
             now: 0,
@@ -95,7 +102,10 @@ impl Fabric for Model {
         for (number, node) in self.nodes.iter_mut().enumerate() {
             self.inward.send(number, node.step(self.now, self.outward.arriving()[number], events));
         }
-        self.switch.step(self.now, self.inward.arriving(), &mut self.outward);
+        self.spines.step(self.now, &mut self.switches);
+        for switch in &mut self.switches {
+            switch.step(self.now, &self.inward.arriving()[switch.nodes.clone()], &mut self.outward);
+        }
         self.inward.advance();
         self.outward.advance();
         self.now += 1;
@@ -110,7 +120,8 @@ impl Fabric for Model {
 
     fn counters(&self) -> BTreeMap<String, u64> {
         let quiet = QUIET_COUNTERS.map(|name| (name.into(), 0));
-        quiet.into_iter().chain([("grants".into(), self.switch.granted)]).collect()
+        let grants = ("grants".into(), self.switches.iter().map(|switch| switch.granted).sum());
+        quiet.into_iter().chain([grants]).chain(self.spines.counters(&self.switches)).collect()
     }
 
     fn finish(&mut self) -> Result<()> {

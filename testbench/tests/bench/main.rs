@@ -3,5 +3,6 @@
 mod ideal;
 mod load;
 mod third_policy;
+mod tiers;
 mod traces;
 mod traffic;

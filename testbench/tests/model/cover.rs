@@ -1,7 +1,7 @@
 //! The model refuses what it doesn't cover.
 
 use edm_bsp::BadInput;
-use edm_sim::{Engine, Fault, Op, Region, Row, Scenario, UserPort, simulate};
+use edm_sim::{Engine, Fault, Op, Region, Row, Scenario, Tiers, UserPort, simulate};
 
 fn scenario(rows: Vec<Row>) -> Scenario {
     let mut scenario = Scenario::new(3, rows);
@@ -12,8 +12,12 @@ fn scenario(rows: Vec<Row>) -> Scenario {
 #[test]
 fn all_but_plain_reads_and_writes_that_succeed_is_bad_input_with_its_cause() {
     type Change = fn(&mut Scenario);
-    let changes: [(&str, Change); 15] = [
+    let changes: [(&str, Change); 16] = [
         ("2 to 512 nodes, not 513", |it| it.nodes = 513),
+        ("--spines is 2, and the configuration has 1", |it| {
+            it.spread(Tiers::new(2, 1)).unwrap();
+            it.spread(Tiers::new(2, 2)).unwrap();
+        }),
         ("frames", |it| it.load_with_frames(0.5)),
         ("regions", |it| it.regions.push(Region::open(1))),
         ("clocks", |it| it.config = it.config.with(|it| it.crossing = true).unwrap()),

@@ -1,7 +1,7 @@
 //! The switch under load, at 144 nodes and 16 cycles a cable.
 
 use edm_sim::workload::{self, Mix, Pattern, Traffic};
-use edm_sim::{Model, Op, Row, Scenario, Status, bench};
+use edm_sim::{Model, Op, Row, Scenario, Status, Tiers, bench};
 use edm_testbench::{is_full, shared};
 
 /// `edm bench`'s default fabric.
@@ -131,7 +131,12 @@ fn on_the_read_traces_a_read_waits_little_longer_than_in_an_ideal_switch() {
 
 #[test]
 fn the_most_nodes_each_write_to_another_and_read_it_back() {
-    let mut scenario = rack(Model::MOST_NODES);
+    let mut spread = rack(Model::MOST_NODES);
+    spread.spread(Tiers::new(32, 16)).unwrap();
+    [rack(Model::MOST_NODES), spread].into_iter().for_each(write_and_read_back);
+}
+
+fn write_and_read_back(mut scenario: Scenario) {
     for node in 0..scenario.nodes {
         let (target, address) = ((node * 7 + 300) % scenario.nodes, 3);
         let write = Row::new(node, Op::Write, target, address, 0).with_data(&node.to_le_bytes());

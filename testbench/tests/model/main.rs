@@ -3,3 +3,4 @@
 mod cover;
 mod load;
 mod twin;
+mod twin_tiers;

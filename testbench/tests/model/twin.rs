@@ -3,7 +3,7 @@
 
 use edm_hdl::timing::{CREDIT_PERIOD, SWITCH_REPORT_EXPONENT};
 use edm_hdl::{Config, Pipeline, Settings};
-use edm_sim::bench::{Comparison, saturated, steady};
+use edm_sim::bench::{saturated, steady};
 use edm_sim::workload::{Mix, Pattern, Traffic};
 use edm_sim::{Cabled, Engine, Op, Record, Row, Scenario, Simulation, Taps, simulate};
 use edm_testbench::{is_full, seeded};
@@ -15,7 +15,7 @@ fn config(change: impl FnOnce(&mut Settings)) -> Config {
 }
 
 /// Little room, and short chunks.
-fn tight() -> Config {
+pub fn tight() -> Config {
     config(|it| (it.tags, it.window, it.room, it.chunk_bytes, it.max_length) = (8, 3, 2, 64, 4096))
 }
 
@@ -26,7 +26,7 @@ fn stages(record: &Record) -> [Option<u64>; 4] {
 }
 
 /// The model has no reset, so its rows come later by the cores' bring-up, and meet the same periodic blocks.
-fn assert_exact(scenario: &Scenario) {
+pub fn assert_exact(scenario: &Scenario) {
     let cores = Cabled::new(scenario, Taps::default()).unwrap();
     let mut twin = scenario.clone();
     twin.rows.iter_mut().for_each(|row| row.cycle += cores.bring_up_cycles());
@@ -134,9 +134,22 @@ fn loaded() -> impl Iterator<Item = (Scenario, Traffic)> {
     })
 }
 
-/// Holds one measure of the model to the RTL's, in every loaded fabric.
-fn assert_within(tolerance: f64, measure: impl Fn(&Scenario, Traffic) -> f64) {
-    for (mut fabric, traffic) in loaded() {
+pub fn throughput(fabric: &Scenario, traffic: Traffic) -> f64 {
+    saturated(fabric, &traffic).unwrap().edm.saturation
+}
+
+pub fn mean_latency(fabric: &Scenario, traffic: Traffic) -> f64 {
+    steady(fabric, &traffic.with_load(0.6)).unwrap().edm.mean
+}
+
+/// Holds one measure of the model to the RTL's, in each of these fabrics.
+pub fn assert_within(
+    tolerance: f64,
+    measure: impl Fn(&Scenario, Traffic) -> f64,
+    loaded: impl Iterator<Item = (Scenario, Traffic)>,
+) {
+    let mut worst = 0.0_f64;
+    for (mut fabric, traffic) in loaded {
         let rtl = measure(&fabric, traffic);
         fabric.engine = Engine::Model;
         let error = measure(&fabric, traffic) / rtl - 1.0;
@@ -146,23 +159,20 @@ fn assert_within(tolerance: f64, measure: impl Fn(&Scenario, Traffic) -> f64) {
             "{nodes} nodes, {link_delay} cycles a cable, {pattern} {ops} of {size} B: {rtl:.3}, {:+.1}%",
             100.0 * error
         );
-        assert!(error.abs() <= tolerance);
+        assert!(error.is_finite());
+        worst = worst.max(error.abs());
     }
+    assert!(worst <= tolerance);
 }
 
 #[test]
 #[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn under_load_the_throughput_is_within_2_percent() {
-    assert_within(0.02, |fabric, traffic| {
-        let Comparison { edm, .. } = saturated(fabric, &traffic).unwrap();
-        edm.saturation
-    });
+    assert_within(0.02, throughput, loaded());
 }
 
 #[test]
 #[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn under_load_the_mean_latency_is_within_5_percent() {
-    assert_within(0.05, |fabric, traffic| {
-        steady(fabric, &traffic.with_load(0.6)).unwrap().edm.mean
-    });
+    assert_within(0.05, mean_latency, loaded());
 }

@@ -119,10 +119,9 @@ pub fn plan(options: &Options) -> Result<Plan> {
     scenario.check_groups().map_err(|cause| bad(format!("--group {cause}")))?;
     workload.warnings.extend(unmatched_reductions(&scenario));
     check_cable(&scenario)?;
+    scenario.check_tiers()?;
     if options.engine == Engine::Model {
         Model::check(&scenario)?;
-    } else {
-        scenario.check_tiers()?;
     }
     Ok(Plan { scenario, split, warnings: workload.warnings })
 }

@@ -75,7 +75,7 @@ impl Node {
             let of_target = target.credit(now).or_else(|| target.ack(now));
             of_target.or_else(|| initiator.report(now)).or_else(|| initiator.notify(now))
         });
-        transmitter.send(now, short.flatten(), beat)
+        transmitter.send(now, short.flatten(), beat).unwrap_or(Block::Idle)
     }
 
     fn receive(&mut self, now: u64, arrival: Block) {

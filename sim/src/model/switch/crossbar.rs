@@ -3,6 +3,7 @@
 use super::demands::Demands;
 use super::egress::Egress;
 use super::room::Room;
+use crate::model::delay::Delay;
 use crate::model::link::{Block, Chunk, Kind};
 use edm_hdl::timing::SwitchTiming;
 use std::collections::VecDeque;
@@ -15,6 +16,9 @@ struct Slot {
     arrived_at: Option<u64>,
     blocks: VecDeque<Block>,
 }
+
+/// The destination of a slot whose chunk is for another leaf. It holds no blocks, and only keeps its source's order.
+const ELSEWHERE: usize = usize::MAX;
 
 #[derive(Default)]
 struct Source {
@@ -29,6 +33,8 @@ struct Source {
     /// The cycles from which it may ask again, and may ask for a granted chunk.
     asks_from: u64,
     asks_granted_from: u64,
+    /// Its chunks that have left for other leaves, and whose slots are yet to be given up.
+    gone: Delay<()>,
     /// The cycle in which its last chunk ended.
     ended_at: u64,
 }
@@ -96,6 +102,35 @@ impl Crossbar {
         self.destinations[destination].issued += 1;
         let slot = Slot { destination, place, arrived_at: None, blocks: VecDeque::new() };
         self.sources[source].granted.push_back(slot);
+    }
+
+    /// Keeps a slot for a chunk that goes to another leaf.
+    pub fn expect_remote(&mut self, source: usize) {
+        let slot = Slot { destination: ELSEWHERE, place: None, arrived_at: None, blocks: VecDeque::new() };
+        self.sources[source].granted.push_back(slot);
+    }
+
+    pub fn start_remote(&mut self, source: usize) {
+        self.sources[source].arrived += 1;
+    }
+
+    pub fn remote_left(&mut self, source: usize, known_from: u64) {
+        self.sources[source].gone.push(known_from, ());
+    }
+
+    /// Gives up a source's oldest slot, if its chunk has left for another leaf, and tells whether it did.
+    pub fn give_up_remote(&mut self, now: u64, port: usize, interval: u64) -> bool {
+        let source = &mut self.sources[port];
+        let is_given_up = source.granted.front().is_some_and(|slot| slot.destination == ELSEWHERE)
+            && source.crossing.is_none()
+            && source.request.is_none()
+            && now >= source.asks_granted_from
+            && source.gone.pop(now).is_some();
+        if is_given_up {
+            source.granted.pop_front();
+            (source.arrived, source.asks_granted_from) = (source.arrived - 1, now + interval);
+        }
+        is_given_up
     }
 
     /// A chunk starts to arrive.
@@ -183,6 +218,7 @@ impl Crossbar {
     fn ask(&mut self, now: u64, port: usize, rooms: &mut [Room]) {
         let Self { sources, destinations, .. } = self;
         let source = &mut sources[port];
+        // A slot for another leaf has no arrival.
         let head = source.granted.front().filter(|slot| slot.arrived_at.is_some());
         let due = head.filter(|slot| {
             let destination = &mut destinations[slot.destination];

@@ -62,14 +62,14 @@ pub struct Demands {
 }
 
 impl Demands {
-    pub fn new(scenario: &Scenario, timing: SwitchTiming) -> Self {
+    pub fn new(scenario: &Scenario, nodes: usize, timing: SwitchTiming) -> Self {
         Self {
             timing,
             policy: Policy::new(scenario),
             tags: scenario.config.tags as u64,
-            pairs: (0..scenario.nodes).map(|_| vec![]).collect(),
-            writes_for: vec![0; scenario.nodes],
-            loads: vec![Load::default(); scenario.nodes],
+            pairs: (0..nodes).map(|_| vec![]).collect(),
+            writes_for: vec![0; nodes],
+            loads: vec![Load::default(); nodes],
             served: Delay::default(),
             unsized_writes: Delay::default(),
         }

@@ -11,12 +11,15 @@ pub struct Room {
     pub left: Lagged,
     pub eager_left: Lagged,
     /// The write chunks for its node, and the count that the node lets them reach.
-    promised: u64,
+    pub promised: u64,
     pub limit: Lagged,
     /// The latest granted ones and eager ones, which the other kind doesn't allow for yet.
     recent: [Delay<()>; 2],
     /// A chunk is crossing to its node.
     pub is_filling: bool,
+    /// In a leaf, chunks between leaves hide the window, and the node's room, from the rest of the switch.
+    pub is_window_claimed: bool,
+    pub is_place_claimed: bool,
     /// Eager and granted writes take turns at the last of the node's room, if there are eager ones.
     turns: Option<usize>,
     /// A bit for each recent cycle in which granted writes wanted room; eager ones did; either could have had it.
@@ -34,21 +37,31 @@ impl Room {
             limit: Lagged::new(config.room as u64),
             recent: Default::default(),
             is_filling: false,
+            is_window_claimed: false,
+            is_place_claimed: false,
             turns: config.eager.then_some(0),
             history: [0; 3],
         }
     }
 
     pub fn may_be_granted(&self) -> bool {
+        self.has_window() && !self.is_window_claimed
+    }
+
+    pub fn has_window(&self) -> bool {
         self.granted < self.left.get() + self.window
     }
 
     pub fn takes_granted_write(&self) -> bool {
+        self.has_place() && !self.is_place_claimed
+    }
+
+    pub fn has_place(&self) -> bool {
         self.has_room_in(GRANTED_PHASE, self.recent[1].len())
     }
 
     pub fn takes_eager_write(&self) -> bool {
-        self.has_room_in(EAGER_PHASE, self.recent[0].len())
+        self.has_room_in(EAGER_PHASE, self.recent[0].len()) && !self.is_place_claimed
     }
 
     /// Takes room for a write, which the other kind learns of in cycle `known_from`.

@@ -48,8 +48,7 @@ pub struct Scheduler {
 }
 
 impl Scheduler {
-    pub fn new(scenario: &Scenario, timing: SwitchTiming) -> Self {
-        let nodes = scenario.nodes;
+    pub fn new(scenario: &Scenario, nodes: usize, timing: SwitchTiming) -> Self {
         Self {
             timing,
             srpt: scenario.srpt,

@@ -1,0 +1,84 @@
+//! The model of leaves and spines beside the Verilog, to the standard of one switch.
+
+use crate::twin::{assert_exact, assert_within, mean_latency, throughput, tight};
+use edm_sim::bench::rack;
+use edm_sim::workload::{Mix, Pattern, Traffic};
+use edm_sim::{Engine, Op, Row, Scenario, Tiers};
+use edm_testbench::{is_full, seeded};
+use rand::Rng;
+
+/// The benches' usual settings, on as many leaves and spines as each leaf has nodes.
+fn spread(leaves: usize, link_delay: u64) -> Scenario {
+    let mut fabric = rack(leaves * leaves, link_delay).unwrap();
+    fabric.engine = Engine::Verilator;
+    fabric.spread(Tiers::new(leaves, leaves)).unwrap();
+    fabric
+}
+
+/// Adds reads and writes of any alignment between any two nodes, each of which has the fabric to itself.
+fn add_lone(random: &mut impl Rng, scenario: &mut Scenario, count: usize) {
+    scenario.link_delay = [0, 1, 5, 16][random.gen_range(0..4)];
+    scenario.memory_latency = [1, 2, 30][random.gen_range(0..3)];
+    let (trip, mut cycle) = (150 + 8 * scenario.link_delay + scenario.memory_latency, 600);
+    let held = scenario.config.chunk_bytes * scenario.config.room.min(scenario.config.window);
+    for index in 0..count {
+        let scale: usize = 1 << random.gen_range(0..=10);
+        let (address, length) = (random.gen_range(0..64), random.gen_range(scale / 2..scale) + 1);
+        let [node, target] = [0; 2].map(|_| random.gen_range(0..scenario.nodes));
+        let row = Row::new(node, [Op::Read, Op::Write][index % 2], target, address, length);
+        scenario.rows.push(row.at(cycle));
+        cycle += trip * (3 + (length / held) as u64) + length as u64 / 7;
+    }
+    println!("{} cycles a cable, {} a memory", scenario.link_delay, scenario.memory_latency);
+}
+
+#[test]
+#[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
+fn a_lone_operation_takes_the_same_cycles_within_a_leaf_and_between_leaves() {
+    let mut random = seeded(43);
+    let mut fabrics = vec![spread(2, 0)];
+    if is_full() {
+        let mut tight = Scenario { config: tight(), ..Scenario::new(4, vec![]) };
+        tight.engine = Engine::Verilator;
+        tight.spread(Tiers::new(2, 2)).unwrap();
+        fabrics.extend([tight, spread(4, 0)]);
+    }
+    for fabric in fabrics {
+        for _ in 0..if is_full() { 6 } else { 2 } {
+            let mut scenario = fabric.clone();
+            add_lone(&mut random, &mut scenario, 24);
+            assert_exact(&scenario);
+        }
+    }
+}
+
+fn loaded() -> impl Iterator<Item = (Scenario, Traffic)> {
+    use {Mix::*, Pattern::*};
+    let traffics = [
+        (Uniform, Read, 64),
+        (Uniform, Write, 64),
+        (Uniform, Mixed, 64),
+        (Uniform, Mixed, 1024),
+        (Incast, Write, 64),
+        (Permutation, Mixed, 256),
+    ];
+    let fabrics = [(2, 16), (2, 0), (4, 16)].into_iter().take(if is_full() { 3 } else { 1 });
+    fabrics.flat_map(move |(leaves, link_delay)| {
+        traffics.map(|(pattern, ops, size)| {
+            let traffic = Traffic::new(pattern, ops, size).with_cycles(16_000 + 24 * size as u64);
+            (spread(leaves, link_delay), traffic)
+        })
+    })
+}
+
+#[test]
+#[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
+fn under_load_the_throughput_of_two_tiers_is_within_2_percent() {
+    assert_within(0.02, throughput, loaded());
+}
+
+#[test]
+#[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
+fn under_load_the_mean_latency_of_two_tiers_is_within_5_percent() {
+    assert_within(0.05, mean_latency, loaded());
+}
