@@ -11,7 +11,7 @@ pub struct TierArgs {
     /// Each leaf has one cable to each of this many spines, 1 to 32
     #[arg(long, value_name = "S", requires = "leaves", help_heading = "Tiers")]
     spines: Option<usize>,
-    /// Blocks above which an uplink is crowded, so that pairs move off it; 4095 is fixed routing [default: 3 chunks]
+    /// Blocks above which an uplink is crowded, so that pairs move off it; 4095 is fixed routing [default: 4 chunks]
     #[arg(long, value_name = "BLOCKS", requires = "leaves", help_heading = "Tiers")]
     threshold: Option<u64>,
 }

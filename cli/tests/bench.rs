@@ -96,7 +96,10 @@ fn between_leaves_a_write_crosses_twelve_cables_before_it_is_placed_and_a_read_e
 #[test]
 fn adaptive_routing_beats_fixed_routing_in_the_usual_tiers() {
     let report = Folder::new("bench").json("tiers --ops read --cycles 3000");
-    assert_eq!((&report["setup"]["nodes"], &report["setup"]["tiers"]["spines"]), (&16.into(), &4.into()));
+    assert_eq!(
+        (&report["setup"]["nodes"], &report["setup"]["tiers"]["spines"]),
+        (&16.into(), &4.into())
+    );
     let worst = &rows(&report, "tiers-worst")[0];
     assert!(number(worst, "adaptive") > 1.5 * number(worst, "fixed"), "{worst}");
     let least = rows(&report, "tiers-permutations").iter().map(|row| number(row, "adaptive"));

@@ -26,7 +26,7 @@ fn tier(config: &Config) -> Group {
         field("is_spine", 0, 1, Origin::Strap("tier0_cfg_is_spine"), "The pin `cfg_is_spine`"),
         field("leaf", 8, 5, Origin::Strap("tier0_cfg_leaf"), "The pin `cfg_leaf`"),
     ];
-    let threshold = "The blocks above which an uplink is crowded. 0 means 3 chunks, and 4,095 fixed \
+    let threshold = "The blocks above which an uplink is crowded. 0 means 4 chunks, and 4,095 fixed \
                      routing. It may change at any time.";
     let uplinks = "A bit for each uplink that carries traffic both ways";
     let leaves = "In a leaf, a bit for each leaf that it has a path to";

@@ -19,7 +19,7 @@ bus! {
         cfg_is_spine: In = bool,
         /// A leaf's number, likewise. Its nodes' ids start at that times `ports`.
         cfg_leaf: In = Word<5>,
-        /// The blocks of chunks above which an uplink is crowded. 0 means 3 chunks, and all ones fixed routing.
+        /// The blocks of chunks above which an uplink is crowded. 0 means 4 chunks, and all ones fixed routing.
         cfg_threshold: In = Word<12>,
         /// A bit for each uplink that carries traffic both ways
         uplink_up: Out = Word<32>,

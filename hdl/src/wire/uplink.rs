@@ -16,6 +16,8 @@ constants! {
     pub FLUSH_TICKET = 1;
     /// The `permit` of an `unreachable` that answers a read.
     pub REFUSED_READ = 1;
+    /// That of a `queued` from the leaf that holds a write's demand.
+    pub HELD_WRITE = 2;
 }
 
 layout! {

@@ -4,7 +4,9 @@ use super::slots::{Admitted, Allocation};
 use crate::Config;
 use crate::common::{Fifo, Ram};
 use crate::prelude::*;
-use crate::wire::{AdmissionArgument, Kind, Notice, NotifyArgument, Relay, Short, Topic};
+use crate::wire::{
+    AdmissionArgument, HELD_WRITE, Kind, Notice, NotifyArgument, Relay, Short, Topic,
+};
 
 layout! {
     /// What is left of a transfer.
@@ -41,7 +43,7 @@ enum Admitting {
 
 /// Holds a demand for each tag of each peer that writes to this node, and for each of this node's reads, so it
 /// can't overflow. Each kind has a list. The demand at the head has one chunk admitted and goes to the tail,
-/// so all take turns. An admission takes a slot, and for a write a place in the node's room.
+/// so all take turns, between the messages that come in. An admission takes a slot, and for a write a place in the node's room.
 ///
 /// It answers a probe for a demand that it holds, or whose chunk has a slot, and passes any other on. It never
 /// waits for an output, so the relays that come to it always drain.
@@ -79,6 +81,8 @@ pub struct Admitter {
     /// The demand stands; a chunk of it could be admitted, unless its source has its share of the slots.
     is_live: Reg<bool>,
     is_open: Reg<bool>,
+    /// The next job is a turn, whatever has come in.
+    owes_turn: Reg<bool>,
     /// The list that goes first, and those whose head is taken.
     favours_reads: Reg<bool>,
     pops_read: Reg<bool>,
@@ -90,6 +94,8 @@ pub struct Admitter {
     has_admitted: Reg<bool>,
     admission: Reg<Relay>,
     is_answering: Reg<bool>,
+    /// The probe's demand is in a list; that or a chunk of it is waiting.
+    is_held: Reg<bool>,
     is_waiting: Reg<bool>,
     is_cleared: Reg<bool>,
     tag_bits: Param<Word<3>>,
@@ -115,6 +121,7 @@ pub struct Admitter {
     notice: Signal<Local, Notice>,
     record: Signal<Local, Admitted>,
     changed: Signal<Local, Transfer>,
+    listens: Signal<Local, bool>,
     acts: Signal<Local, bool>,
     admits: Signal<Local, bool>,
     is_last: Signal<Local, bool>,
@@ -145,6 +152,7 @@ impl Logic for Admitter {
         dff_setup!(self, clock, step, job, key, transfer, is_live, is_open, favours_reads);
         dff_setup!(self, clock, pops_read, pops_write, is_admitting, has_admitted, admission);
         dff_setup!(self, clock, is_answering, is_waiting, is_cleared, pushes_read, pushes_write);
+        dff_setup!(self, clock, is_held, owes_turn);
         clock!(self, clock, transfers, read_list, write_list);
         self.is_ready.next = self.is_cleared.q.val();
 
@@ -163,7 +171,7 @@ impl Logic for Admitter {
             self.chosen.next.is_read = true;
         }
         self.chosen.next.is_probe = self.message.val().kind == Kind::Extended;
-        if !self.writes.valid.val() && !self.reads.valid.val() {
+        if self.owes_turn.q.val() || (!self.writes.valid.val() && !self.reads.valid.val()) {
             self.chosen.next.is_turn = true;
             self.chosen.next.is_probe = false;
             self.chosen.next.is_read = self.is_reads_turn.val();
@@ -180,8 +188,12 @@ impl Logic for Admitter {
         if self.chosen.val().is_read {
             self.initiator.next = self.own_id.val();
         }
-        self.writes.ready.next = self.step.q.val() == Admitting::Take;
-        self.reads.ready.next = self.step.q.val() == Admitting::Take && !self.writes.valid.val();
+        self.listens.next = self.step.q.val() == Admitting::Take && !self.owes_turn.q.val();
+        self.writes.ready.next = self.listens.val();
+        self.reads.ready.next = self.listens.val() && !self.writes.valid.val();
+        self.owes_turn.d.next = self.step.q.val() == Admitting::Act
+            && !self.job.q.val().is_turn
+            && (self.has_read.val() || self.has_write.val());
         self.transfers.read.next = true;
         self.transfers.read_address.next = (bits::<16>(self.initiator.val())
             << self.tag_bits.val())
@@ -261,6 +273,7 @@ impl Logic for Admitter {
 
         // A probe is answered in the cycle after its job, which still stands then.
         self.is_answering.d.next = self.step.q.val() == Admitting::Act && self.job.q.val().is_probe;
+        self.is_held.d.next = self.transfer.q.val().is_listed && self.is_live.q.val();
         self.is_waiting.d.next = (self.transfer.q.val().is_listed && self.is_live.q.val())
             || self.slots.has_operation.val();
         self.answer.next = self.job.q.val().message;
@@ -277,6 +290,9 @@ impl Logic for Admitter {
             self.is_answering.q.val() && self.is_waiting.q.val() != self.job.q.val().is_read;
         self.relay.next.message = self.answer.val();
         self.relay.next.permit = 0.into();
+        if self.is_held.q.val() {
+            self.relay.next.permit = HELD_WRITE.into();
+        }
         self.relay.next.node = self.job.q.val().message.node;
 
         self.announced.next = self.job.q.val().message.argument.into();

@@ -38,6 +38,8 @@ pub struct RelayDispatcher {
     pub inboxes: Vec<InboxHead>,
     /// One-hot: the inbox whose head it takes.
     pub takes: Signal<Out, Word<32>>,
+    /// `item` is a word of any relay; of one for the issuer.
+    pub has_word: Signal<Out, bool>,
     pub has_item: Signal<Out, bool>,
     pub item: Signal<Out, RelayWord>,
     pub writes: Source<Short>,
@@ -51,7 +53,7 @@ pub struct RelayDispatcher {
     /// One-hot: the inbox that is served. There is one.
     current: Reg<Word<32>>,
     is_busy: Reg<bool>,
-    has_word: Reg<bool>,
+    took_word: Reg<bool>,
     word: Reg<RelayWord>,
     /// A relay waits for its queue, and which.
     held: Reg<Relay>,
@@ -91,7 +93,7 @@ impl RelayDispatcher {
 impl Logic for RelayDispatcher {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, current, is_busy, has_word, word, held, has_write, has_reply);
+        dff_setup!(self, clock, current, is_busy, took_word, word, held, has_write, has_reply);
         dff_setup!(self, clock, has_refusal);
         clock!(self, clock, arbiter, write_queue, reply_queue, refusal_queue);
         self.takes.next = self.current.q.val();
@@ -117,7 +119,7 @@ impl Logic for RelayDispatcher {
         self.is_clear.next = !self.is_busy.q.val()
             && (!self.has_write.q.val() || self.write_queue.incoming.ready.val())
             && (!self.has_reply.q.val() || self.reply_queue.incoming.ready.val())
-            && !(self.has_word.q.val() && self.word.q.val().first);
+            && !(self.took_word.q.val() && self.word.q.val().first);
         self.arbiter.requests.next = self.wanted.val();
         self.arbiter.advance.next = self.is_clear.val();
         if self.is_clear.val() {
@@ -127,7 +129,7 @@ impl Logic for RelayDispatcher {
             self.current.d.next = 0.into();
             self.is_busy.d.next = false;
         }
-        self.has_word.d.next = self.has_chosen.val();
+        self.took_word.d.next = self.has_chosen.val();
         self.word.d.next = self.chosen.val();
 
         self.relay.next = self.word.q.val().data.get_bits::<62>(0).into();
@@ -138,7 +140,8 @@ impl Logic for RelayDispatcher {
             || self.relay.val().message.kind == Kind::Grant
             || self.relay.val().message.kind == Kind::End;
         self.has_item.next =
-            self.has_word.q.val() && (self.is_item.val() || !self.word.q.val().first);
+            self.took_word.q.val() && (self.is_item.val() || !self.word.q.val().first);
+        self.has_word.next = self.took_word.q.val();
         self.item.next = self.word.q.val();
 
         self.is_write.next = self.relay.val().message.kind == Kind::Notify
@@ -148,7 +151,7 @@ impl Logic for RelayDispatcher {
         self.has_write.d.next = self.has_write.q.val() && !self.write_queue.incoming.ready.val();
         self.has_reply.d.next = self.has_reply.q.val() && !self.reply_queue.incoming.ready.val();
         self.has_refusal.d.next = false;
-        if self.has_word.q.val() && self.word.q.val().first {
+        if self.took_word.q.val() && self.word.q.val().first {
             self.held.d.next = self.relay.val();
             if !self.link_up.val() {
                 // A read is refused once, though each of its chunks comes here.

@@ -15,14 +15,17 @@ layout! {
     struct Taken {
         /// A read request is of the kind `start`, with its span for an argument.
         message: Short,
-        is_reachable: bool,
+        /// It goes on, and else is answered here. It is a probe for a write that is held.
+        goes_on: bool,
+        is_held: bool,
         /// It is a read request, or a probe for one.
         is_read: bool,
     }
 }
 
 /// Queues a node's announcements, replies and notices for other leaves. Its reads wait at this leaf, so they go
-/// to the [admitter](super::Admitter), and the rest is relayed. What is for a leaf that has no path is refused.
+/// to the [admitter](super::Admitter), and the rest is relayed. What is for a leaf that has no path is refused,
+/// and a probe for a [held write](super::HeldWrites) is answered.
 ///
 /// Nothing leaves a leaf before it is admitted. So an eager write counts as a notify, and its data is sent
 /// again under the grant.
@@ -35,8 +38,9 @@ pub struct Intake {
     pub reset: Signal<In, bool>,
     pub own_id: Signal<In, Word<10>>,
     pub leaves_up: Signal<In, Word<32>>,
-    /// The block that the parser shows in the next cycle.
+    /// The block that the parser shows in the next cycle. A cycle later: its tag has a held write.
     pub upcoming: Signal<In, Beat>,
+    pub is_held: Signal<In, bool>,
     pub parsed: Signal<In, Parsed>,
     pub beat: Signal<In, Beat>,
     pub short: Signal<In, Short>,
@@ -48,7 +52,7 @@ pub struct Intake {
     pub dropped: Signal<Out, bool>,
     pub reads: Source<Short>,
     pub relays: Source<Relay>,
-    pub refusals: Source<Short>,
+    pub answers: Source<Short>,
     decoder: LeafDecoder,
     queue: Fifo<Taken>,
     refusal: Refusal,
@@ -81,6 +85,9 @@ pub struct Intake {
     ends_eager: Signal<Local, bool>,
     is_needed: Signal<Local, bool>,
     is_notice: Signal<Local, bool>,
+    is_probe: Signal<Local, bool>,
+    queued: Signal<Local, Notice>,
+    answer: Signal<Local, Short>,
 }
 
 impl Intake {
@@ -114,11 +121,14 @@ impl Logic for Intake {
             self.message.next.argument = bits::<17>(self.demand.val().span);
         }
         self.arriving.next.message = self.message.val();
-        self.arriving.next.is_reachable = self.is_reachable.q.val();
-        self.arriving.next.is_read = self.parsed.val().class.request
-            || (self.parsed.val().class.notice
-                && self.notice.val().topic == Topic::Probe
-                && self.probe.val().flag);
+        self.is_probe.next =
+            self.parsed.val().class.notice && self.notice.val().topic == Topic::Probe;
+        self.arriving.next.is_held =
+            self.is_probe.val() && !self.probe.val().flag && self.is_held.val();
+        self.arriving.next.goes_on = self.is_reachable.q.val()
+            && !(self.is_probe.val() && !self.probe.val().flag && self.is_held.val());
+        self.arriving.next.is_read =
+            self.parsed.val().class.request || (self.is_probe.val() && self.probe.val().flag);
 
         // An eager write names its round in its /MT/.
         self.ends_eager.next =
@@ -169,22 +179,28 @@ impl Logic for Intake {
 
         self.head.next = self.queue.out.data.val();
         self.refusal.message.next = self.head.val().message;
-        self.refusals.valid.next = self.queue.out.valid.val()
-            && !self.head.val().is_reachable
-            && self.refusal.is_answered.val();
-        self.refusals.data.next = self.refusal.answer.val();
+        self.answers.valid.next = self.queue.out.valid.val()
+            && !self.head.val().goes_on
+            && (self.head.val().is_held || self.refusal.is_answered.val());
+        self.queued.next = self.head.val().message.argument.into();
+        self.queued.next.topic = Topic::Queued;
+        self.answer.next = self.refusal.answer.val();
+        if self.head.val().is_held {
+            self.answer.next.argument = self.queued.val().into();
+        }
+        self.answers.data.next = self.answer.val();
         self.reads.valid.next =
-            self.queue.out.valid.val() && self.head.val().is_reachable && self.head.val().is_read;
+            self.queue.out.valid.val() && self.head.val().goes_on && self.head.val().is_read;
         self.reads.data.next = self.head.val().message;
         self.relayed.next = self.head.val().message;
         self.relayed.next.node = self.own_id.val();
         self.relays.valid.next =
-            self.queue.out.valid.val() && self.head.val().is_reachable && !self.head.val().is_read;
+            self.queue.out.valid.val() && self.head.val().goes_on && !self.head.val().is_read;
         self.relays.data.next.message = self.relayed.val();
         self.relays.data.next.permit = 0.into();
         self.relays.data.next.node = self.head.val().message.node;
-        if !self.head.val().is_reachable {
-            self.queue.out.ready.next = self.refusals.ready.val();
+        if !self.head.val().goes_on {
+            self.queue.out.ready.next = self.answers.ready.val();
         } else if self.head.val().is_read {
             self.queue.out.ready.next = self.reads.ready.val();
         } else {

@@ -9,6 +9,7 @@ mod delivery;
 mod destination;
 mod dispatcher;
 mod forwarder;
+mod held_writes;
 mod intake;
 mod issuer;
 mod refusal;
@@ -27,13 +28,14 @@ pub use delivery::Delivery;
 pub use destination::Destination;
 pub use dispatcher::{InboxHead, RelayDispatcher};
 pub use forwarder::Forwarder;
+pub use held_writes::HeldWrites;
 pub use intake::Intake;
 pub use issuer::{Cargo, GRANT_LEAD, Issued, Issuer, MOST_QUERIES};
 pub use refusal::Refusal;
 pub use relay_sender::RelaySender;
 pub use room_reserve::RoomReserve;
 pub use slots::{Admitted, SlotEvents, SlotStates, Slots};
-pub use spine_chooser::{Routed, SpineChooser};
+pub use spine_chooser::{Routed, SPREAD_CHUNKS, SpineChooser};
 pub use sweeper::Sweeper;
 
 use super::port::{
@@ -48,10 +50,10 @@ use crate::prelude::*;
 use crate::wire::{Beat, Relay, Short};
 
 constants! {
-    /// The streams of relays, most urgent first.
-    ADMISSION_RELAYS = 0;
-    NODE_RELAYS = 1;
-    PROBE_RELAYS = 2;
+    /// The streams of relays, most urgent first. No admission may pass the answer that its write is still held.
+    PROBE_RELAYS = 0;
+    ADMISSION_RELAYS = 1;
+    NODE_RELAYS = 2;
     REFUSAL_RELAYS = 3;
     QUERY_RELAYS = 4;
 }
@@ -143,6 +145,7 @@ pub struct RemotePort {
     pub chunks: Source<Beat>,
     intake: Intake,
     announcements: Announcements,
+    held_writes: HeldWrites,
     destination: Destination,
     dispatcher: RelayDispatcher,
     issuer: Issuer,
@@ -162,6 +165,7 @@ impl RemotePort {
             uplinks: many(config.uplinks),
             intake: Intake::new(config),
             announcements: Announcements::new(config),
+            held_writes: HeldWrites::new(config),
             destination: Destination::new(config),
             dispatcher: RelayDispatcher::new(config, port),
             issuer: Issuer::new(config),
@@ -180,7 +184,7 @@ impl Logic for RemotePort {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, intake, announcements, destination, dispatcher, issuer, chooser);
-        clock!(self, clock, forwarder, sender, reply_mux, cable_use, has_granted);
+        clock!(self, clock, forwarder, sender, reply_mux, cable_use, has_granted, held_writes);
 
         // From the node.
         self.intake.reset.next = self.port.reset.val();
@@ -198,6 +202,14 @@ impl Logic for RemotePort {
         self.announcements.has_notified.next = self.intake.has_notified.val();
         self.announcements.notify.next = self.intake.notify.val();
         self.announcements.admission.next = self.issuer.admission.val();
+        self.held_writes.forgets.next =
+            self.port.tick.val() || self.leaf.has_lost_path.val() || !self.port.link_up.val();
+        self.held_writes.parsed.next = self.port.parsed.val();
+        self.held_writes.demand.next = self.port.demand.val();
+        self.held_writes.has_word.next = self.dispatcher.has_word.val();
+        self.held_writes.word.next = self.dispatcher.item.val();
+        self.held_writes.upcoming.next = self.port.upcoming.val();
+        self.intake.is_held.next = self.held_writes.is_held.val();
         self.cable_use.parsed.next = self.port.parsed.val();
         self.cable_use.beat.next = self.port.beat.val();
         self.cable_use.demand.next = self.port.demand.val();
@@ -259,6 +271,7 @@ impl Logic for RemotePort {
         RemoteGrantsSide::link(&mut self.entry, &mut self.issuer.entry);
         self.has_granted.d.next = self.issuer.grants.val();
         self.leaf.granted.next = self.has_granted.q.val();
+        self.chooser.reset.next = self.port.reset.val();
         self.chooser.issues.next = self.issuer.issues.val();
         self.chooser.issued.next = self.issuer.issued.val();
         self.leaf.moved.next = self.chooser.has_moved.val();
@@ -297,7 +310,7 @@ impl Logic for RemotePort {
         );
         Source::<Relay>::join(&mut self.destination.queries, &mut self.sender.relays[QUERY_RELAYS]);
         self.reply_mux.reset.next = self.port.reset.val();
-        Source::<Short>::join(&mut self.intake.refusals, &mut self.reply_mux.inputs[0]);
+        Source::<Short>::join(&mut self.intake.answers, &mut self.reply_mux.inputs[0]);
         Source::<Short>::join(&mut self.dispatcher.replies, &mut self.reply_mux.inputs[1]);
         Source::<Short>::join(&mut self.destination.replies, &mut self.reply_mux.inputs[2]);
         Source::<Short>::link(&mut self.replies, &mut self.reply_mux.out);

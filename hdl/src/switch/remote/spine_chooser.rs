@@ -6,6 +6,11 @@ use crate::common::{RoundRobin, Table, many};
 use crate::prelude::*;
 use crate::switch::uplink::LeafDecoder;
 
+constants! {
+    /// The chunks that a port spreads over the spines, from the last that met crowding.
+    pub SPREAD_CHUNKS = 64;
+}
+
 bus! {
     /// What one uplink is to a port's choice of spines. Masks have a bit for each leaf.
     pub struct Way {
@@ -26,13 +31,15 @@ layout! {
 }
 
 /// Chooses the uplink for each of a node's chunks. A pair of nodes starts on the uplink that its relays take,
-/// and keeps to one until that is crowded, in this leaf or in the spine. It then moves to the next that is not,
-/// if there is one.
+/// and keeps to one until that is crowded, in this leaf or in the spine. Pairs that only moved on then would meet
+/// again elsewhere. So the port's next chunks take the uplinks that are not crowded in turn, and each pair then
+/// keeps to the last that it had.
 ///
 /// Latency: 4 cycles, for one admission at a time.
 #[derive(Default, LogicBlock, Settle)]
 pub struct SpineChooser {
     pub clock: Signal<In, Clock>,
+    pub reset: Signal<In, bool>,
     pub ways: Vec<Way>,
     pub issues: Signal<In, bool>,
     pub issued: Signal<In, Issued>,
@@ -55,11 +62,14 @@ pub struct SpineChooser {
     calm: Reg<Word<32>>,
     kept: Reg<Word<32>>,
     chosen: Reg<Word<32>>,
+    /// That is not the one that its pair had.
     moves: Reg<bool>,
+    /// The chunks that are still to be spread.
+    spreading: Reg<Word<6>>,
     reaching: Signal<Local, Word<32>>,
     crowded: Signal<Local, Word<32>>,
     home: Signal<Local, Word<32>>,
-    is_moving: Signal<Local, bool>,
+    is_calm: Signal<Local, bool>,
 }
 
 impl SpineChooser {
@@ -86,7 +96,7 @@ impl Logic for SpineChooser {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, stages, first, second, leaf, stored, usable, calm, kept, chosen);
-        dff_setup!(self, clock, moves);
+        dff_setup!(self, clock, moves, spreading);
         clock!(self, clock, table, arbiter);
         // Admissions are three cycles apart or more, so each of two registers serves two stages.
         self.stages.d.next = (self.stages.q.val() << 1) | bits::<4>(self.issues.val());
@@ -124,18 +134,27 @@ impl Logic for SpineChooser {
             self.kept.d.next = self.stored.q.val();
         }
 
-        self.is_moving.next =
-            self.calm.q.val().any() && !(self.kept.q.val() & self.calm.q.val()).any();
+        self.is_calm.next = (self.kept.q.val() & self.calm.q.val()).any();
         self.moves.d.next = false;
         self.chosen.d.next = self.kept.q.val();
         self.arbiter.requests.next = self.calm.q.val();
+        self.arbiter.advance.next = false;
         if self.second.q.val().cargo == Cargo::Flush {
             self.chosen.d.next = self.usable.q.val();
-        } else if self.is_moving.val() {
-            self.chosen.d.next = self.arbiter.winner.val();
-            self.moves.d.next = self.stages.q.val().get_bit(2);
+        } else if self.stages.q.val().get_bit(2) {
+            self.spreading.d.next = self.spreading.q.val() - self.spreading.q.val().any();
+            if !self.is_calm.val() && self.usable.q.val().any() {
+                self.spreading.d.next = (SPREAD_CHUNKS - 1).into();
+            }
+            if self.calm.q.val().any() && (!self.is_calm.val() || self.spreading.q.val().any()) {
+                self.chosen.d.next = self.arbiter.winner.val();
+                self.arbiter.advance.next = true;
+                self.moves.d.next = !(self.arbiter.winner.val() & self.kept.q.val()).any();
+            }
         }
-        self.arbiter.advance.next = self.moves.q.val();
+        if self.reset.val() {
+            self.spreading.d.next = 0.into();
+        }
 
         self.table.write.next = self.moves.q.val();
         self.table.write_address.next = bits::<16>(self.second.q.val().node);

@@ -12,7 +12,7 @@ constants! {
     /// The blocks that wait between the crosspoints and the link.
     pub SENDER_DEPTH = 4;
     /// The threshold, in chunks, while its pin is 0.
-    pub USUAL_THRESHOLD = 3;
+    pub USUAL_THRESHOLD = 4;
     /// The blocks that may be on their way to a crosspoint when its `fits` falls, beside one message.
     pub ENTERING_BLOCKS = 12;
 }

@@ -5,4 +5,5 @@ mod node;
 mod pair;
 mod peer;
 mod posing;
+mod posing_on_leaves;
 mod switch;

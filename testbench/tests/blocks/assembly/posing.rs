@@ -23,7 +23,7 @@ struct Rig {
 }
 
 /// One direction of a cable.
-fn receive(at: &mut PortPins, from: &PortPins) {
+pub fn receive(at: &mut PortPins, from: &PortPins) {
     at.serdes_rx_data.next = from.serdes_tx_data.val();
     at.serdes_rx_hdr.next = from.serdes_tx_hdr.val();
     (at.serdes_tx_ready.next, at.serdes_rx_valid.next) = (true, true);
