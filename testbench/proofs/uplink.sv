@@ -26,14 +26,16 @@ module proof (
     localparam DRIFT = 1000;
     localparam SENDER = 0, RECEIVER = 1;
 
-    // The cable's blocks, its messages, and the blocks that are ahead of each message on its way down.
-    reg [9:0] flying = 0, ahead [0:1];
+    // The blocks that have entered the cable, and have left it. Its messages, and for each on its way down the blocks
+    // that entered before it.
+    reg [10:0] entered = 0, passed = 0, behind [0:1];
     reg [35:0] down [0:1], back [0:1];
+    wire [10:0] flying = entered - passed;
     // The blocks in the queues, and those that the sender may send on its last look.
     reg [9:0] level = 0, budget = 0;
     reg has_lost = 0, has_fallen = 0;
 
-    wire arrives = passes && flying != 0 && !is_lost;
+    wire leaves = passes && flying != 0, arrives = leaves && !is_lost;
     wire stores = arrives && !is_stray && !rst[RECEIVER];
     wire [1:0] leaving = frees & {level > 1, level > 0} & {2{!rst[RECEIVER]}};
     wire has_credit, down_valid, back_valid;
@@ -48,32 +50,32 @@ module proof (
         .entering({30'd0, stores && is_second, stores && !is_second}), .leaving({30'd0, leaving}),
         .out0_valid(down_valid), .out0_ready(ready[SENDER]), .out0_data(down_data),
         .out1_valid(back_valid), .out1_ready(ready[RECEIVER]), .out1_data(back_data),
-        .short_valid({gives_down[1] && ahead[gives_down[0]] == 0, gives_back[1]}),
+        .short_valid({gives_down[1] && less(passed, behind[gives_down[0]]) >= 0, gives_back[1]}),
         .short0(back[gives_back[0]]), .short1(down[gives_down[0]])
     );
 
-    // Signals inside.
-    wire [10:0] spent, limit, count;
-    wire [6:0] change;
-    wire [15:0] total;
+    // Signals inside: the sender's, the receiver's and the occupancy's.
+    wire [10:0] spent, limit, count, offer;
+    wire signed [10:0] spare, room;
+    wire known, was_known, credit_due;
     wire [1:0] reported, was_asked;
-    wire known, credit_due;
+    wire signed [6:0] change;
+    wire signed [15:0] total;
 
     integer i;
-    initial for (i = 0; i < 2; i = i + 1) {ahead[i], down[i], back[i]} = 0;
+    initial for (i = 0; i < 2; i = i + 1) {behind[i], down[i], back[i]} = 0;
     always @(posedge clk) begin
-        flying <= flying + sends - (passes && flying != 0);
+        entered <= entered + sends;
+        passed <= passed + leaves;
         level <= rst[RECEIVER] ? 0 : level + stores - leaving[0] - leaving[1];
         budget <= has_credit ? BURST : budget - sends;
         for (i = 0; i < 2; i = i + 1) begin
-            ahead[i] <= ahead[i] - (passes && ahead[i] != 0);
-            if (keeps_down[i] && down_valid && ready[SENDER])
-                {ahead[i], down[i]} <= {flying - (passes && flying != 0), down_data};
+            if (keeps_down[i] && down_valid && ready[SENDER]) {behind[i], down[i]} <= {entered, down_data};
             if (keeps_back[i] && back_valid && ready[RECEIVER]) back[i] <= back_data;
-            if (rst[SENDER]) {ahead[i], down[i], back[i]} <= 0;
+            if (rst[SENDER]) {behind[i], down[i], back[i]} <= 0;
         end
-        if (rst[SENDER]) {flying, budget} <= 0;
-        has_lost <= has_lost || passes && flying != 0 && is_lost;
+        if (rst[SENDER]) {entered, passed, budget} <= 0;
+        has_lost <= has_lost || leaves && is_lost;
         has_fallen <= has_fallen || has_lost && known && !up[SENDER];
     end
 
@@ -90,34 +92,37 @@ module proof (
         end
     endfunction
 
-    wire signed [12:0] on_cable = flying, free = SIZE - level - flying;
+    // The room in the queues, and what the blocks on the cable will leave of it.
+    wire signed [12:0] free = SIZE - level, unclaimed = free - flying;
+    wire signed [12:0] uncounted = less(passed, count), offered = less(offer, passed), promised = less(limit, passed);
+    wire signed [12:0] unspent = promised - flying;
     wire has_report = reported[0] || was_asked[0];
     wire [1:0] is_near, report_is_true, credit_is_room;
     genvar place;
     for (place = 0; place < 2; place = place + 1) begin : places
         wire is_report = is_ours(down[place], 1), is_credit = is_ours(back[place], 0);
-        wire signed [12:0] unreported = less(spent, down[place][13:3]), behind = flying - ahead[place];
-        wire signed [12:0] spare = less(back[place][13:3], spent);
-        assign is_near[place] = (!is_report || unreported < DRIFT) && (!is_credit || spare > -DRIFT);
-        assign report_is_true[place] = ahead[place] <= flying && (!is_report || unreported >= behind);
-        assign credit_is_room[place] = !is_credit || spare <= free;
+        wire signed [12:0] credited = less(back[place][13:3], passed);
+        assign is_near[place] = (!is_report || less(passed, behind[place]) < DRIFT) && (!is_credit || credited > -DRIFT);
+        assign report_is_true[place] = !is_report || down[place][13:3] == behind[place];
+        assign credit_is_room[place] = !is_credit || credited <= free;
     end
-    wire [15:0] counted = total + {{9{change[6]}}, change};
 
     always @* begin
         assume (!sends || budget != 0);
-        assume (&is_near && (!has_report || less(spent, count) < DRIFT) && (!known || less(limit, spent) > -DRIFT));
+        assume (&is_near && (!has_report || uncounted < DRIFT) && (!known || unspent > -DRIFT));
 
         // No block arrives while the queues hold all that one of them can.
         never_overflows: assert (level + stores <= SIZE);
 
-        // The rest of the invariant. The occupancy is right, the receiver's count and each report are never ahead of the
-        // cable's end, each credit is room that the queues have, and what is on the cable or decided on fits too.
-        knows_what_it_holds: assert (counted % (2 * SIZE) == level);
-        counts_no_more_than_came: assert (&report_is_true && (!has_report || less(spent, count) >= on_cable));
+        // The rest of the invariant, along the way that room takes. The occupancy is right, the receiver's count is never
+        // ahead of the cable's end, each credit is room that the queues have, and what is sent or decided on fits too.
+        knows_what_it_holds: assert (total + change == $signed({1'b0, level}) && total <= SIZE && change >= -2 && change <= 1);
+        counts_no_more_than_came: assert (spent == entered && &report_is_true && (!has_report || uncounted >= 0));
         waits_for_a_report: assert (reported[0] || !(credit_due || reported[1] || was_asked[1]));
-        promises_only_room: assert (&credit_is_room && (!known || less(limit, spent) <= free));
-        spends_only_promises: assert (level + flying + budget <= SIZE && budget <= BURST);
+        offers_only_room: assert (room <= free && room >= -16 && (!reported[0] || offered <= free));
+        promises_only_room: assert (&credit_is_room && (!known || promised <= free));
+        waits_for_credit: assert ((!was_known || spare <= unclaimed + 1) && (!has_credit || unclaimed > BURST));
+        spends_only_promises: assert (unclaimed >= $signed({1'b0, budget}) && budget <= BURST);
 
         fills: cover (level == `FULL);
         goes_on_after_a_loss_and_a_fall: cover (has_fallen && known && stores);

@@ -75,14 +75,18 @@ impl Block {
     /// The chunk that it names.
     pub fn chunk(self) -> Option<Chunk> {
         match self {
-            Self::Start(chunk) | Self::Notify(chunk) | Self::Grant(chunk) | Self::Ack(chunk) => Some(chunk),
+            Self::Start(chunk) | Self::Notify(chunk) | Self::Grant(chunk) | Self::Ack(chunk) => {
+                Some(chunk)
+            }
             _ => None,
         }
     }
 
     /// The same with this peer, if it has one.
     pub fn with_peer(mut self, peer: u16) -> Self {
-        if let Self::Start(chunk) | Self::Notify(chunk) | Self::Grant(chunk) | Self::Ack(chunk) = &mut self {
+        if let Self::Start(chunk) | Self::Notify(chunk) | Self::Grant(chunk) | Self::Ack(chunk) =
+            &mut self
+        {
             chunk.peer = peer;
         }
         self

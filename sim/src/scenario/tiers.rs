@@ -1,8 +1,8 @@
 //! Fabrics of leaves and spines.
 
 use super::{Fault, Scenario};
-use crate::{End, Engine};
 use crate::input::{bad, within};
+use crate::{End, Engine};
 use anyhow::Result;
 use edm_hdl::{Config, MOST_LEAF_PORTS, MOST_LEAVES};
 use std::ops::Range;
@@ -79,7 +79,11 @@ impl Scenario {
         let Some(Tiers { leaves, spines, .. }) = self.tiers else { return Ok(()) };
         let (nodes, each, ports) = (self.nodes, self.leaf_nodes(), self.config.ports);
         // The model gives the widest leaf more ports.
-        let each = if self.engine == Engine::Model && ports == MOST_LEAF_PORTS { each.min(ports) } else { each };
+        let each = if self.engine == Engine::Model && ports == MOST_LEAF_PORTS {
+            each.min(ports)
+        } else {
+            each
+        };
         Err(bad(if self.direct {
             "--direct has no switch, and so no leaves".into()
         } else if each > MOST_LEAF_PORTS {

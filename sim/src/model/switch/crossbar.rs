@@ -106,7 +106,8 @@ impl Crossbar {
 
     /// Keeps a slot for a chunk that goes to another leaf.
     pub fn expect_remote(&mut self, source: usize) {
-        let slot = Slot { destination: ELSEWHERE, place: None, arrived_at: None, blocks: VecDeque::new() };
+        let slot =
+            Slot { destination: ELSEWHERE, place: None, arrived_at: None, blocks: VecDeque::new() };
         self.sources[source].granted.push_back(slot);
     }
 

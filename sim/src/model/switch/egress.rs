@@ -53,7 +53,8 @@ impl Egress {
             Some(kind) => kind == Kind::Request,
             None => matches!(self.grants.head(now), Some(Block::Start(_))),
         };
-        let has_remote = self.open.map_or(self.remote_chunks.head(now).is_some(), |_| self.is_remote);
+        let has_remote =
+            self.open.map_or(self.remote_chunks.head(now).is_some(), |_| self.is_remote);
         let is_preempted = has_request || has_remote || !self.transmitter.takes_short();
         let is_lost = match (self.chunks.head(now), self.open) {
             (Some(Block::Start(chunk)), _) => chunk.kind == Kind::Eager,

@@ -47,7 +47,8 @@ impl Switch {
     /// The lone switch, which is number 0, or a leaf.
     pub fn new(scenario: &Scenario, number: usize) -> Self {
         let (config, ids) = (&scenario.config, scenario.nodes_of(number));
-        let (nodes, timing) = (ids.len(), SwitchTiming::new(config, config.ports.max(scenario.leaf_nodes())));
+        let (nodes, timing) =
+            (ids.len(), SwitchTiming::new(config, config.ports.max(scenario.leaf_nodes())));
         Self {
             timing,
             demands: Demands::new(scenario, nodes, timing),
@@ -59,7 +60,9 @@ impl Switch {
             open: vec![None; nodes],
             held: vec![],
             granted: 0,
-            leaf: scenario.tiers.map(|tiers| Leaf::new(scenario, &timing, ids.clone(), tiers.spines)),
+            leaf: scenario
+                .tiers
+                .map(|tiers| Leaf::new(scenario, &timing, ids.clone(), tiers.spines)),
             nodes: ids,
         }
     }
@@ -67,7 +70,8 @@ impl Switch {
     /// Runs one cycle with the block that each port's parser shows in it.
     pub fn step(&mut self, now: u64, arrivals: &[Block], cables: &mut Cables) {
         for (port, room) in self.rooms.iter_mut().enumerate() {
-            let is_reserving = self.leaf.as_ref().is_some_and(|it| it.ports[port].admitter.wants_room());
+            let is_reserving =
+                self.leaf.as_ref().is_some_and(|it| it.ports[port].admitter.wants_room());
             let is_wanted = is_reserving || self.demands.wants_write_room(port);
             room.step(now, &self.timing, [is_wanted, self.crossbar.wants_eager_room(now, port)]);
         }
@@ -92,8 +96,11 @@ impl Switch {
             let has_eager = self.crossbar.holds_eager(port);
             let throttle = &mut self.throttles[port];
             let mut load = self.demands.of_source(port);
-            if let Some(is_write) = self.leaf.as_ref().and_then(|it| it.ports[port].forwarder.awaited(now)) {
-                (load.all, load.short_writes) = (load.all + 1, load.short_writes + usize::from(is_write));
+            if let Some(is_write) =
+                self.leaf.as_ref().and_then(|it| it.ports[port].forwarder.awaited(now))
+            {
+                (load.all, load.short_writes) =
+                    (load.all + 1, load.short_writes + usize::from(is_write));
             }
             throttle.step(now, load, has_eager);
             let eager_credit = || throttle.credit(&self.rooms[port]);
@@ -120,7 +127,8 @@ impl Switch {
             Kind::Write => now + self.timing.grant,
             _ => (matched_at + self.timing.request).max(now + self.timing.request_end),
         };
-        self.egresses[source].grant(due, Chunk { peer: (self.nodes.start + destination) as u16, ..chunk });
+        self.egresses[source]
+            .grant(due, Chunk { peer: (self.nodes.start + destination) as u16, ..chunk });
     }
 
     fn receive(&mut self, now: u64, port: usize, arrival: Block) {

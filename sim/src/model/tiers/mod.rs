@@ -57,7 +57,8 @@ impl Spines {
             return vec![];
         }
         let started = |class: usize| -> u64 {
-            let uplinks = self.spines.iter().flatten().chain(leaves.iter().flat_map(Switch::uplinks));
+            let uplinks =
+                self.spines.iter().flatten().chain(leaves.iter().flat_map(Switch::uplinks));
             uplinks.map(|uplink| uplink.started[class]).sum()
         };
         let totals = [

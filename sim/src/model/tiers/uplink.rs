@@ -6,9 +6,7 @@ use crate::model::delay::{Delay, Lagged};
 use crate::model::link::{Block, Transmitter};
 use crate::model::turns::Turns;
 use crate::{Scenario, Tiers};
-use edm_hdl::switch::inner::{
-    ADVERT_PERIOD, CHUNK_CLASS, CLASSES, GREETING_PERIOD, RELAY_CLASS,
-};
+use edm_hdl::switch::inner::{ADVERT_PERIOD, CHUNK_CLASS, CLASSES, GREETING_PERIOD, RELAY_CLASS};
 use edm_hdl::timing::CREDIT_PERIOD;
 use std::mem::take;
 
@@ -115,7 +113,13 @@ impl Uplink {
 
     /// Starts a cycle: sends a block to the `far` end, and takes one from a crosspoint, whose class and input it
     /// returns. A spine is crowded to the leaves in `crowding`.
-    pub fn send(&mut self, now: u64, crowding: u32, far: &mut Self, delay: u64) -> Option<(usize, usize)> {
+    pub fn send(
+        &mut self,
+        now: u64,
+        crowding: u32,
+        far: &mut Self,
+        delay: u64,
+    ) -> Option<(usize, usize)> {
         self.keep_time(now, crowding);
         let has_space = self.queue.len() < self.timing.sender_depth;
         let flit = self.transmitter.takes_beat(now).then(|| self.queue.pop(now)).flatten();
@@ -174,9 +178,14 @@ impl Uplink {
         let ended = self.ended.take();
         for class in [RELAY_CLASS, CHUNK_CLASS] {
             let Crosspoints { queues, blocks, turns, credits } = &mut self.classes[class];
-            if self.current.is_none() && *blocks > 0 && credits.covers(now, self.timing.needed[class]) {
-                let waits = |input: &usize| queues[*input].len() > 0 && ended != Some((class, *input));
-                self.current = turns.next((0..queues.len()).filter(waits)).map(|input| (class, input));
+            if self.current.is_none()
+                && *blocks > 0
+                && credits.covers(now, self.timing.needed[class])
+            {
+                let waits =
+                    |input: &usize| queues[*input].len() > 0 && ended != Some((class, *input));
+                self.current =
+                    turns.next((0..queues.len()).filter(waits)).map(|input| (class, input));
                 self.started[class] += u64::from(self.current.is_some());
             }
         }

@@ -67,13 +67,15 @@ impl Admitter {
         (own, slots): (u16, &mut Slots),
         request: impl FnOnce() -> Option<Chunk>,
     ) -> bool {
-        let could_admit = slots.has_vacancy(now) && self.admission.len() == 0 && now >= self.admits_from;
+        let could_admit =
+            slots.has_vacancy(now) && self.admission.len() == 0 && now >= self.admits_from;
         let is_writing = self.job.as_ref().is_some_and(|job| job.chunk.kind == Kind::Write);
         let wants_room = is_writing || !self.writes.is_empty();
         let Some(mut job) = self.job.take() else {
             let announced = self.notifies.pop(now).or_else(request).map(|chunk| (chunk, false));
             let next = announced.or_else(|| Some((could_admit.then(|| self.turn())??, true)));
-            self.job = next.map(|(chunk, is_turn)| Job { chunk, since: now, is_turn, is_open: false });
+            self.job =
+                next.map(|(chunk, is_turn)| Job { chunk, since: now, is_turn, is_open: false });
             return wants_room;
         };
         let is_read = job.chunk.kind == Kind::Request;
@@ -86,7 +88,8 @@ impl Admitter {
             self.job = Some(job);
         } else {
             let slot = job.is_open.then(|| slots.allocate(now, job.chunk.peer)).flatten();
-            let rest = slot.map_or(Some(job.chunk), |slot| self.admit(now, timing, own, job.chunk, slot));
+            let rest =
+                slot.map_or(Some(job.chunk), |slot| self.admit(now, timing, own, job.chunk, slot));
             if is_read { &mut self.reads } else { &mut self.writes }.extend(rest);
         }
         wants_room
@@ -96,13 +99,24 @@ impl Admitter {
     fn turn(&mut self) -> Option<Chunk> {
         let has_write = self.has_place && !self.writes.is_empty();
         let is_read = !self.reads.is_empty() && (self.favours_reads || !has_write);
-        let chunk = if is_read { self.reads.pop_front()? } else { has_write.then(|| self.writes.pop_front())?? };
+        let chunk = if is_read {
+            self.reads.pop_front()?
+        } else {
+            has_write.then(|| self.writes.pop_front())??
+        };
         self.favours_reads = !is_read;
         Some(chunk)
     }
 
     /// Returns what is left of the transfer.
-    fn admit(&mut self, now: u64, timing: &TierTiming, own: u16, chunk: Chunk, slot: u8) -> Option<Chunk> {
+    fn admit(
+        &mut self,
+        now: u64,
+        timing: &TierTiming,
+        own: u16,
+        chunk: Chunk,
+        slot: u8,
+    ) -> Option<Chunk> {
         let admitted = Chunk { peer: own, ..chunk };
         let message = if chunk.kind == Kind::Write {
             self.place_used_at = Some(now + 1);
@@ -116,11 +130,26 @@ impl Admitter {
     }
 
     /// Ends a cycle in which it may have wanted room, and so may this leaf's own nodes.
-    pub fn reserve(&mut self, now: u64, timing: &TierTiming, room: &mut Room, [wants, rival_wants]: [bool; 2]) {
+    pub fn reserve(
+        &mut self,
+        now: u64,
+        timing: &TierTiming,
+        room: &mut Room,
+        [wants, rival_wants]: [bool; 2],
+    ) {
         self.has_place &= self.place_used_at != Some(now);
         let takes = room.promised != self.promised;
-        let rival = Rival { wants: rival_wants, takes, is_active: takes || (rival_wants && !self.claim.held(0)) };
-        if self.claim.step(now, [self.wanted_room && !self.has_place, true], room.has_place(), rival) {
+        let rival = Rival {
+            wants: rival_wants,
+            takes,
+            is_active: takes || (rival_wants && !self.claim.held(0)),
+        };
+        if self.claim.step(
+            now,
+            [self.wanted_room && !self.has_place, true],
+            room.has_place(),
+            rival,
+        ) {
             self.has_place = true;
             room.promised += 1;
         }

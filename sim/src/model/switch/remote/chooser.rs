@@ -16,7 +16,8 @@ pub struct SpineChooser {
 impl SpineChooser {
     /// The uplink for a chunk to a node on this leaf, from a port whose pairs start on uplink `home`.
     pub fn choose(&mut self, uplinks: &[Uplink], home: usize, (node, leaf): (u16, usize)) -> usize {
-        let is_calm = |at: &usize| !uplinks[*at].is_crowded() && uplinks[*at].crowding >> leaf & 1 == 0;
+        let is_calm =
+            |at: &usize| !uplinks[*at].is_crowded() && uplinks[*at].crowding >> leaf & 1 == 0;
         let kept = self.moved.get(&node).copied().unwrap_or(home);
         let next = (!is_calm(&kept)).then(|| self.turns.next((0..uplinks.len()).filter(is_calm)));
         let Some(Some(next)) = next else { return kept };

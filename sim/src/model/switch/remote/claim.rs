@@ -28,7 +28,15 @@ pub struct Claim {
 
 impl Claim {
     pub fn new(delays: ClaimDelays) -> Self {
-        Self { delays, since: None, quiet_from: 0, holds_until: 0, has_turn: true, offered: 0, held: 0 }
+        Self {
+            delays,
+            since: None,
+            quiet_from: 0,
+            holds_until: 0,
+            has_turn: true,
+            offered: 0,
+            held: 0,
+        }
     }
 
     /// Whether it hid the room so many cycles ago.
@@ -37,7 +45,13 @@ impl Claim {
     }
 
     /// Runs a cycle, and tells whether it takes room, which it does only if it `is_ready` to use that.
-    pub fn step(&mut self, now: u64, [wants, is_ready]: [bool; 2], has_room: bool, rival: Rival) -> bool {
+    pub fn step(
+        &mut self,
+        now: u64,
+        [wants, is_ready]: [bool; 2],
+        has_room: bool,
+        rival: Rival,
+    ) -> bool {
         let ClaimDelays { least, settle, lag } = self.delays;
         if rival.is_active {
             self.quiet_from = self.quiet_from.max(now + 1 + settle as u64);

@@ -39,7 +39,15 @@ pub struct Forwarder {
 impl Forwarder {
     pub fn expect(&mut self, due: u64, admission: Relay, uplink: usize) {
         let (blocks, arrived_at, whole_at, started_at) = Default::default();
-        self.queue.push_back(Routed { admission, uplink, due, blocks, arrived_at, whole_at, started_at });
+        self.queue.push_back(Routed {
+            admission,
+            uplink,
+            due,
+            blocks,
+            arrived_at,
+            whole_at,
+            started_at,
+        });
     }
 
     /// If a chunk is awaited, whether it is a write's.
@@ -57,7 +65,12 @@ impl Forwarder {
     }
 
     /// Runs a cycle, and tells whether a chunk's last block is read in it. `fits` tells of an uplink's room.
-    pub fn step(&mut self, now: u64, timing: &TierTiming, fits: impl FnOnce(usize) -> bool) -> bool {
+    pub fn step(
+        &mut self,
+        now: u64,
+        timing: &TierTiming,
+        fits: impl FnOnce(usize) -> bool,
+    ) -> bool {
         let has_ended = self.read(now, timing);
         if let Some(next) = self.queue.front_mut().filter(|next| next.started_at.is_none()) {
             let ready_at = if next.is_write() { next.whole_at } else { next.arrived_at };
@@ -72,13 +85,17 @@ impl Forwarder {
 
     fn read(&mut self, now: u64, timing: &TierTiming) -> bool {
         let Some(routed) = self.queue.front_mut() else { return false };
-        let Some(block) = routed.started_at.and_then(|_| routed.blocks.pop(now)) else { return false };
-        let (Relay { message, slot, .. }, is_last) = (routed.admission, matches!(block, Block::End));
+        let Some(block) = routed.started_at.and_then(|_| routed.blocks.pop(now)) else {
+            return false;
+        };
+        let (Relay { message, slot, .. }, is_last) =
+            (routed.admission, matches!(block, Block::End));
         let destination = message.chunk().expect("an admission names its chunk").peer;
         let flit = Flit { class: CHUNK_CLASS, destination, slot, block, is_last };
         self.flits.push(now + timing.forward, (routed.uplink, flit));
         if is_last {
-            self.starts_from = routed.started_at.max(routed.whole_at).unwrap_or(now) + timing.next_start;
+            self.starts_from =
+                routed.started_at.max(routed.whole_at).unwrap_or(now) + timing.next_start;
             self.idle_from = now + 1;
             self.queue.pop_front();
         }

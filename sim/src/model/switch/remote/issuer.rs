@@ -38,7 +38,13 @@ impl Issuer {
     }
 
     /// Runs a cycle in which the source may have a demand within its leaf, and returns the admission that it grants.
-    pub fn step(&mut self, now: u64, timing: &TierTiming, room: &mut Room, has_demand: bool) -> Option<Relay> {
+    pub fn step(
+        &mut self,
+        now: u64,
+        timing: &TierTiming,
+        room: &mut Room,
+        has_demand: bool,
+    ) -> Option<Relay> {
         if room.granted != self.granted {
             self.unbooked_until = now + 1 + self.booking;
         }
@@ -46,13 +52,15 @@ impl Issuer {
         let rival = Rival { wants: has_demand, takes, is_active: takes || is_shown };
         let wants = self.is_due && self.admissions.head(now + 1).is_some();
         // A write's tag is looked up first.
-        let is_read = matches!(self.admissions.head(now), Some(Relay { message: Block::Start(_), .. }));
+        let is_read =
+            matches!(self.admissions.head(now), Some(Relay { message: Block::Start(_), .. }));
         let is_ready = is_read || self.admissions.head(now.saturating_sub(1)).is_some();
         let takes = self.claim.step(now, [wants, is_ready], room.has_window(), rival);
         let admission = takes.then(|| self.admissions.pop(now)).flatten();
         self.is_due = self.backlog <= timing.lead;
         if let Some(Relay { message: Block::Start(chunk) | Block::Grant(chunk), .. }) = admission {
-            let blocks = chunk.words(timing.chunk_words).len() + WRITE_OVERHEAD - 1 - usize::from(is_read);
+            let blocks =
+                chunk.words(timing.chunk_words).len() + WRITE_OVERHEAD - 1 - usize::from(is_read);
             self.backlog += blocks as u64;
             room.granted += 1;
         } else if !self.is_preempted {

@@ -27,7 +27,12 @@ pub struct Leaf {
 }
 
 impl Leaf {
-    pub fn new(scenario: &Scenario, timing: &SwitchTiming, nodes: Range<usize>, spines: usize) -> Self {
+    pub fn new(
+        scenario: &Scenario,
+        timing: &SwitchTiming,
+        nodes: Range<usize>,
+        spines: usize,
+    ) -> Self {
         Self {
             timing: TierTiming::new(&scenario.config),
             uplinks: (0..spines).map(|_| Uplink::new(scenario, nodes.len(), false)).collect(),
@@ -66,7 +71,8 @@ impl Switch {
         for (number, port) in ports.iter_mut().enumerate() {
             let (room, egress) = (&mut self.rooms[number], &mut self.egresses[number]);
             port.dispatch(now, inboxes, uplinks, egress);
-            let is_wanted = self.demands.wants_write_room(number) || self.crossbar.wants_eager_room(now, number);
+            let is_wanted = self.demands.wants_write_room(number)
+                || self.crossbar.wants_eager_room(now, number);
             port.admit(now, uplinks, room, is_wanted);
             port.slots.step(now, timing, &mut egress.remote_chunks);
             if port.issue(now, uplinks, room, egress, self.demands.of_source(number).all > 0) {

@@ -68,7 +68,8 @@ impl RemotePort {
                 self.intake.push_through_ram(due - 1, arrival);
             }
             (Block::End, Kind::Eager) => {
-                self.intake.push_through_ram(due - 1, Block::Notify(Chunk { kind: Kind::Write, ..chunk }));
+                self.intake
+                    .push_through_ram(due - 1, Block::Notify(Chunk { kind: Kind::Write, ..chunk }));
             }
             (Block::Start(_), Kind::Eager) => room.eager_left.raise(due),
             (_, Kind::Request | Kind::Eager) => {}
@@ -80,8 +81,15 @@ impl RemotePort {
     }
 
     /// Takes a relay from the inbox whose turn it is.
-    pub fn dispatch(&mut self, now: u64, inboxes: &mut [Inbox], uplinks: &mut [Uplink], egress: &mut Egress) {
-        let is_ours = |at: &usize| inboxes[*at].head(now).is_some_and(|it| it.destination == self.id);
+    pub fn dispatch(
+        &mut self,
+        now: u64,
+        inboxes: &mut [Inbox],
+        uplinks: &mut [Uplink],
+        egress: &mut Egress,
+    ) {
+        let is_ours =
+            |at: &usize| inboxes[*at].head(now).is_some_and(|it| it.destination == self.id);
         if now < self.dispatches_from {
             return;
         }
@@ -105,7 +113,11 @@ impl RemotePort {
         admitter.reserve(now, timing, room, [wants_room, is_wanted]);
         let relayed = || {
             let message = (!is_read).then(|| intake.pop(now))??;
-            Some(Relay { destination: message.chunk()?.peer, slot: 0, message: message.with_peer(*id) })
+            Some(Relay {
+                destination: message.chunk()?.peer,
+                slot: 0,
+                message: message.with_peer(*id),
+            })
         };
         let fits = || uplinks[*home].fits(RELAY_CLASS, *number);
         sender.step(now, timing, fits, || admitter.admission.pop(now).or_else(relayed));
@@ -115,8 +127,17 @@ impl RemotePort {
     }
 
     /// Sends the node a grant or a read request for another leaf, if it is time for one, and tells whether it was.
-    pub fn issue(&mut self, now: u64, uplinks: &[Uplink], room: &mut Room, egress: &mut Egress, has_demand: bool) -> bool {
-        let Some(admission) = self.issuer.step(now, &self.timing, room, has_demand) else { return false };
+    pub fn issue(
+        &mut self,
+        now: u64,
+        uplinks: &[Uplink],
+        room: &mut Room,
+        egress: &mut Egress,
+        has_demand: bool,
+    ) -> bool {
+        let Some(admission) = self.issuer.step(now, &self.timing, room, has_demand) else {
+            return false;
+        };
         let chunk = admission.message.chunk().expect("an admission names its chunk");
         egress.grant(now + self.timing.issue, chunk);
         let destination = (chunk.peer, usize::from(chunk.peer) / self.leaf_nodes);
@@ -130,6 +151,7 @@ impl RemotePort {
         if let Some((uplink, flit)) = self.forwarder.flits.pop(now) {
             uplinks[uplink].push(now, self.number, flit);
         }
-        self.forwarder.step(now, &self.timing, |uplink| uplinks[uplink].fits(CHUNK_CLASS, self.number))
+        self.forwarder
+            .step(now, &self.timing, |uplink| uplinks[uplink].fits(CHUNK_CLASS, self.number))
     }
 }

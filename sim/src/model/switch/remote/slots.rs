@@ -54,7 +54,8 @@ impl Slots {
     pub fn allocate(&mut self, now: u64, source: u16) -> Option<u8> {
         let has_one = self.slots.iter().any(|slot| now < slot.vacant_from && slot.source == source);
         let index = self.vacancy(now).filter(|index| *index < self.common || !has_one)?;
-        self.slots[index] = Slot { source, admitted_at: now, vacant_from: u64::MAX, ..Slot::default() };
+        self.slots[index] =
+            Slot { source, admitted_at: now, vacant_from: u64::MAX, ..Slot::default() };
         Some(index as u8)
     }
 
@@ -94,7 +95,8 @@ impl Slots {
 /// Its chunk has begun to arrive, and every earlier one of its source is whole and on its way.
 fn is_ready(now: u64, timing: &TierTiming, slots: &[Slot], index: usize) -> bool {
     let slot = &slots[index];
-    let is_ahead = |other: &&Slot| other.source == slot.source && other.admitted_at < slot.admitted_at;
+    let is_ahead =
+        |other: &&Slot| other.source == slot.source && other.admitted_at < slot.admitted_at;
     let has_left = |other: &Slot| match (other.picked_at, other.whole_at) {
         (Some(picked), Some(whole)) => now >= picked.max(whole) + timing.follower,
         _ => now >= other.vacant_from,
