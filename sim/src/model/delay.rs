@@ -28,6 +28,11 @@ impl<T> Delay<T> {
         self.0.front().filter(|(due, _)| *due <= now).map(|(_, value)| value)
     }
 
+    /// Whether the value behind the oldest is due.
+    pub fn has_second(&self, now: u64) -> bool {
+        self.0.get(1).is_some_and(|(due, _)| *due <= now)
+    }
+
     pub fn pop(&mut self, now: u64) -> Option<T> {
         self.head(now)?;
         self.0.pop_front().map(|(_, value)| value)

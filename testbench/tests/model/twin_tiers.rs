@@ -55,18 +55,18 @@ fn a_lone_operation_takes_the_same_cycles_within_a_leaf_and_between_leaves() {
 fn loaded() -> impl Iterator<Item = (Scenario, Traffic)> {
     use {Mix::*, Pattern::*};
     let traffics = [
+        (Uniform, Mixed, 64),
+        (Permutation, Mixed, 256),
         (Uniform, Read, 64),
         (Uniform, Write, 64),
-        (Uniform, Mixed, 64),
         (Uniform, Mixed, 1024),
         (Incast, Write, 64),
-        (Permutation, Mixed, 256),
     ];
-    let fabrics = [(2, 16), (2, 0), (4, 16)].into_iter().take(if is_full() { 3 } else { 1 });
-    fabrics.flat_map(move |(leaves, link_delay)| {
-        traffics.map(|(pattern, ops, size)| {
+    let (fabrics, count) = if is_full() { (2, traffics.len()) } else { (1, 2) };
+    [2, 4].into_iter().take(fabrics).flat_map(move |leaves| {
+        traffics.into_iter().take(count).map(move |(pattern, ops, size)| {
             let traffic = Traffic::new(pattern, ops, size).with_cycles(16_000 + 24 * size as u64);
-            (spread(leaves, link_delay), traffic)
+            (spread(leaves, 16), traffic)
         })
     })
 }

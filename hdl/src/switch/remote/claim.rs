@@ -13,6 +13,12 @@ pub struct ClaimDelays {
     pub lag: usize,
 }
 
+impl ClaimDelays {
+    /// Those of a claim on a source's window, and on a target's room.
+    pub const OF_WINDOW: Self = Self { least: 0, settle: 4, lag: 4 };
+    pub const OF_ROOM: Self = Self { least: 4, settle: 5, lag: 4 };
+}
+
 /// Takes room from an account that a rival draws on through a pipeline. It hides the room from the rival,
 /// and waits until that pipeline is empty. While both want room that is scarce they take turns: after
 /// each take, the rival sees the next room for 8 cycles first.

@@ -117,7 +117,7 @@ impl Issuer {
         let depth = (most + 2 * REQUEST_RELAY_BLOCKS).next_power_of_two();
         Self {
             items: Fifo::new(depth),
-            claim: Claim::new(ClaimDelays { least: 0, settle: 4, lag: 4 }),
+            claim: Claim::new(ClaimDelays::OF_WINDOW),
             limit: Param::new(depth - 2 * REQUEST_RELAY_BLOCKS),
             lead: Param::new(longest_message(config, CHUNK_CLASS) + GRANT_LEAD),
             destination: Param::new(1_usize << config.ports),

@@ -35,7 +35,7 @@ pub struct RoomReserve {
 
 impl RoomReserve {
     pub fn new() -> Self {
-        Self { claim: Claim::new(ClaimDelays { least: 4, settle: 5, lag: 4 }), ..Self::default() }
+        Self { claim: Claim::new(ClaimDelays::OF_ROOM), ..Self::default() }
     }
 }
 

@@ -20,7 +20,7 @@ pub use inbox::{Inbox, RelayCheck, RelayWord};
 pub use occupancy::Occupancy;
 pub use receiver::{Incoming, UplinkReceiver};
 pub use routes::{ADOPTION_EXPONENT, Routes};
-pub use sender::{ENTERING_BLOCKS, USUAL_THRESHOLD, UplinkSender};
+pub use sender::{ENTERING_BLOCKS, SENDER_DEPTH, USUAL_THRESHOLD, UplinkSender};
 
 use super::scheduler::WRITE_OVERHEAD;
 use super::timers::{Timing, timing_replica};

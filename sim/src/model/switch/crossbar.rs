@@ -219,7 +219,7 @@ impl Crossbar {
     fn ask(&mut self, now: u64, port: usize, rooms: &mut [Room]) {
         let Self { sources, destinations, .. } = self;
         let source = &mut sources[port];
-        // A slot for another leaf has no arrival.
+        // A slot for another leaf has no `arrived_at`, so it holds up those behind it.
         let head = source.granted.front().filter(|slot| slot.arrived_at.is_some());
         let due = head.filter(|slot| {
             let destination = &mut destinations[slot.destination];

@@ -1,7 +1,7 @@
 //! The flow control of one class of messages, at one end of an uplink.
 
-use super::timing::TierTiming;
 use crate::model::delay::{Delay, Lagged};
+use edm_hdl::timing::TierTiming;
 
 /// A one-block message between the two ends.
 #[derive(Clone, Copy)]

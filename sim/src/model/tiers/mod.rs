@@ -1,7 +1,6 @@
 //! The spines, and the cables between them and the leaves.
 
 mod credits;
-pub mod timing;
 mod uplink;
 
 use super::switch::Switch;

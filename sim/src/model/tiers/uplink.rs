@@ -1,13 +1,12 @@
 //! One end of the cable between a leaf and a spine, with the crosspoints before it.
 
 use super::credits::{Credits, Notice};
-use super::timing::TierTiming;
 use crate::model::delay::{Delay, Lagged};
 use crate::model::link::{Block, Transmitter};
 use crate::model::turns::Turns;
 use crate::{Scenario, Tiers};
 use edm_hdl::switch::inner::{ADVERT_PERIOD, CHUNK_CLASS, CLASSES, GREETING_PERIOD, RELAY_CLASS};
-use edm_hdl::timing::CREDIT_PERIOD;
+use edm_hdl::timing::{CREDIT_PERIOD, TierTiming};
 use std::mem::take;
 
 /// A block of a relay or of a chunk.
@@ -173,7 +172,7 @@ impl Uplink {
         None
     }
 
-    /// Ends a cycle. Relays go before chunks and inputs take turns, but no queue follows itself without a gap.
+    /// Ends a cycle. Relays go before chunks and inputs take turns. Only a long queue follows itself without a gap.
     pub fn choose(&mut self, now: u64) {
         let ended = self.ended.take();
         for class in [RELAY_CLASS, CHUNK_CLASS] {
@@ -182,8 +181,10 @@ impl Uplink {
                 && *blocks > 0
                 && credits.covers(now, self.timing.needed[class])
             {
-                let waits =
-                    |input: &usize| queues[*input].len() > 0 && ended != Some((class, *input));
+                let waits = |input: &usize| match &queues[*input] {
+                    queue if ended == Some((class, *input)) => queue.has_second(now + 1),
+                    queue => queue.len() > 0,
+                };
                 self.current =
                     turns.next((0..queues.len()).filter(waits)).map(|input| (class, input));
                 self.started[class] += u64::from(self.current.is_some());

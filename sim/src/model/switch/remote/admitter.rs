@@ -6,8 +6,7 @@ use super::slots::Slots;
 use crate::model::delay::Delay;
 use crate::model::link::{Block, Chunk, Kind};
 use crate::model::switch::room::Room;
-use crate::model::tiers::timing::TierTiming;
-use std::collections::VecDeque;
+use edm_hdl::timing::TierTiming;
 
 /// A demand that is being looked at, as its next chunk. Its `peer` is the data's source.
 struct Job {
@@ -21,9 +20,11 @@ struct Job {
 /// Reads and writes each have a list, whose head has one chunk admitted and goes to the tail.
 pub struct Admitter {
     pub notifies: Delay<Chunk>,
-    reads: VecDeque<Chunk>,
-    writes: VecDeque<Chunk>,
+    reads: Delay<Chunk>,
+    writes: Delay<Chunk>,
     favours_reads: bool,
+    /// A list has a turn after each announcement.
+    owes_turn: bool,
     job: Option<Job>,
     /// The latest admission, until it is taken, and the cycle from which there may be another.
     pub admission: Delay<Relay>,
@@ -41,9 +42,10 @@ impl Admitter {
     pub fn new(timing: &TierTiming) -> Self {
         Self {
             notifies: Delay::default(),
-            reads: VecDeque::new(),
-            writes: VecDeque::new(),
+            reads: Delay::default(),
+            writes: Delay::default(),
             favours_reads: false,
+            owes_turn: false,
             job: None,
             admission: Delay::default(),
             admits_from: 0,
@@ -60,6 +62,7 @@ impl Admitter {
     }
 
     /// Runs a cycle of node `own`'s admitter. `request` gives that node's next read, if it has one.
+    /// Tells whether it wants room for a write.
     pub fn step(
         &mut self,
         now: u64,
@@ -70,10 +73,12 @@ impl Admitter {
         let could_admit =
             slots.has_vacancy(now) && self.admission.len() == 0 && now >= self.admits_from;
         let is_writing = self.job.as_ref().is_some_and(|job| job.chunk.kind == Kind::Write);
-        let wants_room = is_writing || !self.writes.is_empty();
+        let wants_room = is_writing || self.writes.len() > 0;
         let Some(mut job) = self.job.take() else {
-            let announced = self.notifies.pop(now).or_else(request).map(|chunk| (chunk, false));
-            let next = announced.or_else(|| Some((could_admit.then(|| self.turn())??, true)));
+            let listens = !std::mem::take(&mut self.owes_turn);
+            let announced =
+                listens.then(|| Some((self.notifies.pop(now).or_else(request)?, false))).flatten();
+            let next = announced.or_else(|| Some((could_admit.then(|| self.turn(now))??, true)));
             self.job =
                 next.map(|(chunk, is_turn)| Job { chunk, since: now, is_turn, is_open: false });
             return wants_room;
@@ -81,28 +86,35 @@ impl Admitter {
         let is_read = job.chunk.kind == Kind::Request;
         if now == job.since + 1 {
             // An announcement doesn't pass what waits.
-            let is_first = job.is_turn || (self.reads.is_empty() && self.writes.is_empty());
+            let is_first = job.is_turn || self.reads.len() + self.writes.len() == 0;
             job.is_open = could_admit && is_first && (is_read || self.has_place);
         }
         if now + 1 < job.since + timing.job + u64::from(is_read && job.is_turn) {
             self.job = Some(job);
         } else {
+            self.owes_turn = !job.is_turn && could_admit && self.waiting(now).contains(&true);
             let slot = job.is_open.then(|| slots.allocate(now, job.chunk.peer)).flatten();
             let rest =
                 slot.map_or(Some(job.chunk), |slot| self.admit(now, timing, own, job.chunk, slot));
-            if is_read { &mut self.reads } else { &mut self.writes }.extend(rest);
+            let list = if is_read { &mut self.reads } else { &mut self.writes };
+            rest.into_iter().for_each(|rest| list.push_through_ram(now + 1, rest));
         }
         wants_room
     }
 
+    /// Whether a read, and a write, could have a turn.
+    fn waiting(&self, now: u64) -> [bool; 2] {
+        [self.reads.head(now).is_some(), self.has_place && self.writes.head(now).is_some()]
+    }
+
     /// The head of one list, or of each in turn.
-    fn turn(&mut self) -> Option<Chunk> {
-        let has_write = self.has_place && !self.writes.is_empty();
-        let is_read = !self.reads.is_empty() && (self.favours_reads || !has_write);
+    fn turn(&mut self, now: u64) -> Option<Chunk> {
+        let [has_read, has_write] = self.waiting(now);
+        let is_read = has_read && (self.favours_reads || !has_write);
         let chunk = if is_read {
-            self.reads.pop_front()?
+            self.reads.pop(now)?
         } else {
-            has_write.then(|| self.writes.pop_front())??
+            has_write.then(|| self.writes.pop(now))??
         };
         self.favours_reads = !is_read;
         Some(chunk)
@@ -130,19 +142,13 @@ impl Admitter {
     }
 
     /// Ends a cycle in which it may have wanted room, and so may this leaf's own nodes.
-    pub fn reserve(
-        &mut self,
-        now: u64,
-        timing: &TierTiming,
-        room: &mut Room,
-        [wants, rival_wants]: [bool; 2],
-    ) {
+    pub fn reserve(&mut self, now: u64, room: &mut Room, [wants, rival_wants]: [bool; 2]) {
         self.has_place &= self.place_used_at != Some(now);
         let takes = room.promised != self.promised;
         let rival = Rival {
             wants: rival_wants,
             takes,
-            is_active: takes || (rival_wants && !self.claim.held(0)),
+            is_active: takes || (rival_wants && !self.claim.holds),
         };
         if self.claim.step(
             now,
@@ -154,6 +160,6 @@ impl Admitter {
             room.promised += 1;
         }
         (self.wanted_room, self.promised) = (wants, room.promised);
-        room.is_place_claimed = self.claim.held(timing.hiding - 1);
+        room.is_place_claimed = self.claim.holds;
     }
 }

@@ -22,8 +22,8 @@ pub struct Claim {
     holds_until: u64,
     has_turn: bool,
     offered: u64,
-    /// A bit for this cycle and each earlier one, in which it hid the room.
-    held: u8,
+    /// It hides the room, from the cycle after its step.
+    pub holds: bool,
 }
 
 impl Claim {
@@ -35,13 +35,8 @@ impl Claim {
             holds_until: 0,
             has_turn: true,
             offered: 0,
-            held: 0,
+            holds: false,
         }
-    }
-
-    /// Whether it hid the room so many cycles ago.
-    pub fn held(&self, cycles: u64) -> bool {
-        self.held >> cycles & 1 == 1
     }
 
     /// Runs a cycle, and tells whether it takes room, which it does only if it `is_ready` to use that.
@@ -64,8 +59,8 @@ impl Claim {
         let claims = wants && !takes && (self.since.is_some() || self.has_turn || !rival.wants);
         self.since = claims.then(|| self.since.unwrap_or(now));
         self.has_turn = !takes && (self.has_turn || rival.takes || self.offered >= RIVALS_TURN);
-        self.offered = if has_room && !self.held(0) { self.offered + 1 } else { 0 };
-        self.held = self.held << 1 | u8::from(claims || now < self.holds_until);
+        self.offered = if has_room && !self.holds { self.offered + 1 } else { 0 };
+        self.holds = claims || now < self.holds_until;
         takes
     }
 }

@@ -4,8 +4,8 @@ use super::relays::Relay;
 use crate::model::delay::Delay;
 use crate::model::link::Block;
 use crate::model::tiers::Flit;
-use crate::model::tiers::timing::TierTiming;
 use edm_hdl::switch::inner::CHUNK_CLASS;
+use edm_hdl::timing::TierTiming;
 use std::collections::VecDeque;
 
 /// An admission that has been granted.

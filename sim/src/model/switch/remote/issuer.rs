@@ -5,8 +5,7 @@ use super::relays::Relay;
 use crate::model::delay::Delay;
 use crate::model::link::Block;
 use crate::model::switch::room::Room;
-use crate::model::tiers::timing::TierTiming;
-use edm_hdl::timing::{SwitchTiming, WRITE_OVERHEAD};
+use edm_hdl::timing::{SwitchTiming, TierTiming, WRITE_OVERHEAD};
 
 /// Gives each admission a place in the source's window, beside the scheduler, at the pace of the node's cable.
 pub struct Issuer {
@@ -66,7 +65,7 @@ impl Issuer {
         } else if !self.is_preempted {
             self.backlog = self.backlog.saturating_sub(1);
         }
-        (self.granted, room.is_window_claimed) = (room.granted, self.claim.held(timing.hiding - 1));
+        (self.granted, room.is_window_claimed) = (room.granted, self.claim.holds);
         admission
     }
 }

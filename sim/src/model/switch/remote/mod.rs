@@ -12,9 +12,8 @@ mod slots;
 use super::Switch;
 use crate::Scenario;
 use crate::model::tiers::Uplink;
-use crate::model::tiers::timing::TierTiming;
 use edm_hdl::switch::inner::CHUNK_CLASS;
-use edm_hdl::timing::SwitchTiming;
+use edm_hdl::timing::{SwitchTiming, TierTiming};
 use port::RemotePort;
 use relays::{Inbox, Relay};
 use std::ops::Range;
@@ -64,8 +63,8 @@ impl Switch {
                 let port = &mut ports[usize::from(flit.destination) - self.nodes.start];
                 port.slots.receive(now, timing, flit.slot, flit.block);
                 uplink.free(now, CHUNK_CLASS);
-            } else if let Some(relay) = Relay::of(flit) {
-                inbox.relays.push(now + timing.inbox, relay);
+            } else if let Some(relay) = Relay::ending_with(flit) {
+                inbox.relays.push(now + timing.inbox - relay.blocks(), relay);
             }
         }
         for (number, port) in ports.iter_mut().enumerate() {

@@ -12,10 +12,9 @@ use crate::model::link::{Block, Chunk, Kind};
 use crate::model::switch::egress::Egress;
 use crate::model::switch::room::Room;
 use crate::model::tiers::Uplink;
-use crate::model::tiers::timing::TierTiming;
 use crate::model::turns::Turns;
 use edm_hdl::switch::inner::{CHUNK_CLASS, RELAY_CLASS};
-use edm_hdl::timing::SwitchTiming;
+use edm_hdl::timing::{SwitchTiming, TierTiming};
 
 pub struct RemotePort {
     timing: TierTiming,
@@ -24,8 +23,9 @@ pub struct RemotePort {
     leaf_nodes: usize,
     /// The uplink of its relays, on which each of its pairs starts.
     home: usize,
-    /// What the node has sent but for its chunks, in order.
+    /// What the node has sent but for its chunks, in order, and what joins that in this cycle.
     intake: Delay<Block>,
+    taken: Option<Block>,
     inboxes: Turns,
     dispatches_from: u64,
     pub admitter: Admitter,
@@ -47,6 +47,7 @@ impl RemotePort {
             leaf_nodes,
             home: if first_choice < spines { first_choice } else { 0 },
             intake: Delay::default(),
+            taken: None,
             inboxes: Turns::default(),
             dispatches_from: 0,
             admitter: Admitter::new(&timing),
@@ -60,18 +61,16 @@ impl RemotePort {
 
     /// Takes a block from the node. If it is for another leaf, `remote` is its message. An eager write becomes a notify.
     pub fn receive(&mut self, now: u64, arrival: Block, remote: Option<Chunk>, room: &mut Room) {
-        let due = now + self.timing.intake;
         self.issuer.is_preempted = !matches!(arrival, Block::Idle);
         let Some(chunk) = remote else { return };
         match (arrival, chunk.kind) {
             (Block::Notify(_) | Block::Ack(_), _) | (Block::Start(_), Kind::Request) => {
-                self.intake.push_through_ram(due - 1, arrival);
+                self.taken = Some(arrival);
             }
             (Block::End, Kind::Eager) => {
-                self.intake
-                    .push_through_ram(due - 1, Block::Notify(Chunk { kind: Kind::Write, ..chunk }));
+                self.taken = Some(Block::Notify(Chunk { kind: Kind::Write, ..chunk }));
             }
-            (Block::Start(_), Kind::Eager) => room.eager_left.raise(due),
+            (Block::Start(_), Kind::Eager) => room.eager_left.raise(now + self.timing.eager_freed),
             (_, Kind::Request | Kind::Eager) => {}
             _ => {
                 self.forwarder.receive(now, arrival.with_peer(self.id));
@@ -110,7 +109,7 @@ impl RemotePort {
         let is_read = matches!(intake.head(now), Some(Block::Start(_)));
         let request = || is_read.then(|| intake.pop(now)?.chunk()).flatten();
         let wants_room = admitter.step(now, timing, (*id, slots), request);
-        admitter.reserve(now, timing, room, [wants_room, is_wanted]);
+        admitter.reserve(now, room, [wants_room, is_wanted]);
         let relayed = || {
             let message = (!is_read).then(|| intake.pop(now))??;
             Some(Relay {
@@ -121,6 +120,9 @@ impl RemotePort {
         };
         let fits = || uplinks[*home].fits(RELAY_CLASS, *number);
         sender.step(now, timing, fits, || admitter.admission.pop(now).or_else(relayed));
+        if let Some(block) = self.taken.take() {
+            intake.push_through_ram(now, block);
+        }
         if let Some(flit) = sender.flits.pop(now) {
             uplinks[*home].push(now, *number, flit);
         }

@@ -3,8 +3,8 @@
 use crate::model::delay::Delay;
 use crate::model::link::Block;
 use crate::model::tiers::Flit;
-use crate::model::tiers::timing::TierTiming;
 use edm_hdl::switch::inner::{RELAY_CLASS, REQUEST_RELAY_BLOCKS};
+use edm_hdl::timing::TierTiming;
 
 #[derive(Clone, Copy)]
 pub struct Relay {
@@ -16,9 +16,9 @@ pub struct Relay {
 }
 
 impl Relay {
-    /// The relay whose message this is. Its other blocks give none.
-    pub fn of(Flit { destination, slot, block, .. }: Flit) -> Option<Self> {
-        (!matches!(block, Block::Header)).then_some(Self { destination, slot, message: block })
+    /// The relay that ends with this block.
+    pub fn ending_with(Flit { destination, slot, block, is_last, .. }: Flit) -> Option<Self> {
+        is_last.then_some(Self { destination, slot, message: block })
     }
 
     pub fn blocks(self) -> u64 {
@@ -48,10 +48,9 @@ impl RelaySender {
         } else if let Some(relay) = self.held.take_if(|_| now >= self.free_at && fits()) {
             let Relay { destination, slot, message } = relay;
             for index in 0..relay.blocks() {
-                let block = if index == 1 { message } else { Block::Header };
                 let is_last = index + 1 == relay.blocks();
-                let flit = Flit { class: RELAY_CLASS, destination, slot, block, is_last };
-                self.flits.push(now + timing.relay - 1 + index, flit);
+                let flit = Flit { class: RELAY_CLASS, destination, slot, block: message, is_last };
+                self.flits.push(now + timing.relay + index, flit);
             }
             self.free_at = now + relay.blocks();
         }

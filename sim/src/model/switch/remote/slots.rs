@@ -2,9 +2,9 @@
 
 use crate::model::delay::Delay;
 use crate::model::link::Block;
-use crate::model::tiers::timing::TierTiming;
 use crate::model::turns::Turns;
 use edm_hdl::Config;
+use edm_hdl::timing::TierTiming;
 
 #[derive(Default)]
 struct Slot {

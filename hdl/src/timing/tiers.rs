@@ -1,5 +1,10 @@
-use edm_hdl::Config;
-use edm_hdl::switch::inner::*;
+//! The timing of leaves and spines.
+
+use crate::Config;
+use crate::switch::inner::{
+    CHUNK_CLASS, CLASSES, ClaimDelays, ENTERING_BLOCKS, GRANT_LEAD, RELAY_CLASS, SENDER_DEPTH,
+    UNCOUNTED_HELD, UNCOUNTED_SENT, USUAL_THRESHOLD, longest_message,
+};
 
 /// The latencies and sizes of a leaf's and a spine's uplinks, and of what a leaf's port has for other leaves.
 /// An *arrival* is a block behind a port's parser, or behind an uplink's receiver.
@@ -23,24 +28,23 @@ pub struct TierTiming {
     /// The blocks above which an uplink is crowded, unless a pin says otherwise, and the time until that is known.
     pub usual_threshold: u64,
     pub crowding: u64,
-    /// From the arrival of a relay's message to the head of its inbox.
+    /// From the cycle before a relay starts to arrive to the head of its inbox.
     pub inbox: u64,
     /// From a port's choice of an inbox to the issuer, to the admitter, to the way out to the node, and to its next choice.
     pub item: u64,
     pub notify: u64,
     pub reply: u64,
     pub dispatch_interval: u64,
-    /// From a node's message to the head of the intake.
-    pub intake: u64,
+    /// From the arrival of an eager write, which becomes a notify, to the credit for its slot.
+    pub eager_freed: u64,
     /// The cycles of the admitter's job, which are one more for a read's turn; from its end until it may admit again.
     pub job: u64,
     pub readmission: u64,
-    /// From a relay's being taken to its first block's entering a crosspoint.
+    /// From a relay's start to its first block's entering a crosspoint.
     pub relay: u64,
-    /// The claims on a source's window and on a target's room, and the time until the scheduler feels one.
+    /// The claims on a source's window and on a target's room.
     pub source_claim: ClaimDelays,
     pub target_claim: ClaimDelays,
-    pub hiding: u64,
     /// The issuer grants while a cable has so many blocks to carry, or fewer.
     pub lead: u64,
     /// From an admission's ticket to its way out, and to the forwarder.
@@ -71,51 +75,46 @@ impl TierTiming {
     pub fn new(config: &Config) -> Self {
         let longest = [RELAY_CLASS, CHUNK_CLASS].map(|class| longest_message(config, class));
         Self {
-            chunk_words: config.chunk_bytes / 8,
+            chunk_words: config.chunk_words(),
             needed: longest.map(|blocks| (blocks + UNCOUNTED_SENT) as u64),
             fitting: longest.map(|blocks| config.uplink_queue - blocks - ENTERING_BLOCKS),
             capacity: (config.uplink_queue - UNCOUNTED_HELD) as u64,
             credit_batch: config.uplink_queue as u64 / 4,
-            freed: k("freed", 4) as _,
-            answer: k("answer", 3) as _,
-            credit: k("credit", 4) as _,
-            report: k("report", 2) as _,
-            advert: k("advert", 8) as _,
-            news: k("news", 2) as _,
+            freed: 4,
+            answer: 3,
+            credit: 4,
+            report: 2,
+            advert: 7,
+            news: 2,
             usual_threshold: (USUAL_THRESHOLD * longest[CHUNK_CLASS]) as u64,
-            crowding: k("crowding", 4) as _,
-            inbox: k("inbox", 2) as _,
-            item: k("item", 3) as _,
-            notify: k("notify", 4) as _,
-            reply: k("reply", 5) as _,
-            dispatch_interval: k("dispatch_interval", 3) as _,
-            intake: k("intake", 1) as _,
-            job: k("job", 3) as _,
-            readmission: k("readmission", 2) as _,
-            relay: k("relay", 2) as _,
-            source_claim: ClaimDelays { least: 0, settle: 4, lag: 4 },
-            target_claim: ClaimDelays { least: 4, settle: 5, lag: 4 },
-            hiding: k("hiding", 2) as _,
+            crowding: 4,
+            inbox: 4,
+            item: 3,
+            notify: 4,
+            reply: 5,
+            dispatch_interval: 3,
+            eager_freed: 1,
+            job: 3,
+            readmission: 2,
+            relay: 1,
+            source_claim: ClaimDelays::OF_WINDOW,
+            target_claim: ClaimDelays::OF_ROOM,
             lead: (longest[CHUNK_CLASS] + GRANT_LEAD) as u64,
-            issue: k("issue", 2) as _,
-            routing: k("routing", 8) as _,
-            stored: k("stored", 2) as _,
-            next_start: k("next_start", 4) as _,
-            forward: k("forward", 2) as _,
-            ticket_done: k("ticket_done", 4) as _,
-            ticket_interval: k("ticket_interval", 3) as _,
-            ticket_freed: k("ticket_freed", 3) as _,
-            pick: k("pick", 2) as _,
-            readable: k("readable", 3) as _,
-            delivery: k("delivery", 2) as _,
-            follower: k("follower", 2) as _,
-            vacancy: k("vacancy", 3) as _,
-            delivery_depth: k("delivery_depth", 5) as _,
-            sender_depth: k("sender_depth", 4) as _,
+            issue: 2,
+            routing: 8,
+            stored: 2,
+            next_start: 4,
+            forward: 2,
+            ticket_done: 4,
+            ticket_interval: 3,
+            ticket_freed: 3,
+            pick: 2,
+            readable: 3,
+            delivery: 2,
+            follower: 2,
+            vacancy: 3,
+            delivery_depth: 5,
+            sender_depth: SENDER_DEPTH,
         }
     }
-}
-
-fn k(name: &str, value: u64) -> u64 {
-    std::env::var(format!("K_{name}")).map_or(value, |it| it.parse().unwrap())
 }

@@ -1,5 +1,7 @@
 //! The numbers that fix a fabric's timing, for the model and the benches. All times are in cycles.
 
+mod tiers;
+
 use crate::Config;
 use crate::link::LANE_LATENCY;
 use crate::node::{FETCH_AHEAD, batch};
@@ -16,6 +18,7 @@ pub use crate::switch::inner::{
     IDLE_COUNT, LEAST_COUNT, PHASE_EXPONENT, PLENTY, PROMPT_CYCLES, RELEASE_COUNT, SIZE_BOUNDS,
     WRITE_OVERHEAD,
 };
+pub use tiers::TierTiming;
 
 /// The cycles that an answer spends in the response cache.
 const CACHE_LATENCY: u64 = 5;
