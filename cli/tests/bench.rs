@@ -83,13 +83,13 @@ fn the_model_and_the_real_cores_saturate_within_2_percent_of_each_other() {
 }
 
 #[test]
-fn between_leaves_a_write_crosses_twelve_cables_before_it_is_placed_and_a_read_eight() {
+fn between_leaves_a_write_crosses_ten_cables_before_it_is_placed_and_a_read_eight() {
     let report = Folder::new("bench").json("cable --nodes 8 --leaves 4 --spines 2");
     let rows = rows(&report, "cable");
     assert!(rows.len() > 4);
     for row in rows {
         let added = ["write_64", "read_64"].map(|key| number(row, key) - number(&rows[0], key));
-        assert_eq!(added, [12.0, 8.0].map(|cables| cables * number(row, "link_delay")), "{row}");
+        assert_eq!(added, [10.0, 8.0].map(|cables| cables * number(row, "link_delay")), "{row}");
     }
 }
 

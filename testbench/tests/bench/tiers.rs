@@ -9,6 +9,7 @@ use edm_sim::{Engine, Op, Scenario, Tiers};
 use edm_testbench::is_full;
 
 const CHUNK: usize = 256;
+const CYCLES: u64 = 8880;
 
 /// The benches' usual settings, with as many uplinks as downlinks.
 fn spread(leaves: usize, engine: Engine) -> Scenario {
@@ -28,12 +29,8 @@ fn without_cables() -> Scenario {
     fabric
 }
 
-fn cycles() -> u64 {
-    if is_full() { 8880 } else { 4440 }
-}
-
 fn backlogs() -> [Backlog; 2] {
-    [Op::Read, Op::Write].map(|op| Backlog { op, size: CHUNK, cycles: cycles() })
+    [Op::Read, Op::Write].map(|op| Backlog { op, size: CHUNK, cycles: CYCLES })
 }
 
 #[test]
@@ -48,7 +45,7 @@ fn a_read_between_leaves_takes_40_cycles_more_at_most_and_one_within_a_leaf_none
 }
 
 fn assert_uniform_saturation(fabric: &Scenario, ops: Mix, size: usize) {
-    let traffic = Traffic::new(Pattern::Uniform, ops, size).with_cycles(8880);
+    let traffic = Traffic::new(Pattern::Uniform, ops, size).with_cycles(CYCLES);
     let saturation = saturated(fabric, &traffic).unwrap().edm.saturation;
     println!("{ops}, {size} B: {:.1}%", 100.0 * saturation);
     assert!(saturation >= 0.85);
@@ -72,7 +69,9 @@ fn uniform_short_writes_saturate_at_85_percent_on_short_cables() {
 #[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn the_worst_permutation_of_whole_chunks_saturates_at_80_percent_on_short_cables() {
     let (fabric, mut worst) = (without_cables(), 1.0_f64);
-    for Permutation { name, pairs, .. } in Permutation::candidates(&fabric) {
+    let candidates = Permutation::candidates(&fabric).into_iter();
+    let is_tried = |it: &Permutation| is_full() || it.name.starts_with("collision");
+    for Permutation { name, pairs, .. } in candidates.filter(is_tried) {
         for backlog in backlogs() {
             let saturation = backlog.shares(&fabric, &pairs).unwrap().mean();
             println!("{name}, {}: {:.1}%", backlog.op, 100.0 * saturation);
@@ -119,7 +118,7 @@ fn a_flow_keeps_90_percent_of_its_rate_beside_an_incast() {
 #[cfg_attr(not(has_verilator), ignore = "it needs Verilator")]
 fn a_spine_that_is_cut_under_load_is_left_and_no_operation_fails() {
     let traffic = Traffic::new(Pattern::Uniform, Mix::Mixed, CHUNK).with_load(0.4);
-    let cut = spine_cut(&fabric(), &traffic.with_cycles(cycles())).unwrap();
+    let cut = spine_cut(&fabric(), &traffic.with_cycles(CYCLES)).unwrap();
     println!("{cut:?}");
     assert_eq!(cut.failed, 0);
     assert!(cut.cycles_to_leave <= 512);

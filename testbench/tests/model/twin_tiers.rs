@@ -38,10 +38,10 @@ fn a_lone_operation_takes_the_same_cycles_within_a_leaf_and_between_leaves() {
     let mut random = seeded(43);
     let mut fabrics = vec![spread(2, 0)];
     if is_full() {
-        let mut tight = Scenario { config: tight(), ..Scenario::new(4, vec![]) };
-        tight.engine = Engine::Verilator;
-        tight.spread(Tiers::new(2, 2)).unwrap();
-        fabrics.extend([tight, spread(4, 0)]);
+        let mut cramped = Scenario::new(4, vec![]);
+        (cramped.config, cramped.engine) = (tight(), Engine::Verilator);
+        cramped.spread(Tiers::new(2, 2)).unwrap();
+        fabrics.extend([cramped, spread(4, 0)]);
     }
     for fabric in fabrics {
         for _ in 0..if is_full() { 6 } else { 2 } {
