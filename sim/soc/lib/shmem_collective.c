@@ -6,6 +6,9 @@
 #define SWITCH_STEP EDM_NODE_QUEUE_QUEUE_SLOT_VALUE
 #define SOFTWARE_STEP 1024
 
+/* What the other PEs get of a step in software. So its source, like one that the switch takes, need not be symmetric. */
+static _Alignas(max_align_t) char staged[SOFTWARE_STEP];
+
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 static void check_team(shmem_team_t team) {
@@ -43,16 +46,25 @@ int shmem_team_sync(shmem_team_t team) {
     return shmem_failures_ != failures;
 }
 
+static void broadcast_here(char *dest, const char *source, size_t bytes, int root) {
+    shmem_quiet();
+    for (size_t at = 0; at < bytes; at += SOFTWARE_STEP) {
+        size_t step = least(bytes - at, SOFTWARE_STEP);
+        if (shmem_me_ == root) __builtin_memcpy(staged, source + at, step);
+        if (!start(EDM_NODE_OPERATOR_BROADCAST, root, bytes)) return;
+        shmem_getmem(dest + at, staged, step, root);
+        shmem_sync_all();
+    }
+}
+
 int shmem_broadcastmem(shmem_team_t team, void *dest, const void *source, size_t nelems, int PE_root) {
     check_team(team);
     shmem_check_pe_(PE_root);
     unsigned failures = shmem_failures_;
     if (SHMEM_HAS_REDUCER_) {
         reduce(dest, source, nelems, EDM_NODE_OPERATOR_BROADCAST, 0, PE_root);
-    } else if (start(EDM_NODE_OPERATOR_BROADCAST, PE_root, nelems)) {
-        /* The root's `dest` may be the `source` that the others read. */
-        if (shmem_me_ != PE_root || dest != source) shmem_getmem(dest, source, nelems, PE_root);
-        shmem_sync_all();
+    } else {
+        broadcast_here(dest, source, nelems, PE_root);
     }
     return shmem_failures_ != failures;
 }
@@ -65,19 +77,21 @@ int shmem_reduce_in_switch_(shmem_team_t team, void *dest, const void *source, s
     return shmem_failures_ != failures;
 }
 
-/* Every PE folds the vectors in rising order, and so gets the same bits. `dest` may be `source`, so each step's
- * result waits until all have read their terms. */
+/* Every PE folds the vectors in rising order, and so gets the same bits. Each step ends once all have read
+ * their terms. */
 int shmem_reduce_here_(shmem_team_t team, void *dest, const void *source, size_t bytes,
                        void (*combine)(void *sums, const void *terms, size_t bytes)) {
     static _Alignas(max_align_t) char sums[SOFTWARE_STEP], terms[SOFTWARE_STEP];
     check_team(team);
     unsigned failures = shmem_failures_;
-    if (!start(EDM_NODE_OPERATOR_SUM, 0, bytes)) return 1;
+    shmem_quiet();
     for (size_t at = 0; at < bytes; at += SOFTWARE_STEP) {
         size_t step = least(bytes - at, SOFTWARE_STEP);
-        shmem_getmem(sums, (const char *)source + at, step, 0);
+        __builtin_memcpy(staged, (const char *)source + at, step);
+        if (!start(EDM_NODE_OPERATOR_SUM, 0, bytes)) break;
+        shmem_getmem(sums, staged, step, 0);
         for (int pe = 1; pe < shmem_pes_; pe++) {
-            shmem_getmem(terms, (const char *)source + at, step, pe);
+            shmem_getmem(terms, staged, step, pe);
             combine(sums, terms, step);
         }
         shmem_sync_all();
