@@ -74,7 +74,7 @@ fn each_uplink_has_a_channel_and_a_watchdog_behind_those_of_the_ports() {
         let wizard = wrapper.split(&format!(" port{channel}_gt (")).nth(1).unwrap();
         let wizard = wizard.split(");").next().unwrap();
         assert!(wizard.contains(&format!("usrclk2_out({link}_rx_clk)")), "{wizard}");
-        for pin in ["rx_clk", "rx_rst", "rx_block_lock"] {
+        for pin in ["rx_clk", "rx_rst", "serdes_rx_hdr"] {
             assert!(wrapper.contains(&format!(".port{channel}_{pin}({link}_{pin})")), "{wrapper}");
         }
     }
