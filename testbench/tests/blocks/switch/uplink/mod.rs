@@ -1,0 +1,6 @@
+//! The blocks of an uplink, each alone.
+
+mod flow;
+mod paths;
+mod receiving;
+mod sending;
