@@ -119,9 +119,13 @@ module proof (
         knows_what_it_holds: assert (total + change == $signed({1'b0, level}) && total <= SIZE && change >= -2 && change <= 1);
         counts_no_more_than_came: assert (spent == entered && &report_is_true && (!has_report || uncounted >= 0));
         waits_for_a_report: assert (reported[0] || !(credit_due || reported[1] || was_asked[1]));
-        offers_only_room: assert (room <= free && room >= -16 && (!reported[0] || offered <= free));
-        promises_only_room: assert (&credit_is_room && (!known || promised <= free));
-        waits_for_credit: assert ((!was_known || spare <= unclaimed + 1) && (!has_credit || unclaimed > BURST));
+        knows_its_room: assert (room <= free && room >= -16);
+        offers_only_room: assert (!reported[0] || offered <= free && offered > -DRIFT - 20);
+        first_credit_is_room: assert (credit_is_room[0]);
+        second_credit_is_room: assert (credit_is_room[1]);
+        promises_only_room: assert (!known || promised <= free);
+        spares_only_room: assert (!was_known || spare <= unclaimed + 1);
+        waits_for_credit: assert (!has_credit || unclaimed > BURST);
         spends_only_promises: assert (unclaimed >= $signed({1'b0, budget}) && budget <= BURST);
 
         fills: cover (level == `FULL);

@@ -20,6 +20,24 @@ const INDUCTION_CYCLES: u32 = 9;
 const COVER_MAP: &str = "module \\$cover (input A, EN); \
                          \\$assert _TECHMAP_REPLACE_ (.A(~A), .EN(EN)); endmodule\n";
 
+/// Gives an assertion the assumption that it held in the cycle before.
+const STEP_MAP: &str = "module \\$assert (input A, EN); (* init = 1'b1 *) wire held; \
+                        \\$ff #(.WIDTH(1)) before (.D(A | ~EN), .Q(held)); \
+                        \\$assume hypothesis (.A(held), .EN(1'b1)); \
+                        \\$assert claim (.A(A), .EN(EN)); endmodule\n";
+
+/// Writes `step.aig`, which has an output for each assertion, and those assumptions.
+const STEP_GRAPH: &str = "design -load gates; delete t:$cover; techmap -map step.v -max_iter 1 t:$assert; \
+                          simplemap; aigmap; opt_clean; write_aiger -zinit step.aig\n";
+
+/// How the assertions are shown to hold for ever.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Search,
+    Induction,
+    OneStep,
+}
+
 /// A core in a harness, `testbench/proofs/NAME.sv`.
 ///
 /// The harness is a module `proof` with one clock. Its other inputs are free in every cycle, and every
@@ -35,7 +53,7 @@ pub struct Proof {
     omissions: Vec<String>,
     cuts: Vec<String>,
     connections: Vec<String>,
-    is_inductive: bool,
+    method: Method,
 }
 
 impl Proof {
@@ -44,7 +62,7 @@ impl Proof {
         let design = verilog::export(block, module).unwrap_or_else(|error| panic!("{error}"));
         let (defines, omissions, cuts, connections) = Default::default();
         let (name, module) = (name.into(), module.into());
-        Self { name, module, design, defines, omissions, cuts, connections, is_inductive: false }
+        Self { name, module, design, defines, omissions, cuts, connections, method: Method::Search }
     }
 
     /// Defines a macro for the harness.
@@ -77,7 +95,13 @@ impl Proof {
     /// Says that the assertions are their own invariant, so that induction proves them. That suits
     /// sums of counters, for which ABC finds no invariant.
     pub fn by_induction(self) -> Self {
-        Self { is_inductive: true, ..self }
+        Self { method: Method::Induction, ..self }
+    }
+
+    /// The same, for assertions that each follow from those of the cycle before. They are proved one at a time,
+    /// which is far quicker if they have many sums.
+    pub fn by_one_step(self) -> Self {
+        Self { method: Method::OneStep, ..self }
     }
 
     /// Panics unless every assertion holds for ever, and every cover can be reached under the same
@@ -92,9 +116,12 @@ impl Proof {
         let mut script: String = self.labels("assert").iter().map(is_there).collect();
         script += &graph("all", "t:$cover");
         covers.iter().for_each(|cover| script += &graph(cover, &all_but(cover)));
+        if self.method == Method::OneStep {
+            script += STEP_GRAPH;
+        }
         self.yosys(&folder, &script);
 
-        let engine = if self.is_inductive {
+        let engine = if self.method != Method::Search {
             &format!("bmc3 -F {INDUCTION_CYCLES}")
         } else {
             "dc2; scorr; orpos; pdr -nc"
@@ -104,11 +131,21 @@ impl Proof {
             let failed = self.replay(&folder);
             panic!("{name} fails; see {}\n{failed}", folder.keep().join("failure.vcd").display());
         }
-        if self.is_inductive {
-            let log = abc(&folder, "all", &format!("orpos; ind -F {INDUCTION_CYCLES}"));
-            assert!(log.contains("Networks are equivalent"), "{name} is not inductive:\n{log}");
-        } else {
-            assert!(log.contains("Property proved"), "{name} is undecided:\n{log}");
+        match self.method {
+            Method::Search => {
+                assert!(log.contains("Property proved"), "{name} is undecided:\n{log}")
+            }
+            Method::Induction => {
+                let log = abc(&folder, "all", &format!("orpos; ind -F {INDUCTION_CYCLES}"));
+                assert!(log.contains("Networks are equivalent"), "{name} is not inductive:\n{log}");
+            }
+            Method::OneStep => {
+                for output in 0..self.labels("assert").len() {
+                    let log = abc(&folder, "step", &format!("cone -s -O {output}; ind -F 2"));
+                    let holds = log.contains("Networks are equivalent");
+                    assert!(holds, "{name} is not inductive:\n{log}");
+                }
+            }
         }
         for cover in covers {
             let log = abc(&folder, &cover, self.search());
@@ -140,7 +177,7 @@ impl Proof {
 
     /// ABC's commands that look for the shortest run to a state.
     fn search(&self) -> &str {
-        if self.is_inductive { "bmc3" } else { "scorr; bmc3" }
+        if self.method == Method::Search { "scorr; bmc3" } else { "bmc3" }
     }
 
     fn harness(&self) -> String {
@@ -162,9 +199,12 @@ impl Proof {
             eprintln!("{}: {}", self.name, folder.path().display());
         }
         let harness = self.harness();
-        for (name, text) in
-            [("core.v", &*self.design), ("proof.sv", &harness), ("map.v", COVER_MAP)]
-        {
+        for (name, text) in [
+            ("core.v", &*self.design),
+            ("proof.sv", &harness),
+            ("map.v", COVER_MAP),
+            ("step.v", STEP_MAP),
+        ] {
             std::fs::write(folder.path().join(name), text).expect("a temporary file");
         }
         folder

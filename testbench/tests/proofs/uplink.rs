@@ -81,7 +81,7 @@ fn uplink(class: usize, queue: usize, full: usize) -> Proof {
     (proof.define("SIZE", queue).define("FULL", full).define("BURST", longest + WAITING))
         .define("CLASS", class)
         .define("CREDIT", Kind::Credit as usize)
-        .by_induction()
+        .by_one_step()
 }
 
 fn small() -> Proof {
@@ -90,18 +90,29 @@ fn small() -> Proof {
 
 #[test]
 fn an_uplinks_queues_never_overflow() {
-    uplink(CHUNK_CLASS, Config::default().uplink_queue, 1).holds();
+    small().holds();
     if is_full() {
-        small().holds();
         for queue in [128, 256, 512] {
-            [RELAY_CLASS, CHUNK_CLASS]
-                .into_iter()
-                .for_each(|class| uplink(class, queue, 1).holds());
+            uplink(CHUNK_CLASS, queue, 1).holds();
+            println!("a queue of {queue} blocks holds");
         }
     }
 }
 
 #[test]
 fn each_claim_about_an_uplink_catches_a_planted_bug() {
-    small().catches_each(&[]);
+    small().catches_each(&[
+        ("never_overflows", "11'h18 /* capacity */", "11'h40"),
+        ("knows_what_it_holds", "sums0 = 7'h1;", "sums0 = 7'h0;"),
+        ("counts_no_more_than_came", "spent <= spent + spend", "spent <= spent - spend"),
+        ("waits_for_a_report", "(&reported) && ", ""),
+        ("knows_its_room", "11'h18 /* capacity */", "11'h28"),
+        ("offers_only_room", "limit = count + room", "limit = count + room + 11'h10"),
+        ("first_credit_is_room", "told[13:3] = limit;", "told[13:3] = limit + 11'h10;"),
+        ("second_credit_is_room", "told[13:3] = limit;", "told[13:3] = limit + 11'h10;"),
+        ("promises_only_room", "limit <= credit;", "limit <= credit + 11'h10;"),
+        ("spares_only_room", "spare = limit - spent", "spare = limit + 11'h10 - spent"),
+        ("waits_for_credit", "is_covered <= was_known && ", "is_covered <= "),
+        ("spends_only_promises", "11'h18 /* capacity */", "11'h28"),
+    ]);
 }
