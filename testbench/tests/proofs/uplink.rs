@@ -113,6 +113,6 @@ fn each_claim_about_an_uplink_catches_a_planted_bug() {
         ("promises_only_room", "limit <= credit;", "limit <= credit + 11'h10;"),
         ("spares_only_room", "spare = limit - spent", "spare = limit + 11'h10 - spent"),
         ("waits_for_credit", "is_covered <= was_known && ", "is_covered <= "),
-        ("spends_only_promises", "11'h18 /* capacity */", "11'h28"),
+        ("spends_only_promises", "is_covered <= ", "is_covered <= 1'b1 || "),
     ]);
 }
