@@ -188,7 +188,7 @@ fn forward(mut it: &mut Bench<Forwarder>, beats: &[Beat]) -> Vec<Beat> {
         it.tickets.accepted.next = it.beat.next.first;
     };
     let look = |it: &Forwarder| it.push.val().any().then(|| (it.push.val(), it.out.val()));
-    let mut found = feed!(it, beats.to_vec(), |beat| drive(it, beat), look(it));
+    let mut found = feed!(it, beats.iter().copied(), |beat| drive(it, beat), look(it));
     found.extend(watch!(it, SETTLING, look(it)));
     assert!(found.iter().all(|(uplinks, _)| *uplinks == 0b10));
     found.into_iter().map(|(_, beat)| beat).collect()

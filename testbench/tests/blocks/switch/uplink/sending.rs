@@ -53,7 +53,7 @@ fn push(sender: &mut Bench<UplinkSender>, class: usize, input: usize, beats: &[B
         let beats = if class == RELAY_CLASS { &mut it.relays } else { &mut it.chunks };
         beats[input].next = beat.unwrap_or_default();
     };
-    feed!(sender, beats.to_vec(), |it| drive(sender, it), moved!(sender.out))
+    feed!(sender, beats.iter().copied(), |it| drive(sender, it), moved!(sender.out))
 }
 
 #[test]
