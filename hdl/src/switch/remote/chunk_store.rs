@@ -45,7 +45,7 @@ pub struct ChunkStore {
     has_block: Reg<bool>,
     block: Reg<Beat>,
     withdraws: Reg<bool>,
-    /// The latest message's slot, as a number and one-hot.
+    /// The latest message's slot, as a number and one-hot. A slot that was vacant has no bit, as it had an old permit.
     slot: Reg<Word<4>>,
     slot_mask: Reg<Word<16>>,
     /// `block` has that slot's permit, and starts a chunk; an empty one, which must have its serial too.
@@ -109,7 +109,8 @@ impl Logic for ChunkStore {
         self.has_serial.d.next = self.permits.read_data.val().serial == self.permit.val().serial;
         if self.beat.val().first {
             self.slot.d.next = self.permit.val().slot;
-            self.slot_mask.d.next = bits::<16>(true) << self.permit.val().slot;
+            self.slot_mask.d.next =
+                (bits::<16>(true) << self.permit.val().slot) & self.occupied.val();
         }
         self.has_block.d.next = self.beat_valid.val();
         self.block.d.next = self.beat.val();

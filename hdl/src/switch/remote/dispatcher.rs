@@ -119,7 +119,7 @@ impl Logic for RelayDispatcher {
         self.is_clear.next = !self.is_busy.q.val()
             && (!self.has_write.q.val() || self.write_queue.incoming.ready.val())
             && (!self.has_reply.q.val() || self.reply_queue.incoming.ready.val())
-            && !(self.took_word.q.val() && self.word.q.val().first);
+            && (!self.took_word.q.val() || !self.word.q.val().first);
         self.arbiter.requests.next = self.wanted.val();
         self.arbiter.advance.next = self.is_clear.val();
         if self.is_clear.val() {

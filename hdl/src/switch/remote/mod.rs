@@ -204,6 +204,7 @@ impl Logic for RemotePort {
         self.announcements.admission.next = self.issuer.admission.val();
         self.held_writes.forgets.next =
             self.port.tick.val() || self.leaf.has_lost_path.val() || !self.port.link_up.val();
+        self.held_writes.period.next = self.leaf.period.val();
         self.held_writes.parsed.next = self.port.parsed.val();
         self.held_writes.demand.next = self.port.demand.val();
         self.held_writes.has_word.next = self.dispatcher.has_word.val();
