@@ -1,9 +1,10 @@
 //! The model of leaves and spines beside the Verilog, to the standard of one switch.
 
 use crate::twin::{assert_exact, assert_within, mean_latency, throughput, tight};
+use edm_hdl::timing::CREDIT_PERIOD;
 use edm_sim::bench::rack;
 use edm_sim::workload::{Mix, Pattern, Traffic};
-use edm_sim::{Engine, Op, Row, Scenario, Tiers};
+use edm_sim::{Cabled, Engine, Op, Row, Scenario, Taps, Tiers};
 use edm_testbench::{is_full, seeded};
 use rand::Rng;
 
@@ -16,18 +17,19 @@ fn spread(leaves: usize, link_delay: u64) -> Scenario {
 }
 
 /// Adds reads and writes of any alignment between any two nodes, each of which has the fabric to itself.
+/// They start soon after the periodic credits. They do meet the uplinks' adverts.
 fn add_lone(random: &mut impl Rng, scenario: &mut Scenario, count: usize) {
     scenario.link_delay = [0, 1, 5, 16][random.gen_range(0..4)];
     scenario.memory_latency = [1, 2, 30][random.gen_range(0..3)];
-    let (trip, mut cycle) = (150 + 8 * scenario.link_delay + scenario.memory_latency, 600);
-    let held = scenario.config.chunk_bytes * scenario.config.room.min(scenario.config.window);
+    let start = Cabled::new(scenario, Taps::default()).unwrap().bring_up_cycles();
+    let (period, longest) = (CREDIT_PERIOD as u64, 4 * scenario.config.chunk_bytes);
     for index in 0..count {
-        let scale: usize = 1 << random.gen_range(0..=10);
+        let scale: usize = 1 << random.gen_range(0..=longest.ilog2());
         let (address, length) = (random.gen_range(0..64), random.gen_range(scale / 2..scale) + 1);
         let [node, target] = [0; 2].map(|_| random.gen_range(0..scenario.nodes));
         let row = Row::new(node, [Op::Read, Op::Write][index % 2], target, address, length);
-        scenario.rows.push(row.at(cycle));
-        cycle += trip * (3 + (length / held) as u64) + length as u64 / 7;
+        let credit = (start / period + 1 + 2 * index as u64) * period;
+        scenario.rows.push(row.at(credit + random.gen_range(100..300) - start));
     }
     println!("{} cycles a cable, {} a memory", scenario.link_delay, scenario.memory_latency);
 }
