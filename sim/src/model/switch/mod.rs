@@ -70,9 +70,10 @@ impl Switch {
     /// Runs one cycle with the block that each port's parser shows in it.
     pub fn step(&mut self, now: u64, arrivals: &[Block], cables: &mut Cables) {
         for (port, room) in self.rooms.iter_mut().enumerate() {
-            let is_reserving =
-                self.leaf.as_ref().is_some_and(|it| it.ports[port].admitter.wants_room());
-            let is_wanted = is_reserving || self.demands.wants_write_room(port);
+            if self.leaf.as_ref().is_some_and(|it| it.ports[port].admitter.wants_room()) {
+                room.note_remote_write(&self.timing);
+            }
+            let is_wanted = self.demands.wants_write_room(port);
             room.step(now, &self.timing, [is_wanted, self.crossbar.wants_eager_room(now, port)]);
         }
         self.demands.step(now);

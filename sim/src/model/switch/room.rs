@@ -70,6 +70,12 @@ impl Room {
         self.recent[usize::from(is_eager)].push(known_from, ());
     }
 
+    /// A write from another leaf wants room in the cycle that starts next. That is known a cycle later, as it
+    /// passes no queue of demands.
+    pub fn note_remote_write(&mut self, timing: &SwitchTiming) {
+        self.history[0] |= 1 << (timing.room_turn[0] - 2);
+    }
+
     /// Starts a cycle in which granted writes and eager ones may want the node's room.
     pub fn step(&mut self, now: u64, timing: &SwitchTiming, wants: [bool; 2]) {
         for count in [&mut self.left, &mut self.eager_left, &mut self.limit] {
