@@ -3,7 +3,6 @@
 use super::peer::{Message, Peer, WRITE, field, header, short};
 use super::posing::receive;
 use edm_hdl::Config;
-use edm_hdl::prelude::*;
 use edm_hdl::switch::Switch;
 use edm_hdl::wire::Kind;
 use edm_testbench::Bench;

@@ -67,6 +67,28 @@ fn a_store_keeps_only_a_chunk_whose_permit_is_awaited_and_tells_voids_and_flushe
     assert_eq!([it.reader.held.val(), it.flushed.val()], [0, 0]);
 }
 
+#[test]
+fn what_comes_for_a_slots_last_admission_never_counts_for_its_next_whenever_that_is_made() {
+    let [old, new] = [permit(1, 7), Permit { losses: 1.into(), ..permit(1, 8) }];
+    for stray in [empty(old, FLUSH_TICKET), empty(old, 0), chunk(old, 3)] {
+        for arrival in 1..6 {
+            let mut it = reset_bench!(ChunkStore::new(&leaf()));
+            for cycle in 0..12_usize {
+                it.allocates.next = cycle % 4 == 0 && cycle < 8;
+                it.admitted.next.permit = if cycle < 4 { old } else { new };
+                it.occupied.next = if cycle > 4 { 0b10 } else { 0 }.into();
+                it.awaited.next = it.occupied.next;
+                let beat = cycle.checked_sub(arrival).and_then(|at| stray.get(at)).copied();
+                (it.beat_valid.next, it.beat.next) = (beat.is_some(), beat.unwrap_or_default());
+                it.settle();
+                let SlotEvents { started, voided, .. } = it.events.val();
+                assert_eq!([started, voided, it.flushed.val()], [0; 3], "arrival {arrival}");
+                it.tick();
+            }
+        }
+    }
+}
+
 /// A delivery, with the stores that it reads. Slot N has a chunk of node 4 + N, in store N.
 struct Rig {
     delivery: Bench<Delivery>,

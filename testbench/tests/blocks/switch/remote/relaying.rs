@@ -176,6 +176,41 @@ fn a_write_is_held_from_its_destinations_word_until_it_is_admitted_announced_ane
 }
 
 #[test]
+fn a_writes_first_probe_is_answered_here_only_while_others_are_being_admitted() {
+    let mut it = bench!(HeldWrites::new(&leaf()));
+    it.demand.next = remote_demand(1, 0);
+    it.upcoming.next = told(notify(6, 1, 0, 0)).beat;
+    let announce = |it: &mut Bench<HeldWrites>| {
+        feed!(
+            it,
+            [()],
+            |now| it.parsed.next = parsed(|it| it.supersede = now.is_some()),
+            None::<()>
+        );
+        it.is_held.val()
+    };
+    assert!(!announce(&mut it));
+    feed!(
+        it,
+        for_port(short(Kind::Grant, 6, 0, 0), 0),
+        |word| (it.has_word.next, it.word.next) = (word.is_some(), word.unwrap_or_default()),
+        None::<()>
+    );
+    assert!(it.is_held.val());
+    feed!(
+        it,
+        [()],
+        |now| it.parsed.next = parsed(|it| it.class.notice = now.is_some()),
+        None::<()>
+    );
+    assert!(!it.is_held.val() && announce(&mut it));
+    for is_busy in [true, false] {
+        feed!(it, [()], |now| it.period.next = now.is_some(), None::<()>);
+        assert_eq!(it.is_held.val(), is_busy);
+    }
+}
+
+#[test]
 fn an_intake_that_fills_stops_writes_to_its_node_and_then_drops_notices_before_replies() {
     let (mut intake, depth) = (intake(), 2 * reply_depth(&leaf()));
     let [reply, hello] =
