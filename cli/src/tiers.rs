@@ -5,7 +5,7 @@ use edm_sim::Tiers;
 
 #[derive(Args)]
 pub struct TierArgs {
-    /// Spread the nodes evenly over this many leaves, 2 to 32, in order of id
+    /// Fill this many leaves, 2 to 32, with the nodes in order of id; only the last may have fewer
     #[arg(long, value_name = "L", requires = "spines", help_heading = "Tiers")]
     leaves: Option<usize>,
     /// Each leaf has one cable to each of this many spines, 1 to 32

@@ -614,7 +614,8 @@ fn check_uplinks(settings: &Settings) -> Result<(), ConfigError> {
             "`peers` is {peers}, and with `uplinks` must be more than `ports`, which is {ports}"
         )
     } else if settings.groups > 0 {
-        "a switch with `uplinks` can't have `groups`".into()
+        "a switch with `uplinks` can't have `groups`, so leaves and spines carry no reductions"
+            .into()
     } else {
         return Ok(());
     }))

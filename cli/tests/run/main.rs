@@ -220,7 +220,7 @@ fn bad_input_is_refused_with_its_cause_and_a_missing_tool_with_how_to_get_it() {
         ("ring.c --nodes 5 --config soc", "must be from 1 to 4"),
         ("ring.c --config wide.toml", "needs command_queue = true"),
         ("ring.c --cut node2@0", "--cut names node 2"),
-        ("ring.c --leaves 3 --spines 1", "leave one of 3 leaves empty"),
+        ("ring.c --leaves 3 --spines 1", "leave the last of 3 leaves empty"),
         ("ring.c --leaves 2 --spines 1 --config soc", "can't have `groups`"),
         ("ring.c --cut spine0@0", "the fabric has no --leaves"),
         ("ring.c --vcd ring.c", "would be overwritten"),

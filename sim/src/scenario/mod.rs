@@ -182,7 +182,7 @@ impl FromStr for Core {
             .or((text == "switch").then_some(Self::Switch))
             .or(number("leaf").map(Self::Leaf))
             .or(number("spine").map(Self::Spine))
-            .ok_or("name a core as nodeN, as switch, or as leafL or spineS")
+            .ok_or("name a core as nodeN, or as switch; with --leaves, as leafL or spineS")
     }
 }
 

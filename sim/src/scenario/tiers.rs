@@ -58,7 +58,7 @@ impl Scenario {
         let (nodes, ports) = (self.nodes, self.nodes.div_ceil(leaves));
         if ports * (leaves - 1) >= nodes {
             return Err(bad(format!(
-                "{nodes} nodes leave one of {leaves} leaves empty, as each but the last has {ports}"
+                "{nodes} nodes leave the last of {leaves} leaves empty, as each but the last has {ports}"
             )));
         }
         self.tiers = Some(tiers);

@@ -21,8 +21,8 @@ bus! {
     }
 }
 
-/// A RAM with room for each slot's chunk, so that all uplinks can bring one at once. It keeps only a chunk
-/// whose permit is that of a slot which awaits it.
+/// A RAM with room for each slot's chunk, so that all uplinks can bring one at once. It takes only a chunk
+/// whose permit is that of a slot which awaits it, though the first block is written before that is known.
 ///
 /// Latency: 1 cycle to `events`, and a block can be read in the cycle after that. Back-pressure: none.
 #[derive(Default, LogicBlock, Settle)]

@@ -112,7 +112,8 @@ pub struct Issuer {
 
 impl Issuer {
     pub fn new(config: &Config) -> Self {
-        let admissions = (config.peers - config.ports).max(1) * config.admissions;
+        let nodes = config.peers.min(config.leaves() * config.ports);
+        let admissions = (nodes - config.ports) * config.admissions;
         let most = admissions * (REQUEST_RELAY_BLOCKS - 1) + MOST_QUERIES;
         let depth = (most + 2 * REQUEST_RELAY_BLOCKS).next_power_of_two();
         Self {

@@ -25,11 +25,14 @@ pub struct Routes {
     /// For one cycle: a path has been lost.
     pub has_lost: Signal<Out, bool>,
     paths: Vec<Reg<Word<32>>>,
+    /// The leaves that relays have a path to, and those that any uplink reaches.
+    routed: Reg<Word<32>>,
     reachable: Reg<Word<32>>,
     pausing: Reg<bool>,
     waited: Reg<Word<9>>,
     lost: Reg<bool>,
     all: Signal<Local, Word<32>>,
+    reached: Signal<Local, Word<32>>,
     gained: Signal<Local, Word<32>>,
     gone: Signal<Local, Word<32>>,
 }
@@ -40,6 +43,7 @@ impl Routes {
             reach: many(config.uplinks),
             adopted: many(config.uplinks),
             paths: (0..config.uplinks).map(|_| Reg::narrow(config.leaves())).collect(),
+            routed: Reg::narrow(config.leaves()),
             reachable: Reg::narrow(config.leaves()),
             ..Self::default()
         }
@@ -49,25 +53,28 @@ impl Routes {
 impl Logic for Routes {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, reachable, pausing, waited, lost);
+        dff_setup!(self, clock, routed, reachable, pausing, waited, lost);
         self.all.next = 0.into();
+        self.reached.next = 0.into();
         self.gained.next = 0.into();
         self.gone.next = 0.into();
         for u in 0..self.paths.len() {
             dff_setup!(self, clock, paths[u]);
             self.adopted[u].next = self.paths[u].q.val();
             self.all.next = self.all.val() | self.paths[u].q.val();
+            self.reached.next = self.reached.val() | self.reach[u].val();
             self.gained.next = self.gained.val() | (self.reach[u].val() & !self.paths[u].q.val());
             self.gone.next = self.gone.val() | (self.paths[u].q.val() & !self.reach[u].val());
             self.paths[u].d.next =
-                self.reach[u].val() & (self.paths[u].q.val() | !self.reachable.q.val());
+                self.reach[u].val() & (self.paths[u].q.val() | !self.routed.q.val());
             if self.waited.q.val().get_bit(ADOPTION_EXPONENT) {
                 self.paths[u].d.next = self.reach[u].val();
             }
         }
-        self.reachable.d.next = self.all.val();
+        self.routed.d.next = self.all.val();
+        self.reachable.d.next = self.reached.val();
         self.lost.d.next = self.gone.val().any();
-        self.pausing.d.next = (self.gained.val() & self.reachable.q.val()).any();
+        self.pausing.d.next = (self.gained.val() & self.routed.q.val()).any();
         self.waited.d.next = 0.into();
         if self.pausing.q.val() && !self.reset.val() {
             self.waited.d.next = self.waited.q.val() + 1;

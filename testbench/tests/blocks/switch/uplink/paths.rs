@@ -74,6 +74,19 @@ fn a_first_path_is_taken_at_once_a_second_after_a_pause_and_a_lost_one_is_left_a
     assert_eq!([routes.adopted[0].val(), routes.leaves_up.val()], [0, 0b0010]);
 }
 
+#[test]
+fn a_leaf_stays_reachable_if_its_old_path_is_lost_before_a_new_one_is_taken() {
+    let mut routes = reset_bench!(Routes::new(&leaf()));
+    for uplink in 0..2 {
+        routes.reach[uplink].next = 0b10.into();
+        routes.ticks(8);
+    }
+    assert!(routes.is_paused.val());
+    routes.reach[0].next = 0.into();
+    assert!(watch!(routes, 8, (routes.leaves_up.val() != 0b10).then_some(())).is_empty());
+    assert!(routes.adopted[1].val() == 0b10 && !routes.is_paused.val());
+}
+
 fn advert(is_crowding: bool, leaves: usize) -> Short {
     Short::unpack(Advert { kind: Kind::Notify, is_crowding, leaves: leaves.into() }.pack())
 }
