@@ -33,6 +33,22 @@ pub enum Pipeline {
     Shallow,
 }
 
+/// A kind of float that a reducer can sum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    F32,
+    Bf16,
+    F16,
+    E4M3,
+    E5M2,
+}
+
+impl Format {
+    /// The narrow ones follow `F32` in the order of their codes.
+    pub const ALL: [Self; 5] = [Self::F32, Self::Bf16, Self::F16, Self::E4M3, Self::E5M2];
+}
+
 /// The values of a configuration, unchecked. A TOML file has the same keys; `docs/reference/config.md` explains them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -82,6 +98,8 @@ pub struct Settings {
     pub groups: usize,
     /// Chunks that it holds for each member of each, in each direction.
     pub group_window: usize,
+    /// The floats that it can sum. It always has the integers.
+    pub formats: Vec<Format>,
     /// Ports of a switch, beside `ports`, for the cables between a leaf and its spines. With 0 it stands alone.
     pub uplinks: usize,
     /// Chunks from other leaves that may be on their way to each node of a leaf.
@@ -159,6 +177,7 @@ impl Default for Settings {
             direct: true,
             groups: 0,
             group_window: 8,
+            formats: Format::ALL.into(),
             uplinks: 0,
             admissions: 16,
             uplink_queue: 512,
@@ -443,6 +462,11 @@ impl Config {
         self.timeout / 2
     }
 
+    /// Whether a reducer sums this format.
+    pub fn sums(&self, format: Format) -> bool {
+        self.formats.contains(&format)
+    }
+
     /// The leaves that the ids below `peers` are on.
     #[doc(hidden)]
     pub fn leaves(&self) -> usize {
@@ -613,9 +637,6 @@ fn check_uplinks(settings: &Settings) -> Result<(), ConfigError> {
         format!(
             "`peers` is {peers}, and with `uplinks` must be more than `ports`, which is {ports}"
         )
-    } else if settings.groups > 0 {
-        "a switch with `uplinks` can't have `groups`, so leaves and spines carry no reductions"
-            .into()
     } else {
         return Ok(());
     }))

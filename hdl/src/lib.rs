@@ -25,7 +25,7 @@ pub mod timing;
 pub mod verilog;
 pub mod wire;
 
-pub use config::{Config, ConfigError, Pipeline, Settings};
+pub use config::{Config, ConfigError, Format, Pipeline, Settings};
 #[doc(hidden)]
 pub use config::{MOST_LEAF_PORTS, MOST_LEAVES};
 

@@ -36,7 +36,16 @@ codes! {
         I32,
         I64,
         F32,
-        Reserved,
+        /// A float of 16 or 8 bits. The terms' `root` says which.
+        Narrow,
+    }
+
+    /// Which narrow float a vector is made of.
+    pub enum Narrow {
+        Bf16,
+        F16,
+        E4M3,
+        E5M2,
     }
 
     /// What a [`GroupCredit`] says, beside its counts.
@@ -94,7 +103,7 @@ layout! {
         operator: Operator,
         /// The type
         element: Element,
-        /// The node whose bytes a broadcast spreads
+        /// The node whose bytes a broadcast spreads. In a sum of narrow floats, 0 is BF16, 1 FP16, 2 E4M3 and 3 E5M2.
         root: Word<10>,
         /// 0 in a command. On the wire, the member's stamp.
         reserved: Word<25>,
