@@ -489,6 +489,16 @@ impl Config {
         if self.uplinks > 0 { self.ports } else { 0 }
     }
 
+    /// The members of a reducer's groups: a lone switch's or a leaf's ports, or a spine's uplinks.
+    pub(crate) fn reducer_ports(&self) -> usize {
+        self.ports.max(self.uplinks)
+    }
+
+    /// The groups that can have members on other leaves.
+    pub(crate) fn spanning_groups(&self) -> usize {
+        if self.uplinks > 0 { self.groups } else { 0 }
+    }
+
     /// The destinations of a source's grants. To its port, the nodes of all other leaves are one more.
     pub(crate) fn destinations(&self) -> usize {
         self.ports + usize::from(self.uplinks > 0)
@@ -637,6 +647,8 @@ fn check_uplinks(settings: &Settings) -> Result<(), ConfigError> {
         format!(
             "`peers` is {peers}, and with `uplinks` must be more than `ports`, which is {ports}"
         )
+    } else if settings.groups > 0 && settings.uplinks == MOST_LEAVES {
+        format!("`uplinks` is {MOST_LEAVES}, and with `groups` must be less")
     } else {
         return Ok(());
     }))

@@ -37,7 +37,7 @@ impl Map {
             Some(identity(b"EDMS", config)),
             Some(scheduler()),
             config.bridge.then(bridge),
-            (config.groups > 0).then(|| group().times(config.groups, 0x20)),
+            (config.groups > 0).then(|| group(config).times(config.groups, 0x20)),
             Some(port),
             Some(lane),
         ];
@@ -378,17 +378,23 @@ fn bridge() -> Group {
     )
 }
 
-fn group() -> Group {
+fn group(config: &Config) -> Group {
     let members = "A bit for each port. A change ends the reduction that is being combined.";
     let patience = "Cycles that it waits for a member, or for a chunk. 0 means half of `timeout`.";
     let waiting = "The members that have come, while they wait for the others";
-    Group::new("group", 0x400, "The groups of reductions, `groups` of them.")
+    let leaves = "A bit for each leaf that has members, the same in all of those. A change ends the \
+                  reduction that is being combined. Needs `uplinks`.";
+    let group = Group::new("group", 0x400, "The groups of reductions, `groups` of them.")
         .add(ReadWrite, "members", [field(VALUE, 0, 32, "group#_cfg_members", members)])
         .add(ReadWrite, "patience", [field(VALUE, 0, 32, "group#_cfg_patience", patience)])
         .add(ReadOnly, "waiting", [field(VALUE, 0, 32, "group#_waiting", waiting)])
         .add(ReadOnly, "status", [field("running", 0, 1, "group#_running", "All have come")])
         .counter("reductions", "group#_stat_reductions", "Reductions that were combined")
-        .counter("failures", "group#_stat_failed_reductions", "Reductions that were given up")
+        .counter("failures", "group#_stat_failed_reductions", "Reductions that were given up");
+    if config.uplinks == 0 {
+        return group;
+    }
+    group.add(ReadWrite, "leaves", [field(VALUE, 0, 32, "cfg_group_leaves#", leaves)])
 }
 
 fn port(config: &Config) -> Group {

@@ -30,7 +30,8 @@ fn tier(config: &Config) -> Group {
                      routing. It may change at any time.";
     let uplinks = "A bit for each uplink that carries traffic both ways";
     let leaves = "In a leaf, a bit for each leaf that it has a path to";
-    Group::new("tier", 0x300, "The switch as a leaf or a spine. Needs `uplinks`.")
+    let spine = "One-hot: the uplink whose spine combines the leaves' reductions. Needs `groups`.";
+    let group = Group::new("tier", 0x300, "The switch as a leaf or a spine. Needs `uplinks`.")
         .add(ReadOnly, "place", place)
         .add(ReadWrite, "threshold", [field(VALUE, 0, 12, "tier0_cfg_threshold", threshold)])
         .add(ReadOnly, "uplinks_up", [field(VALUE, 0, 32, "tier0_uplink_up", uplinks)])
@@ -38,7 +39,11 @@ fn tier(config: &Config) -> Group {
         .constant("uplinks", config.uplinks, "That setting")
         .constant("admissions", config.admissions, "That setting")
         .constant("uplink_queue", config.uplink_queue, "That setting")
-        .constant("peers", config.peers, "That setting")
+        .constant("peers", config.peers, "That setting");
+    if config.groups == 0 {
+        return group;
+    }
+    group.add(ReadOnly, "tree_uplink", [field(VALUE, 0, 32, "tree0_uplink", spine)])
 }
 
 fn remote() -> Group {

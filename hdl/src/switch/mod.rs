@@ -15,7 +15,7 @@ mod timers;
 mod uplink;
 mod voq;
 
-pub use reducer::{GroupPins, ReducerPins};
+pub use reducer::{GroupPins, ReducerPins, TreePins};
 pub use scheduler::{Scheduler, SchedulerPort};
 pub use tier::TierPins;
 
@@ -31,6 +31,7 @@ pub mod inner {
     pub use super::crossbar::*;
     pub use super::eager::*;
     pub use super::port::*;
+    pub use super::reducer::inner::*;
     pub use super::remote::*;
     pub use super::reply_crossbar::*;
     pub use super::request_crossbar::*;
@@ -43,13 +44,13 @@ pub mod inner {
 
 use crate::Config;
 use crate::common::{Replica, many, optional};
-use crate::link::reduction::Tap;
 use crate::link::{BridgePort, PortPins, ShortTapSide, Shorts};
 use crate::prelude::*;
 use crate::wire::Short;
 use allocator::{Allocator, Pacing};
 use crossbar::{CrossbarInput, CrossbarOutput, CrossbarStatus, DataCrossbar, OrderPort};
 use port::{Forwarded, SourceRoom, SwitchPort, TargetRoom};
+use reducer::ReducerLink;
 use remote::{LeafTap, UplinkTap};
 use reply_crossbar::{Reply, ReplyCrossbar};
 use request_crossbar::{Forwarding, RequestCrossbar};
@@ -81,6 +82,9 @@ pub struct Switch {
     pub tier: Vec<TierPins>,
     pub uplink: Vec<PortPins>,
     pub uplink_peer: Vec<Signal<Out, Word<10>>>,
+    /// With both: the leaves that each group has members on, and the spine that combines those.
+    pub cfg_group_leaves: Vec<Signal<In, Word<32>>>,
+    pub tree: Vec<TreePins>,
     /// With `management`, one for each port, for the block that reaches its registers.
     pub(crate) management: Vec<ShortTapSide>,
     timers: Timers,
@@ -97,7 +101,7 @@ pub struct Switch {
 }
 
 pins!(Switch: clk, rst, cfg_srpt, cfg_ageing, link_up, stat_grants, stat_dropped, port, group,
-    reducer, tier, uplink, uplink_peer, management);
+    reducer, tier, uplink, uplink_peer, cfg_group_leaves, tree, management);
 
 impl Switch {
     /// A switch sized by `config`.
@@ -111,6 +115,8 @@ impl Switch {
             tier: optional(config.uplinks > 0, TierPins::default),
             uplink: many(config.uplinks),
             uplink_peer: many(config.uplinks),
+            cfg_group_leaves: many(config.spanning_groups()),
+            tree: many((config.spanning_groups() > 0).into()),
             tiers: optional(config.uplinks > 0, || Tier::new(config)),
             timers: Timers::new(config),
             near: timing_replica(config),
@@ -193,7 +199,19 @@ impl Logic for Switch {
                 GroupPins::link(&mut self.group[g], &mut self.reduction[i].group[g]);
             }
             for p in 0..self.port.len() {
-                Tap::join(&mut self.reduction[i].tap[p], &mut self.ports[p].reducer[i]);
+                ReducerLink::join(&mut self.reduction[i].link[p], &mut self.ports[p].reducer[i]);
+            }
+        }
+        for i in 0..self.tree.len() {
+            TreePins::link(&mut self.tree[i], &mut self.reduction[i].tree[i]);
+            self.reduction[i].place[i].is_spine.next = self.tier[i].cfg_is_spine.val();
+            self.reduction[i].place[i].tick.next = self.near.q.val().tick;
+            for g in 0..self.group.len() {
+                self.reduction[i].leaves[g].next = self.cfg_group_leaves[g].val();
+            }
+            for u in 0..self.uplink.len() {
+                ReducerLink::join(&mut self.reduction[i].uplink[u], &mut self.tiers[i].reducer[u]);
+                self.reduction[i].reach[u].next = self.tiers[i].taps[u].reach.val();
             }
         }
 

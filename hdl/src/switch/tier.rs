@@ -1,5 +1,6 @@
 //! A switch as a leaf or a spine.
 
+use super::reducer::ReducerLinkSide;
 use super::remote::{LeafTapSide, UplinkTapSide};
 use super::timers::Timing;
 use super::uplink::{CHUNK_CLASS, CLASSES, Incoming, NodeIds, RELAY_CLASS, Routes, Uplink};
@@ -47,6 +48,8 @@ pub struct Tier {
     pub uplink_pins: Vec<PortPins>,
     pub far_numbers: Vec<Signal<Out, Word<10>>>,
     pub taps: Vec<UplinkTapSide>,
+    /// The same, with `groups`.
+    pub reducer: Vec<ReducerLinkSide>,
     /// One of each for each port.
     pub ids: Vec<Signal<Out, Word<10>>>,
     pub is_shown: Vec<Signal<In, bool>>,
@@ -89,6 +92,7 @@ impl Tier {
             is_shown: many(ports),
             ports: many(ports),
             taps: many(uplinks),
+            reducer: many(if config.groups > 0 { uplinks } else { 0 }),
             uplinks: (0..uplinks).map(|_| Uplink::new(config)).collect(),
             node_ids: NodeIds::new(config),
             routes: Routes::new(config),
@@ -227,6 +231,10 @@ impl Logic for Tier {
             self.taps[u].word.next = self.uplinks[u].received.data.val();
             self.uplinks[u].received.ready.next = self.taken.val().get_bit(u);
         }
+
+        for u in 0..self.reducer.len() {
+ ReducerLinkSide::link(&mut self.reducer[u], &mut self.uplinks[u].reducer[0]);
+ }
 
         self.all_ready.next = true;
         self.granted.next = 0.into();

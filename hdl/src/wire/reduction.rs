@@ -12,6 +12,8 @@ constants! {
     pub RESULT_TICKET = 1;
     /// The bit of a round at which a [`RoundCredit`] divides it.
     pub ROUND_HIGH_AT = 9;
+    /// The bit of a difference of two counts of chunks that makes it negative. Counts wrap.
+    pub CHUNK_SIGN_AT = 8;
     /// The one NaN that a sum gives.
     pub QUIET_NAN = 0x7FC0_0000;
 }
@@ -50,7 +52,7 @@ codes! {
 
     /// What a [`GroupCredit`] says, beside its counts.
     pub enum Remark {
-        /// A member has been powered up. From the reducer it answers a member's `resume`, with `group_window` for a
+        /// A member has been powered up. From the reducer it answers a member's `resume`, with a welcome for a
         /// `limit`.
         Hello,
         /// Nothing more.
@@ -63,7 +65,8 @@ codes! {
 
     /// How a member's latest reduction stands in the switch.
     pub enum Standing {
-        /// The group was changed, a member left or stalled, or there has been none.
+        /// The group was changed, a member left or stalled, or there has been none. With all ones for a `count`,
+        /// others may have the result.
         Broken,
         /// It waits for other members, or is being combined.
         Busy,
@@ -71,9 +74,10 @@ codes! {
         Served,
         /// The members' terms differ, or their counts can't be compared.
         Mismatch,
-        /// A member never came, or has left this round behind.
+        /// A member never came, or has left this round behind. From a leaf, it asks its spine for a `renumber`
+        /// unless the reduction has begun.
         Absent,
-        /// This node, or a broadcast's root, is not in the group.
+        /// This node, or a broadcast's root, is not in the group, or the reducer lacks the format.
         Stranger,
         /// From the reducer, the last round that this port brought. From a member, its count at its last reset.
         Resume,
@@ -126,6 +130,40 @@ layout! {
         is_renumbered: bool,
     }
 
+    /// The second header of a leaf's contribution to its spine.
+    pub struct Branch {
+        /// A bit for each leaf of the group
+        leaves: Word<32>,
+        /// It brings data.
+        gives: bool,
+        /// Its members' terms differ.
+        disagrees: bool,
+        /// It lacks their format.
+        lacks_format: bool,
+        reserved: Word<29>,
+    }
+
+    /// The `serial` of the `resume` with which a leaf greets its spine.
+    pub struct LeafGreeting {
+        /// It has not used this spine since their link came up, or has used another since.
+        is_fresh: bool,
+        /// The count of one of its members is trusted.
+        is_trusted: bool,
+        /// Its members were reset at different counts.
+        differs: bool,
+    }
+
+    /// The `limit` of the reducer's `hello`.
+    pub struct Welcome {
+        /// Its `group_window`
+        window: Word<5>,
+        reserved: Word<2>,
+        /// The count of one of the group's members is trusted.
+        is_trusted: bool,
+        /// It knows the element 3, so it sums a narrow float or refuses it.
+        knows_narrow: bool,
+    }
+
     /// A one-block message between a member and the reducer. Its counts are of chunks, from the start
     /// of one reduction, so each repairs a lost one.
     pub struct GroupCredit {
@@ -166,4 +204,5 @@ layout! {
 }
 
 const _: () = assert!(Terms::BITS == 64 && GroupCredit::BITS == super::Short::BITS);
+const _: () = assert!(Branch::BITS == 64 && Welcome::BITS == CHUNK_SIGN_AT + 1);
 const _: () = assert!(Stamp::BITS == 25 && RoundCredit::BITS == GroupCredit::BITS);

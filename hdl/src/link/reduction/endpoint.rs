@@ -1,14 +1,13 @@
-//! One end of a link, as reductions see it.
+//! A node's end of its link, as reductions see it.
 
+use super::credit_port::{CreditPort, Heard};
 use super::message_mux::MessageMux;
 use super::packer::{Job, Packer, Supply};
 use super::unpacker::{Incoming, Unpacker};
 use crate::Config;
-use crate::common::{Merge, many};
+use crate::common::many;
 use crate::prelude::*;
-use crate::wire::{
-    Beat, GroupCredit, Kind, REDUCTION_LANE, ROUND_HIGH_AT, RoundCredit, Short, Standing, Terms,
-};
+use crate::wire::{Beat, GroupCredit, Short};
 
 bus! {
     /// Where reductions stand between a [`Lane`](crate::link::Lane) and its other, *native* user.
@@ -41,8 +40,7 @@ bus! {
 
 /// Sends and receives the chunks and credits of all groups on one link.
 ///
-/// Latency: 1 cycle for a credit either way; its parts give the rest. Back-pressure: the link's. It
-/// ignores a credit that is going the wrong way.
+/// It holds only wiring.
 #[derive(Default, LogicBlock, Settle)]
 pub struct ReductionEndpoint {
     pub clock: Signal<In, Clock>,
@@ -50,14 +48,8 @@ pub struct ReductionEndpoint {
     pub tap: Tap,
     pub incoming: Signal<Out, Incoming>,
     pub data: Signal<Out, Word<64>>,
-    pub terms: Signal<Out, Terms>,
-    /// The group that `heard` is for, one-hot.
-    pub hearers: Signal<Out, Word<8>>,
-    pub heard: Signal<Out, GroupCredit>,
-    /// The same for a credit that has a round in place of its counts and remark.
-    pub round_hearers: Signal<Out, Word<8>>,
-    pub heard_round: Signal<Out, Word<20>>,
-    /// One of each for each group. A credit needs only its group, serial, counts, remark and standing.
+    pub heard: Signal<Out, Heard>,
+    /// One of each for each group.
     pub credits: Vec<Sink<GroupCredit>>,
     pub jobs: Vec<Sink<Job>>,
     pub sending: Signal<Out, Word<8>>,
@@ -69,28 +61,17 @@ pub struct ReductionEndpoint {
     unpacker: Unpacker,
     packer: Packer,
     message_mux: MessageMux,
-    merge: Merge<GroupCredit>,
-    addressed: Reg<Word<8>>,
-    round_addressed: Reg<Word<8>>,
-    credit: Reg<GroupCredit>,
-    is_switch: Param<bool>,
-    arriving: Signal<Local, GroupCredit>,
-    addressee: Signal<Local, Word<8>>,
-    numbered: Signal<Local, RoundCredit>,
-    leaving: Signal<Local, GroupCredit>,
+    credit_port: CreditPort,
 }
 
 impl ReductionEndpoint {
-    pub fn new(config: &Config, is_switch: bool) -> Self {
+    pub fn new(config: &Config) -> Self {
         Self {
             credits: many(config.groups),
             jobs: many(config.groups),
-            unpacker: Unpacker::new(config, !is_switch),
-            packer: Packer::new(config, is_switch),
-            merge: Merge::new(config.groups),
-            addressed: Reg::narrow(config.groups),
-            round_addressed: Reg::narrow(config.groups),
-            is_switch: Param::new(is_switch),
+            unpacker: Unpacker::new(config, true),
+            packer: Packer::new(config),
+            credit_port: CreditPort::new(config, true),
             ..Self::default()
         }
     }
@@ -99,8 +80,7 @@ impl ReductionEndpoint {
 impl Logic for ReductionEndpoint {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, addressed, round_addressed, credit);
-        clock!(self, clock, unpacker, packer, message_mux, merge);
+        clock!(self, clock, unpacker, packer, message_mux, credit_port);
         self.unpacker.reset.next = self.reset.val();
         self.unpacker.member.next = self.tap.member.val();
         self.unpacker.beat_valid.next = self.tap.rx_valid.val();
@@ -109,45 +89,19 @@ impl Logic for ReductionEndpoint {
         self.tap.crc_error.next = self.unpacker.crc_error.val();
         self.incoming.next = self.unpacker.incoming.val();
         self.data.next = self.unpacker.data.val();
-        self.terms.next = self.unpacker.terms.val();
-
-        self.arriving.next = bits::<36>(self.tap.rx_short.val()).into();
-        self.credit.d.next = self.arriving.val();
-        self.addressee.next = bits::<8>(
-            self.tap.rx_short_valid.val()
-                && self.arriving.val().kind == Kind::Credit
-                && self.arriving.val().is_lane
-                && self.arriving.val().lane == REDUCTION_LANE
-                && self.arriving.val().is_members == self.is_switch.val(),
-        ) << self.arriving.val().group;
-        self.addressed.d.next = self.addressee.val();
-        self.round_addressed.d.next = 0.into();
-        if self.arriving.val().standing == Standing::Resume
-            || self.arriving.val().standing == Standing::Renumber
-        {
-            self.addressed.d.next = 0.into();
-            self.round_addressed.d.next = self.addressee.val();
-        }
-        self.numbered.next = bits::<36>(self.credit.q.val()).into();
-        self.round_hearers.next = self.round_addressed.q.val();
-        self.heard_round.next = (bits::<20>(self.numbered.val().round_high) << ROUND_HIGH_AT)
-            | bits::<20>(self.numbered.val().round_low);
-        self.hearers.next = self.addressed.q.val();
-        self.heard.next = self.credit.q.val();
+        self.unpacker.has_branch.next = false;
 
         for g in 0..self.jobs.len() {
             Sink::<Job>::link(&mut self.jobs[g], &mut self.packer.jobs[g]);
-            Sink::<GroupCredit>::link(&mut self.credits[g], &mut self.merge.inputs[g]);
+            Sink::<GroupCredit>::link(&mut self.credits[g], &mut self.credit_port.credits[g]);
         }
-        self.merge.reset.next = self.reset.val();
-        self.leaving.next = self.merge.out.data.val();
-        self.leaving.next.kind = Kind::Credit;
-        self.leaving.next.is_lane = true;
-        self.leaving.next.is_members = !self.is_switch.val();
-        self.leaving.next.lane = REDUCTION_LANE.into();
-        self.tap.tx_short_valid.next = self.merge.out.valid.val();
-        self.tap.tx_short.next = bits::<36>(self.leaving.val()).into();
-        self.merge.out.ready.next = self.tap.tx_short_ready.val();
+        self.credit_port.reset.next = self.reset.val();
+        self.credit_port.short_valid.next = self.tap.rx_short_valid.val();
+        self.credit_port.short.next = self.tap.rx_short.val();
+        self.heard.next = self.credit_port.heard.val();
+        self.tap.tx_short_valid.next = self.credit_port.out.valid.val();
+        self.tap.tx_short.next = self.credit_port.out.data.val();
+        self.credit_port.out.ready.next = self.tap.tx_short_ready.val();
 
         self.packer.reset.next = self.reset.val();
         self.packer.member.next = self.tap.member.val();

@@ -1,9 +1,9 @@
-//! The chunks of reductions, on their way out.
+//! A node's contributions, on their way out.
 
 use crate::Config;
 use crate::common::{RoundRobin, many};
 use crate::prelude::*;
-use crate::wire::{Beat, End, Kind, MessageCrc, Opcode, RESULT_TICKET, Start, Terms};
+use crate::wire::{Beat, End, Kind, MessageCrc, Opcode, Start, Terms};
 
 layout! {
     /// One chunk to send.
@@ -13,7 +13,7 @@ layout! {
         /// Of data. A contribution may have none.
         words: Word<6>,
         is_repeat: bool,
-        /// For a contribution: its command's tag, and its header.
+        /// Its command's tag, and its header.
         tag: Word<6>,
         terms: Terms,
     }
@@ -44,8 +44,7 @@ enum Part {
     End,
 }
 
-/// Takes the groups' jobs in turn, and makes a message of each: a node's contribution, or the switch's
-/// result, which has no header.
+/// Takes the groups' jobs in turn, and makes a message of each.
 ///
 /// Latency: /MS/ leaves 2 cycles after its job is taken. Chunks follow one another with no gap while
 /// each word comes in the cycle after its request. Back-pressure: stalls show as gaps in the message.
@@ -79,7 +78,6 @@ pub struct Packer {
     /// The group whose block is in `beat`, one-hot.
     shown: Reg<Word<8>>,
     exponent: Param<Word<3>>,
-    sends_results: Param<bool>,
     waiting: Signal<Local, Word<32>>,
     chosen: Signal<Local, Job>,
     chosen_group: Signal<Local, Word<3>>,
@@ -93,14 +91,13 @@ pub struct Packer {
 }
 
 impl Packer {
-    pub fn new(config: &Config, sends_results: bool) -> Self {
+    pub fn new(config: &Config) -> Self {
         Self {
             jobs: many(config.groups),
             arbiter: RoundRobin::new(config.groups),
             crc: MessageCrc::new(),
             shown: Reg::narrow(config.groups),
             exponent: Param::new(config.chunk_exponent()),
-            sends_results: Param::new(sends_results),
             ..Self::default()
         }
     }
@@ -133,12 +130,9 @@ impl Logic for Packer {
         self.start.next.kind = Kind::Start;
         self.start.next.node = bits::<10>(self.group.q.val());
         self.start.next.tag = bits::<6>(self.job.q.val().serial);
-        if self.sends_results.val() {
-            self.start.next.ticket = RESULT_TICKET.into();
-        }
         self.start.next.chunk = bits::<11>(self.job.q.val().chunk);
         self.start.next.opcode = Opcode::Reduce;
-        self.start.next.blocks = self.to_send.q.val() + !self.sends_results.val();
+        self.start.next.blocks = self.to_send.q.val() + 1;
         self.trailer.next = 0.into();
         self.trailer.next.kind = Kind::End;
         if self.advance.val() {
@@ -150,9 +144,6 @@ impl Logic for Packer {
                 Part::Start => {
                     self.beat.d.next.data = self.start.val().into();
                     self.part.d.next = Part::Header;
-                    if self.sends_results.val() {
-                        self.part.d.next = Part::Data;
-                    }
                 }
                 Part::Header => {
                     self.beat.d.next.data = self.job.q.val().terms.into();
@@ -211,13 +202,8 @@ impl Logic for Packer {
         self.leaving.next = self.beat.q.val().data.into();
         self.crc.beat.next = self.beat.q.val();
         self.crc.advance.next = self.beat_valid.q.val() && self.out.ready.val();
-        if self.sends_results.val() {
-            self.crc.source.next = self.leaving.val().node;
-            self.crc.destination.next = self.member.val();
-        } else {
-            self.crc.source.next = self.member.val();
-            self.crc.destination.next = self.leaving.val().node;
-        }
+        self.crc.source.next = self.member.val();
+        self.crc.destination.next = self.leaving.val().node;
         self.out.valid.next = self.beat_valid.q.val();
         self.out.data.next = self.crc.sealed.val();
 

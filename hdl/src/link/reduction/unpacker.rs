@@ -2,7 +2,7 @@
 
 use crate::Config;
 use crate::prelude::*;
-use crate::wire::{Beat, MessageCrc, Opcode, RESULT_TICKET, Start, Terms};
+use crate::wire::{Beat, Branch, MessageCrc, Opcode, RESULT_TICKET, Start, Terms};
 
 layout! {
     /// The open chunk, and what it brings in this cycle.
@@ -36,15 +36,19 @@ pub struct Unpacker {
     pub broken: Signal<In, bool>,
     pub incoming: Signal<Out, Incoming>,
     pub data: Signal<Out, Word<64>>,
-    /// A contribution's header.
+    /// A contribution's header. One from a leaf has a second.
     pub terms: Signal<Out, Terms>,
+    pub has_branch: Signal<In, bool>,
+    pub branch: Signal<Out, Branch>,
     pub crc_error: Signal<Out, bool>,
     crc: MessageCrc,
     receiving: Reg<bool>,
     at_header: Reg<bool>,
+    at_branch: Reg<bool>,
     held: Reg<Incoming>,
     word: Reg<Word<64>>,
     header: Reg<Terms>,
+    second_header: Reg<Branch>,
     damaged: Reg<bool>,
     exponent: Param<Word<3>>,
     takes_results: Param<bool>,
@@ -52,6 +56,7 @@ pub struct Unpacker {
     starts: Signal<Local, bool>,
     continues: Signal<Local, bool>,
     is_intact: Signal<Local, bool>,
+    at_data: Signal<Local, bool>,
 }
 
 impl Unpacker {
@@ -68,7 +73,8 @@ impl Unpacker {
 impl Logic for Unpacker {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, receiving, at_header, held, word, header, damaged);
+        dff_setup!(self, clock, receiving, at_header, at_branch, held, word, header, second_header);
+        dff_setup!(self, clock, damaged);
         clock!(self, clock, crc);
         self.start.next = self.beat.val().data.into();
         self.starts.next = self.beat_valid.val()
@@ -88,21 +94,27 @@ impl Logic for Unpacker {
         self.word.d.next = self.beat.val().data;
         self.held.d.next.opened = self.starts.val()
             && (self.start.val().ticket == RESULT_TICKET) == self.takes_results.val();
+        self.at_data.next = !self.at_header.q.val() && !self.at_branch.q.val();
         self.held.d.next.word_valid =
-            self.continues.val() && !self.beat.val().last && !self.at_header.q.val();
+            self.continues.val() && !self.beat.val().last && self.at_data.val();
         self.held.d.next.ended = self.continues.val() && self.beat.val().last;
-        self.held.d.next.intact = !self.broken.val() && !self.at_header.q.val();
+        self.held.d.next.intact = !self.broken.val() && self.at_data.val();
         self.held.d.next.offset = self.held.q.val().offset + self.held.q.val().word_valid;
         if self.at_header.q.val() {
             self.header.d.next = self.beat.val().data.into();
         }
+        if self.at_branch.q.val() {
+            self.second_header.d.next = self.beat.val().data.into();
+        }
         if self.continues.val() {
+            self.at_branch.d.next = self.at_header.q.val() && self.has_branch.val();
             self.receiving.d.next = !self.beat.val().last;
             self.at_header.d.next = false;
         }
         if self.starts.val() {
             self.receiving.d.next = true;
             self.at_header.d.next = !self.takes_results.val();
+            self.at_branch.d.next = false;
             self.held.d.next.group = self.start.val().node;
             self.held.d.next.serial = self.start.val().tag.get_bits::<3>(0);
             self.held.d.next.chunk = self.start.val().chunk.get_bits::<9>(0);
@@ -116,6 +128,7 @@ impl Logic for Unpacker {
         self.incoming.next.intact = self.is_intact.val();
         self.data.next = self.word.q.val();
         self.terms.next = self.header.q.val();
+        self.branch.next = self.second_header.q.val();
         self.damaged.d.next = self.held.q.val().ended && !self.is_intact.val();
         self.crc_error.next = self.damaged.q.val();
 

@@ -2,6 +2,7 @@
 
 use super::Incoming;
 use crate::prelude::*;
+use crate::wire::CHUNK_SIGN_AT;
 
 /// Takes the chunks of a vector in order, and counts each only once its CRC has held.
 ///
@@ -36,7 +37,7 @@ impl Logic for VectorRx {
         self.gains.next = self.ends.val() && self.incoming.val().intact;
         self.complains.next = (self.ends.val() && !self.incoming.val().intact)
             || (self.opens.val()
-                && self.incoming.val().chunk > self.expected.val()
+                && (self.expected.val() - self.incoming.val().chunk).get_bit(CHUNK_SIGN_AT)
                 && !self.complained.q.val());
         self.taking.d.next = (self.taking.q.val() && !self.incoming.val().ended)
             || (self.opens.val()

@@ -11,6 +11,8 @@ use crate::wire::{Element, Operator, Terms};
 constants! {
     /// In a command's `node`, the plane stands above the group.
     PLANE_AT = 3;
+    /// The bits of a `root` that name a narrow float.
+    NARROW_BITS = 2;
 }
 
 /// Takes the reductions out of a node's commands and hands each to its group's member, and puts their
@@ -97,7 +99,12 @@ impl Logic for CommandDemux {
                 self.is_whole.next = !self.cmd.length.val().get_bits::<2>(0).any()
                     && self.asked.val().operator == Operator::Sum;
             }
-            _ => self.is_whole.next = false,
+            _ => {
+                // The formats of 8 bits follow those of 16.
+                self.is_whole.next = self.asked.val().operator == Operator::Sum
+                    && !(self.asked.val().root >> NARROW_BITS).any()
+                    && (self.asked.val().root.get_bit(1) || !self.cmd.length.val().get_bit(0));
+            }
         }
         self.is_sized.next =
             self.cmd.length.val().any() && self.cmd.length.val() <= self.max_length.val();

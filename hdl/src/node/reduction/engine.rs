@@ -80,7 +80,7 @@ impl ReductionEngine {
         Self {
             word: Stage::new(config.is_deep()),
             retry_ticker: Ticker::new(config.retry_cycles),
-            endpoint: ReductionEndpoint::new(config, false),
+            endpoint: ReductionEndpoint::new(config),
             member: (0..config.groups).map(|_| Member::new(config)).collect(),
             ..Self::default()
         }
@@ -133,10 +133,10 @@ impl Logic for ReductionEngine {
             self.member[g].done_tag.next = self.reduction_bus.done_tag.val();
             self.member[g].is_sending.next = self.endpoint.sending.val().get_bit(g);
             self.member[g].incoming.next = self.endpoint.incoming.val();
-            self.member[g].hears.next = self.endpoint.hearers.val().get_bit(g);
-            self.member[g].heard.next = self.endpoint.heard.val();
-            self.member[g].hears_round.next = self.endpoint.round_hearers.val().get_bit(g);
-            self.member[g].heard_round.next = self.endpoint.heard_round.val();
+            self.member[g].hears.next = self.endpoint.heard.val().counts_for.get_bit(g);
+            self.member[g].heard.next = self.endpoint.heard.val().credit;
+            self.member[g].hears_round.next = self.endpoint.heard.val().round_for.get_bit(g);
+            self.member[g].heard_round.next = self.endpoint.heard.val().round;
             Source::<GroupCredit>::join(&mut self.member[g].credit, &mut self.endpoint.credits[g]);
             Source::<Job>::join(&mut self.member[g].job, &mut self.endpoint.jobs[g]);
 

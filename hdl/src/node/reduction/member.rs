@@ -6,8 +6,8 @@ use crate::link::reduction::{Incoming, Job, Share, VectorRx, VectorTx};
 use crate::node::records::Completion;
 use crate::prelude::*;
 use crate::wire::{
-    Chunking, GroupCredit, Operator, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Status, Strobe,
-    Terms,
+    Chunking, Element, GroupCredit, Operator, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Status, Strobe,
+    Terms, Welcome,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
@@ -70,10 +70,10 @@ pub struct Member {
     status: Reg<Status>,
     tag: Reg<Word<6>>,
     terms: Reg<Terms>,
-    /// A hello has been sent since the last was forgotten; it has been answered, with this window.
+    /// A hello has been sent since the last was forgotten; it has been answered, with this.
     greeted: Reg<bool>,
     welcomed: Reg<bool>,
-    window: Reg<Word<5>>,
+    welcome: Reg<Welcome>,
     serial: Reg<Word<3>>,
     /// The contribution's first chunk that is not granted, and the result's that have come.
     limit: Reg<Word<9>>,
@@ -94,6 +94,7 @@ pub struct Member {
     hello: Signal<Local, RoundCredit>,
     gives_up: Signal<Local, bool>,
     activates: Signal<Local, bool>,
+    is_unknown_type: Signal<Local, bool>,
 }
 
 impl Member {
@@ -111,7 +112,7 @@ impl Member {
 impl Logic for Member {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, phase, status, tag, terms, greeted, welcomed, window, serial);
+        dff_setup!(self, clock, phase, status, tag, terms, greeted, welcomed, welcome, serial);
         dff_setup!(self, clock, limit, received, credit_due, remark, quiet, silence);
         clock!(self, clock, counter, vector_tx, vector_rx);
         self.is_free.next = self.phase.q.val() == Phase::Free;
@@ -145,7 +146,12 @@ impl Logic for Member {
             self.vector_tx.rewind_to.next = self.heard.val().count;
             self.limit.d.next = self.heard.val().limit;
         }
-        self.job.valid.next = self.is_active.val() && self.vector_tx.wants.val();
+        // A reducer that doesn't know narrow floats would add them as integers.
+        self.is_unknown_type.next = self.terms.q.val().element == Element::Narrow
+            && self.terms.q.val().operator == Operator::Sum
+            && !self.welcome.q.val().knows_narrow;
+        self.job.valid.next =
+            self.is_active.val() && self.vector_tx.wants.val() && !self.is_unknown_type.val();
         self.job.data.next.serial = self.serial.q.val();
         self.job.data.next.chunk = self.vector_tx.chunk.val();
         self.job.data.next.words = 0.into();
@@ -188,7 +194,7 @@ impl Logic for Member {
         self.credit.data.next.group = self.group.val().get_bits::<3>(0);
         self.credit.data.next.serial = self.serial.q.val();
         self.credit.data.next.count = self.received.q.val();
-        self.credit.data.next.limit = self.received.q.val() + bits::<9>(self.window.q.val());
+        self.credit.data.next.limit = self.received.q.val() + bits::<9>(self.welcome.q.val().window);
         self.credit.data.next.remark = self.remark.q.val();
         self.hello.next = 0.into();
         self.hello.next.group = self.group.val().get_bits::<3>(0);
@@ -224,7 +230,7 @@ impl Logic for Member {
         if self.is_welcomed.val() && !self.welcomed.q.val() && self.greeted.q.val() {
             self.greeted.d.next = true;
             self.welcomed.d.next = true;
-            self.window.d.next = self.heard.val().limit.get_bits::<5>(0);
+            self.welcome.d.next = self.heard.val().limit.into();
             self.serial.d.next = self.heard.val().serial;
         }
 
@@ -285,7 +291,12 @@ impl Logic for Member {
                 }
             }
             Phase::Active => {
-                if self.succeeds.val() {
+                if self.is_unknown_type.val() {
+                    self.phase.d.next = Phase::Ending;
+                    self.status.d.next = Status::Denied;
+                    self.greeted.d.next = false;
+                    self.welcomed.d.next = false;
+                } else if self.succeeds.val() {
                     self.phase.d.next = Phase::Ending;
                     self.status.d.next = Status::Ok;
                 } else if self.gives_up.val() {
@@ -301,7 +312,12 @@ impl Logic for Member {
                         Standing::Mismatch => self.status.d.next = Status::Mismatch,
                         Standing::Absent => self.status.d.next = Status::Unreachable,
                         Standing::Stranger => self.status.d.next = Status::Denied,
-                        _ => self.status.d.next = Status::Failed,
+                        _ => {
+                            self.status.d.next = Status::Failed;
+                            if self.heard.val().count.all() {
+                                self.status.d.next = Status::Unknown;
+                            }
+                        }
                     }
                 }
             }
@@ -318,7 +334,7 @@ impl Logic for Member {
         if self.activates.val() {
             self.phase.d.next = Phase::Active;
             self.serial.d.next = self.serial.q.val() + 1;
-            self.limit.d.next = bits::<9>(self.window.q.val());
+            self.limit.d.next = bits::<9>(self.welcome.q.val().window);
             self.received.d.next = 0.into();
         }
 

@@ -38,6 +38,7 @@ pub(super) use grant_queue::Forwarded;
 use super::allocator::Pacing;
 use super::crossbar::{CrossbarInput, CrossbarOutput, CrossbarStatus, OrderPort};
 use super::eager::EagerCredits;
+use super::reducer::{Received, ReducerLinkSide};
 use super::remote::{LeafTap, RemotePort, UplinkTap};
 use super::reply_crossbar::Reply;
 use super::request_crossbar::Forwarding;
@@ -46,7 +47,6 @@ use super::timers::{Timing, timing_replica};
 use super::voq::VoqPort;
 use crate::Config;
 use crate::common::{Replica, Stage, many, optional};
-use crate::link::reduction::TapSide;
 use crate::link::{BridgePins, Phy, PortPins, ShortTapSide, ShortsSide, TxArbiter};
 use crate::prelude::*;
 use crate::wire::{Beat, LaneDownReason, LinkRole, Short};
@@ -98,7 +98,7 @@ pub struct SwitchPort {
     pub outgoing_replies: Source<Reply>,
     pub incoming_replies: Sink<Short>,
     // To the reducer, management and the bridge, if there are those.
-    pub reducer: Vec<TapSide>,
+    pub reducer: Vec<ReducerLinkSide>,
     pub management: Vec<ShortTapSide>,
     pub frames: Vec<BridgePins>,
     pub frame_credits: Vec<ShortsSide>,
@@ -132,6 +132,7 @@ pub struct SwitchPort {
     short: Signal<Local, Short>,
     short_ready: Signal<Local, bool>,
     is_wanted: Signal<Local, bool>,
+    received: Vec<Signal<Local, Received>>,
 }
 
 impl SwitchPort {
@@ -146,6 +147,7 @@ impl SwitchPort {
             writes_within: many(SIZE_BOUNDS),
             reads_within: many(SIZE_BOUNDS),
             reducer: many(reduces),
+            received: many(reduces),
             management: many(config.management.into()),
             frames: many(config.bridge.into()),
             frame_credits: many(config.bridge.into()),
@@ -348,15 +350,18 @@ impl Logic for SwitchPort {
             || self.target.grant_wanted.val()
             || self.target.eager_wanted.val();
         for i in 0..self.reducer.len() {
-            self.reducer[i].link_up.next = self.phy.lane.up.val();
-            self.reducer[i].member.next = self.port_number.val();
-            self.reducer[i].rx_valid.next = self.phy.lane.rx_message_valid.val();
-            self.reducer[i].rx.next = self.phy.lane.rx_message.val();
-            self.reducer[i].rx_broken.next = self.phy.lane.rx_broken.val();
-            self.reducer[i].rx_short_valid.next = self.phy.lane.rx_short_valid.val();
-            self.reducer[i].rx_short.next = self.phy.lane.rx_short.val();
-            self.reducer[i].native_valid.next = false;
-            self.reducer[i].native.next = 0.into();
+            if self.has_uplinks.val() {
+                self.reducer[i].member.next = self.leaf[0].own_id.val();
+            } else {
+                self.reducer[i].member.next = self.port_number.val();
+            }
+            self.received[i].next.link_up = self.phy.lane.up.val();
+            self.received[i].next.beat_valid = self.phy.lane.rx_message_valid.val();
+            self.received[i].next.beat = self.phy.lane.rx_message.val();
+            self.received[i].next.broken = self.phy.lane.rx_broken.val();
+            self.received[i].next.short_valid = self.phy.lane.rx_short_valid.val();
+            self.received[i].next.short = self.phy.lane.rx_short.val();
+            self.reducer[i].received.next = self.received[i].val();
             self.arbiter.messages[RESULT_CLIENT].valid.next = self.reducer[i].tx_valid.val();
             self.arbiter.messages[RESULT_CLIENT].data.next = self.reducer[i].tx.val();
             self.reducer[i].tx_ready.next = self.arbiter.messages[RESULT_CLIENT].ready.val();

@@ -1,20 +1,26 @@
-//! One port's chunks, in either direction.
+//! One link's chunks, in either direction.
 
 use crate::Config;
 use crate::common::Ram;
 use crate::prelude::*;
 
+layout! {
+    /// A word to be stored.
+    pub struct Stored {
+        valid: bool,
+        group: Word<3>,
+        offset: Word<9>,
+        data: Word<64>,
+    }
+}
+
 /// A ring of `group_window` chunks for each group, in one RAM. An offset in a vector wraps round it.
 ///
-/// Latency: as [`Ram`].
+/// Latency: 1 cycle, or 2 with an output register.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Buffer {
     pub clock: Signal<In, Clock>,
-    pub write: Signal<In, bool>,
-    pub write_group: Signal<In, Word<3>>,
-    pub write_offset: Signal<In, Word<9>>,
-    pub write_data: Signal<In, Word<64>>,
-    pub read: Signal<In, bool>,
+    pub write: Signal<In, Stored>,
     pub read_group: Signal<In, Word<3>>,
     pub read_offset: Signal<In, Word<9>>,
     pub read_data: Signal<Out, Word<64>>,
@@ -25,10 +31,10 @@ pub struct Buffer {
 }
 
 impl Buffer {
-    pub fn new(config: &Config) -> Self {
+    pub fn new(config: &Config, has_output_register: bool) -> Self {
         let words = config.group_window * config.chunk_words();
         Self {
-            ram: Ram::new(config.groups * words),
+            ram: Ram::new(config.groups * words).with_output_register(has_output_register),
             exponent: Param::new(clog2(words)),
             mask: Param::new(words - 1),
             ..Self::default()
@@ -40,11 +46,11 @@ impl Logic for Buffer {
     #[hdl_gen]
     fn update(&mut self) {
         clock!(self, clock, ram);
-        self.ram.write.next = self.write.val();
-        self.ram.write_address.next = (bits::<16>(self.write_group.val()) << self.exponent.val())
-            | bits::<16>(self.write_offset.val() & self.mask.val());
-        self.ram.write_data.next = self.write_data.val();
-        self.ram.read.next = self.read.val();
+        self.ram.write.next = self.write.val().valid;
+        self.ram.write_address.next = (bits::<16>(self.write.val().group) << self.exponent.val())
+            | bits::<16>(self.write.val().offset & self.mask.val());
+        self.ram.write_data.next = self.write.val().data;
+        self.ram.read.next = true;
         self.ram.read_address.next = (bits::<16>(self.read_group.val()) << self.exponent.val())
             | bits::<16>(self.read_offset.val() & self.mask.val());
         self.read_data.next = self.ram.read_data.val();

@@ -1,12 +1,16 @@
 //! One group's reductions.
 
-use super::group_round::GroupRound;
-use super::member_context::MembershipSide;
-use super::sequencer::{Batch, Step};
+use super::agreement::Agreement;
+use super::batcher::Batcher;
+use super::group_round::{GroupRound, Ruling, Summary};
+use super::member_context::{MembershipSide, Progress};
+use super::patience::Patience;
+use super::sequencer::Batch;
+use super::step::Step;
 use crate::Config;
 use crate::common::many;
 use crate::prelude::*;
-use crate::wire::{Chunking, Operator, Standing, Terms, WORD_EXPONENT};
+use crate::wire::{Operator, Standing, Terms};
 
 bus! {
     /// A group's settings and state. Masks have a bit for each port.
@@ -25,72 +29,144 @@ bus! {
     }
 }
 
+layout! {
+    /// What a leaf's group tells its [part at the spine](super::tree::LeafMember).
+    pub struct Upward {
+        /// For one cycle: a reduction that spans leaves has begun here, in this round; any has ended.
+        starts: bool,
+        round: Word<20>,
+        ends: bool,
+        /// As in a branch.
+        gives: bool,
+        disagrees: bool,
+        lacks_format: bool,
+        /// A chunk of its partial result lands; it is the last, of so many words.
+        lands: bool,
+        finishes: bool,
+        last_words: Word<6>,
+        /// A cycle ago, every member had room for the chunk that was wanted.
+        has_room: bool,
+        /// Its patience has run out before any of the result has come.
+        is_overdue: bool,
+        /// Its members; one is trusted; some are in a round; for one cycle, there is news of them.
+        summary: Summary,
+        is_trusted: bool,
+        is_engaged: bool,
+        has_news: bool,
+    }
+
+    /// What that tells the group. It is all zeros in a switch with no spine.
+    pub struct Downward {
+        /// The group has members on other leaves; the set of those has just changed; it can begin there.
+        spans: bool,
+        has_changed: bool,
+        is_free: bool,
+        /// The first chunk of the partial result that the spine has no room for.
+        limit: Word<9>,
+        /// The next chunk of the result that needs room.
+        wanted: Word<9>,
+        /// One of those lands; it is the last.
+        lands: bool,
+        finishes: bool,
+        /// For one cycle: the reduction ends, for this cause.
+        ends: bool,
+        cause: Standing,
+        /// The spine may have all that it needs of this leaf.
+        is_complete: bool,
+        ruling: Ruling,
+    }
+}
+
 /// Begins a reduction when all members have come to the same round, and has each chunk combined once all
-/// have brought it and granted its result.
+/// have brought it and there is room for its result. In a leaf, that may be a partial result for the spine.
 ///
 /// Latency: 1 cycle from the last member to the first batch. Back-pressure: a batch waits for the
 /// chain. It ends the reduction for all members if their terms differ, if a broadcast's root is not
-/// among them, if one leaves, if the members are changed, or if its patience runs out.
+/// among them, if it lacks their format, if one leaves, if the members are changed, or if its patience runs out.
+/// A leaf leaves the first three to its spine, and a spine leaves the last to its leaves.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Group {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
+    pub is_spine: Signal<In, bool>,
     pub number: Signal<In, Word<3>>,
     pub pins: GroupPins,
     pub contexts: Vec<MembershipSide>,
     pub batch: Source<Batch>,
-    /// The steps that near the end of the chain, and that leave it.
+    /// The step that nears the end of the chain.
     pub landing: Signal<In, Step>,
-    pub leaving: Signal<In, Step>,
+    pub terms: Signal<Out, Terms>,
+    pub upward: Signal<Out, Upward>,
+    pub downward: Signal<In, Downward>,
     rounds: GroupRound,
-    chunking: Chunking,
+    agreement: Agreement,
+    batcher: Batcher,
+    patience: Patience,
     members: Reg<Word<32>>,
+    last_members: Reg<Word<32>>,
+    /// Rows of bits that follow a change of the members, and a member's hello, until all that depends on those stands.
+    changing: Reg<Word<4>>,
+    greeting: Reg<Word<4>>,
     sources: Reg<Word<32>>,
     audience: Reg<Word<32>>,
+    begins: Reg<bool>,
+    has_begun: Reg<bool>,
     active: Reg<bool>,
-    /// The bits of the terms that some member has set, and that some member has clear.
-    ones: Reg<Word<64>>,
-    zeros: Reg<Word<64>>,
-    chunk: Reg<Word<9>>,
-    offered: Reg<bool>,
-    /// Batches with words in the chain.
+    may_go: Reg<bool>,
+    has_room: Reg<bool>,
+    /// Batches with words in the chain; there are some; one has just left it.
     in_chain: Reg<Word<6>>,
-    patience: Reg<Word<32>>,
-    waited: Reg<Word<32>>,
-    expired: Reg<bool>,
+    is_in_chain: Reg<bool>,
+    has_drained: Reg<bool>,
+    /// What the chain has just announced.
+    freed: Reg<bool>,
+    landed: Reg<bool>,
+    is_final: Reg<bool>,
+    has_result: Reg<bool>,
+    /// No member gives data, though one should; one has left.
+    lacks_root: Reg<bool>,
+    deserted: Reg<bool>,
     ended: Reg<bool>,
     cause: Reg<Standing>,
-    finished: Reg<bool>,
-    usual_patience: Param<Word<32>>,
+    has_finished: Reg<bool>,
+    has_failed: Reg<bool>,
+    every_node: Param<Word<32>>,
+    above: Signal<Local, Downward>,
+    progress: Signal<Local, Progress>,
     come: Signal<Local, Word<32>>,
     giving: Signal<Local, Word<32>>,
-    ready: Signal<Local, Word<32>>,
+    stocked: Signal<Local, Word<32>>,
+    roomy: Signal<Local, Word<32>>,
     deserting: Signal<Local, Word<32>>,
     returning: Signal<Local, Word<32>>,
+    withdrawing: Signal<Local, Word<32>>,
+    greeters: Signal<Local, Word<32>>,
     barriers: Signal<Local, Word<32>>,
     /// The members that wait in another round than the open one. What ends that one spares them.
     aside: Signal<Local, Word<32>>,
-    all_ones: Signal<Local, Word<64>>,
-    all_zeros: Signal<Local, Word<64>>,
-    terms: Signal<Local, Terms>,
+    is_fresh: Signal<Local, bool>,
+    is_ours: Signal<Local, bool>,
+    judges: Signal<Local, bool>,
+    is_overdue: Signal<Local, bool>,
+    may_begin: Signal<Local, bool>,
     verdict: Signal<Local, Standing>,
-    begins: Signal<Local, bool>,
-    launches: Signal<Local, bool>,
-    lands: Signal<Local, bool>,
-    finishes: Signal<Local, bool>,
 }
 
 impl Group {
-    pub fn new(config: &Config) -> Self {
-        let [members, sources, audience] = [config.ports; 3].map(Reg::narrow);
+    /// For a reducer with so many links to members.
+    pub fn new(config: &Config, ports: usize) -> Self {
+        let [members, last_members, sources, audience] = [ports; 4].map(Reg::narrow);
         Self {
-            contexts: many(config.ports),
-            rounds: GroupRound::new(config.ports),
-            chunking: Chunking::new(config),
+            contexts: many(ports),
+            rounds: GroupRound::new(ports),
+            agreement: Agreement::new(config, ports),
+            batcher: Batcher::new(config),
+            patience: Patience::new(config),
             members,
+            last_members,
             sources,
             audience,
-            usual_patience: Param::new(config.group_patience()),
+            every_node: Param::new(Word::ones(config.ports)),
             ..Self::default()
         }
     }
@@ -99,156 +175,223 @@ impl Group {
 impl Logic for Group {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, members, sources, audience, active, ones, zeros, chunk, offered);
-        dff_setup!(self, clock, in_chain, patience, waited, expired, ended, cause, finished);
-        clock!(self, clock, rounds);
-        self.members.d.next = self.pins.cfg_members.val();
-        self.patience.d.next = self.pins.cfg_patience.val();
-        if !self.pins.cfg_patience.val().any() {
-            self.patience.d.next = self.usual_patience.val();
-        }
+        dff_setup!(self, clock, members, last_members, changing, greeting, sources, audience, begins);
+        dff_setup!(self, clock, has_begun, active, may_go, has_room, in_chain, is_in_chain, has_drained);
+        dff_setup!(self, clock, freed, landed, is_final, has_result, lacks_root, deserted, ended, cause);
+        dff_setup!(self, clock, has_finished, has_failed);
+        clock!(self, clock, rounds, agreement, batcher, patience);
+        self.above.next = self.downward.val();
+
+        // The members. A spine's are the leaves that the last to come has named.
         self.come.next = 0.into();
         self.giving.next = 0.into();
-        self.ready.next = 0.into();
+        self.stocked.next = 0.into();
+        self.roomy.next = 0.into();
         self.deserting.next = 0.into();
         self.returning.next = 0.into();
+        self.withdrawing.next = 0.into();
+        self.greeters.next = 0.into();
         self.barriers.next = 0.into();
-        self.all_ones.next = 0.into();
-        self.all_zeros.next = 0.into();
+        self.is_fresh.next = false;
+        if !self.is_spine.val() {
+            self.members.d.next = self.pins.cfg_members.val() & self.every_node.val();
+        }
         for p in 0..self.contexts.len() {
             self.come.next = self.come.val().replace_bit(p, self.contexts[p].waits.val());
-            self.giving.next = self.giving.val().replace_bit(p, self.contexts[p].gives.val());
-            self.ready.next = self.ready.val().replace_bit(p, self.contexts[p].is_ready.val());
+            self.giving.next = self.giving.val().replace_bit(p, self.contexts[p].branch.val().gives);
+            self.stocked.next = self.stocked.val().replace_bit(p, self.contexts[p].has_chunk.val());
+            self.roomy.next = self.roomy.val().replace_bit(p, self.contexts[p].has_room.val());
             self.deserting.next =
                 self.deserting.val().replace_bit(p, self.contexts[p].deserts.val());
             self.returning.next =
                 self.returning.val().replace_bit(p, self.contexts[p].returns.val());
+            self.withdrawing.next =
+                self.withdrawing.val().replace_bit(p, self.contexts[p].withdraws.val());
+            self.greeters.next = self.greeters.val().replace_bit(p, self.contexts[p].greets.val());
             self.barriers.next =
                 self.barriers.val().replace_bit(p, self.contexts[p].is_barrier.val());
+            self.is_fresh.next = self.is_fresh.val() || self.contexts[p].is_fresh.val();
             self.rounds.ports[p].next = self.contexts[p].count.val();
-            if self.members.q.val().get_bit(p) {
-                self.all_ones.next = self.all_ones.val() | self.contexts[p].terms.val();
-                self.all_zeros.next = self.all_zeros.val() | !self.contexts[p].terms.val();
+            self.agreement.headers[p].next = self.contexts[p].terms.val();
+            self.agreement.branches[p].next = self.contexts[p].branch.val();
+            if self.is_spine.val() && self.contexts[p].has_joined.val() {
+                self.members.d.next = self.contexts[p].branch.val().leaves;
             }
         }
+        self.last_members.d.next = self.members.q.val();
+        self.changing.d.next = (self.changing.q.val() << 1)
+            | bits::<4>(self.members.q.val() != self.last_members.q.val() || self.above.val().has_changed);
+        self.greeting.d.next = (self.greeting.q.val() << 1)
+            | bits::<4>((self.greeters.val() & self.members.q.val()).any());
         self.pins.waiting.next = self.come.val() & self.members.q.val();
-        self.pins.running.next = self.active.q.val();
-        self.pins.stat_reductions.next = self.finished.q.val();
-        self.pins.stat_failed_reductions.next = self.ended.q.val() || self.rounds.gives_up.val();
         self.rounds.members.next = self.members.q.val();
         self.rounds.waiting.next = self.pins.waiting.val();
         self.rounds.returning.next = self.returning.val();
         self.rounds.barriers.next = self.barriers.val();
+        self.rounds.ruling.next = self.above.val().ruling;
+        self.rounds.forgets.next = self.is_fresh.val();
         self.aside.next = self.come.val() & !self.rounds.entered.val();
+        self.agreement.members.next = self.members.q.val();
+        self.agreement.holds.next = self.active.q.val();
 
-        // The terms are judged while the first chunk is in the chain, which is then dropped.
-        self.terms.next = self.ones.q.val().into();
+        // The beginning.
+        self.may_begin.next = self.rounds.may_begin.val()
+            && !self.withdrawing.val().any()
+            && self.members.q.val() == self.last_members.q.val()
+            && !self.changing.q.val().any()
+            && (self.above.val().is_free || !self.above.val().spans)
+            && !self.begins.q.val()
+            && !self.active.q.val()
+            && !self.is_in_chain.q.val()
+            && !self.patience.has_expired.val()
+            && !self.ended.q.val();
+        self.begins.d.next = self.may_begin.val();
+        self.has_begun.d.next = self.begins.q.val();
+        self.rounds.begins.next = self.begins.q.val();
+        if self.begins.q.val() {
+            self.sources.d.next = self.giving.val() & self.last_members.q.val();
+            self.audience.d.next = self.last_members.q.val();
+            self.active.d.next = true;
+            self.has_result.d.next = false;
+        }
+
+        // The batches. The terms are judged while the first is in the chain, which is then dropped.
+        self.batcher.begins.next = self.may_begin.val();
+        self.batcher.is_active.next = self.active.q.val();
+        self.batcher.terms.next = self.agreement.terms.val();
+        self.batcher.comes_wide.next = self.is_spine.val();
+        self.batcher.leaves_wide.next = self.above.val().spans;
+        self.batcher.may_go.next = self.may_go.q.val();
+        Source::<Batch>::link(&mut self.batch, &mut self.batcher.batch);
+        self.has_room.d.next = !(self.audience.q.val() & !self.roomy.val()).any();
+        self.may_go.d.next = !(self.audience.q.val() & !self.stocked.val()).any();
+        if self.above.val().spans {
+            if self.batcher.wanted.val() == self.above.val().limit || !self.sources.q.val().any() {
+                self.may_go.d.next = false;
+            }
+        } else if (self.audience.q.val() & !self.roomy.val()).any() {
+            self.may_go.d.next = false;
+        }
+
+        self.is_ours.next =
+            self.landing.val().valid && self.landing.val().place.group == self.number.val();
+        self.freed.d.next = self.is_ours.val() && self.landing.val().place.frees;
+        self.landed.d.next = self.is_ours.val() && self.landing.val().place.lands;
+        self.is_final.d.next = self.is_ours.val() && self.landing.val().place.finishes;
+        self.has_drained.d.next = self.is_ours.val() && self.landing.val().place.last;
+        self.in_chain.d.next =
+            self.in_chain.q.val() + self.batcher.has_launched.val() - self.has_drained.q.val();
+        self.is_in_chain.d.next = self.in_chain.q.val().any() || self.batcher.has_launched.val();
+
+        self.progress.next.begins = self.begins.q.val();
+        self.progress.next.spans = self.above.val().spans;
+        self.progress.next.needed = self.batcher.needed.val();
+        self.progress.next.frees = self.freed.q.val();
+        self.progress.next.cause = self.cause.q.val();
+        self.progress.next.is_cut_off = self.above.val().is_complete;
+        if self.above.val().spans {
+            self.progress.next.wanted = self.above.val().wanted;
+            self.progress.next.lands = self.above.val().lands;
+            self.progress.next.finishes = self.above.val().finishes;
+        } else {
+            self.progress.next.wanted = self.batcher.wanted.val();
+            self.progress.next.lands = self.landed.q.val();
+            self.progress.next.finishes = self.is_final.q.val();
+        }
+        if self.progress.val().lands {
+            self.has_result.d.next = true;
+        }
+
+        // The end.
+        self.patience.cycles.next = self.pins.cfg_patience.val();
+        self.patience.clears.next = self.reset.val()
+            || self.is_spine.val()
+            || self.ended.q.val()
+            || (self.begins.q.val() && !self.above.val().spans)
+            || (self.active.q.val() && self.progress.val().lands);
+        self.patience.restarts.next = !self.active.q.val()
+            && (self.rounds.advances.val() || !self.rounds.entered.val().any());
+        self.lacks_root.d.next = !self.sources.q.val().any()
+            && self.agreement.terms.val().operator != Operator::Barrier
+            && self.active.q.val();
+        self.deserted.d.next = (self.deserting.val() & self.members.q.val() & !self.aside.val()).any()
+            && !self.ended.q.val()
+            && !self.progress.val().finishes;
+        self.judges.next = self.active.q.val() && !self.above.val().spans;
+        self.is_overdue.next = self.active.q.val()
+            && self.above.val().spans
+            && self.patience.has_expired.val()
+            && !self.has_result.q.val();
         self.verdict.next = Standing::Busy;
-        if self.active.q.val() && (self.ones.q.val() & self.zeros.q.val()).any() {
+        if self.active.q.val() && self.above.val().ends {
+            self.verdict.next = self.above.val().cause;
+        } else if self.judges.val() && self.agreement.disagrees.val() {
             self.verdict.next = Standing::Mismatch;
-        } else if self.active.q.val()
-            && !self.sources.q.val().any()
-            && self.terms.val().operator != Operator::Barrier
-        {
+        } else if self.judges.val() && (self.lacks_root.q.val() || self.agreement.lacks_format.val()) {
             self.verdict.next = Standing::Stranger;
-        } else if (self.deserting.val() & self.members.q.val() & !self.aside.val()).any()
+        } else if self.deserted.q.val()
             || (self.active.q.val()
-                && (self.expired.q.val() || self.audience.q.val() != self.members.q.val()))
+                && (self.changing.q.val().any()
+                    || (self.patience.has_expired.val() && !self.is_overdue.val())))
         {
             self.verdict.next = Standing::Broken;
-        } else if self.expired.q.val() {
+        } else if self.patience.has_expired.val() && !self.active.q.val() && !self.begins.q.val() {
             self.verdict.next = Standing::Absent;
         }
-
-        self.chunking.span.next = self.terms.val().extent.get_bits::<14>(WORD_EXPONENT);
-        self.chunking.chunk.next = bits::<11>(self.chunk.q.val());
-        self.batch.valid.next = self.offered.q.val();
-        self.batch.data.next.chunk = self.chunk.q.val();
-        self.batch.data.next.words = self.chunking.words.val();
-        self.batch.data.next.is_final = self.chunking.is_last.val();
-        self.batch.data.next.operator = self.terms.val().operator;
-        self.batch.data.next.element = self.terms.val().element;
-        self.launches.next = self.offered.q.val() && self.batch.ready.val();
-        self.chunk.d.next = self.chunk.q.val() + self.launches.val();
-        self.offered.d.next = self.active.q.val()
-            && !self.launches.val()
-            && !self.chunking.beyond.val()
-            && !(self.audience.q.val() & !self.ready.val()).any();
-        self.in_chain.d.next = self.in_chain.q.val() + self.launches.val()
-            - (self.leaving.val().valid
-                && self.leaving.val().last
-                && self.leaving.val().group == self.number.val());
-        self.lands.next = self.active.q.val()
-            && self.landing.val().valid
-            && self.landing.val().first
-            && self.landing.val().group == self.number.val();
-        self.finishes.next = self.lands.val() && self.landing.val().is_final;
-        self.finished.d.next = self.finishes.val() && !self.ended.q.val();
-        self.ended.d.next =
-            self.verdict.val() != Standing::Busy && !self.ended.q.val() && !self.finishes.val();
         self.cause.d.next = self.verdict.val();
-
-        self.begins.next = self.rounds.may_begin.val()
-            && !self.active.q.val()
-            && !self.in_chain.q.val().any()
-            && !self.expired.q.val()
-            && !self.ended.q.val();
-        self.rounds.begins.next = self.begins.val();
-        if !self.active.q.val() {
-            self.ones.d.next = self.all_ones.val();
-            self.zeros.d.next = self.all_zeros.val();
-            self.chunk.d.next = 0.into();
-        }
-        if self.begins.val() {
-            self.sources.d.next = self.giving.val() & self.members.q.val();
-            self.audience.d.next = self.members.q.val();
-            self.active.d.next = true;
-            self.offered.d.next = true;
-        }
-        if self.reset.val() || self.ended.q.val() || self.finishes.val() {
+        self.ended.d.next = self.verdict.val() != Standing::Busy
+            && !self.ended.q.val()
+            && !(self.active.q.val() && self.progress.val().finishes);
+        if self.reset.val() || self.ended.q.val() || self.progress.val().finishes {
             self.active.d.next = false;
-            self.offered.d.next = false;
         }
-
-        self.waited.d.next = self.waited.q.val() + 1;
-        self.expired.d.next = self.waited.q.val() >= self.patience.q.val();
-        if self.reset.val()
-            || self.ended.q.val()
-            || self.begins.val()
-            || self.lands.val()
-            || (!self.active.q.val()
-                && (self.rounds.advances.val() || !self.rounds.entered.val().any()))
-        {
-            self.waited.d.next = 0.into();
-            self.expired.d.next = false;
-        }
+        self.has_finished.d.next = self.active.q.val()
+            && self.progress.val().finishes
+            && !self.ended.q.val()
+            && !self.is_spine.val();
+        self.has_failed.d.next = !self.is_spine.val()
+            && ((self.ended.q.val() && self.cause.q.val() != Standing::Renumber)
+                || self.rounds.gives_up.val());
+        self.pins.running.next = self.active.q.val();
+        self.pins.stat_reductions.next = self.has_finished.q.val();
+        self.pins.stat_failed_reductions.next = self.has_failed.q.val();
 
         for p in 0..self.contexts.len() {
             self.contexts[p].is_member.next = self.members.q.val().get_bit(p);
-            self.contexts[p].begins.next = self.begins.val();
-            self.contexts[p].chunk.next = self.chunk.q.val();
-            self.contexts[p].lands.next = self.lands.val();
-            self.contexts[p].finishes.next = self.finishes.val();
+            self.contexts[p].progress.next = self.progress.val();
             self.contexts[p].group_count.next = self.rounds.count.val();
-            self.contexts[p].ends.next = true;
-            self.contexts[p].cause.next = self.cause.q.val();
-            if self.rounds.late.val().get_bit(p) {
-                self.contexts[p].cause.next = Standing::Absent;
-            } else if self.rounds.refused.val().get_bit(p) {
-                self.contexts[p].cause.next = Standing::Mismatch;
-            } else if self.rounds.renumbered.val().get_bit(p) {
-                self.contexts[p].cause.next = Standing::Renumber;
-            } else {
-                self.contexts[p].ends.next = self.ended.q.val() && !self.aside.val().get_bit(p);
-            }
+            self.contexts[p].ends.next = self.ended.q.val() && !self.aside.val().get_bit(p);
+            self.contexts[p].is_late.next = self.rounds.late.val().get_bit(p);
+            self.contexts[p].is_refused.next = self.rounds.refused.val().get_bit(p);
+            self.contexts[p].is_renumbered.next = self.rounds.renumbered.val().get_bit(p);
             self.contexts[p].is_source.next = self.sources.q.val().get_bit(p);
             self.contexts[p].is_audience.next = self.audience.q.val().get_bit(p);
         }
 
+        self.terms.next = self.agreement.terms.val();
+        self.upward.next.starts = self.has_begun.q.val() && self.active.q.val() && self.above.val().spans;
+        self.upward.next.round = self.rounds.count.val().closed;
+        self.upward.next.ends = self.ended.q.val();
+        self.upward.next.gives = self.sources.q.val().any();
+        self.upward.next.disagrees = self.agreement.disagrees.val();
+        self.upward.next.lacks_format = self.agreement.lacks_format.val();
+        self.upward.next.lands = self.landed.q.val();
+        self.upward.next.finishes = self.is_final.q.val();
+        self.upward.next.last_words = self.batcher.last_words.val();
+        self.upward.next.has_room = self.has_room.q.val();
+        self.upward.next.is_overdue = self.is_overdue.val();
+        self.upward.next.summary = self.rounds.summary.val();
+        self.upward.next.is_trusted = self.rounds.count.val().is_trusted;
+        self.upward.next.is_engaged = self.active.q.val()
+            || ((self.come.val() | self.returning.val()) & self.members.q.val()).any();
+        self.upward.next.has_news = self.changing.q.val().get_bit(3) || self.greeting.q.val().get_bit(3);
+
         if self.reset.val() {
+            self.begins.d.next = false;
             self.in_chain.d.next = 0.into();
             self.ended.d.next = false;
-            self.finished.d.next = false;
+            self.has_finished.d.next = false;
+            self.has_failed.d.next = false;
         }
     }
 }

@@ -22,6 +22,26 @@ layout! {
         /// Some member's count is trusted.
         is_trusted: bool,
     }
+
+    /// A leaf's members, as the one member that its spine sees.
+    pub struct Summary {
+        at_reset: Word<20>,
+        /// They were reset at different counts; none of them is trusted either.
+        differs: bool,
+        is_ambiguous: bool,
+        past: Past,
+    }
+
+    /// What a leaf's spine has to say of the rounds.
+    pub struct Ruling {
+        /// For one cycle: a member on another leaf is trusted.
+        vouches: bool,
+        /// The spine has not said whether one is, so counts that can't be compared are not judged yet.
+        is_awaited: bool,
+        /// For one cycle: this round is the open one.
+        renumbers: bool,
+        round: Word<20>,
+    }
 }
 
 /// The steps of a visit to one port.
@@ -52,6 +72,10 @@ pub struct GroupRound {
     pub may_begin: Signal<Out, bool>,
     pub begins: Signal<In, bool>,
     pub count: Signal<Out, GroupCount>,
+    /// In a tree. A spine forgets the count when a leaf comes from another.
+    pub summary: Signal<Out, Summary>,
+    pub ruling: Signal<In, Ruling>,
+    pub forgets: Signal<In, bool>,
     /// The members that wait for the others, and not for a visit.
     pub entered: Signal<Out, Word<32>>,
     /// Members whose wait ends: their round is closed; they are to take the open one; it takes a barrier.
@@ -69,6 +93,11 @@ pub struct GroupRound {
     last_members: Reg<Word<32>>,
     /// Some member has had an `ok`.
     has_met: Reg<bool>,
+    has_counted: Reg<bool>,
+    was_renumbered: Reg<bool>,
+    /// The bits of the members' counts at reset that some have set, and that some have clear.
+    set_at_reset: Reg<Word<20>>,
+    clear_at_reset: Reg<Word<20>>,
     /// The members' counts at reset differ, and none of them is trusted; all of them wait in barriers.
     differ: Reg<bool>,
     ambiguous: Reg<bool>,
@@ -98,6 +127,8 @@ pub struct GroupRound {
     zeros: Signal<Local, Word<20>>,
     is_any_trusted: Signal<Local, bool>,
     has_any_met: Signal<Local, bool>,
+    has_any_counted: Signal<Local, bool>,
+    any_differs: Signal<Local, bool>,
     have_all_come: Signal<Local, bool>,
     lead: Signal<Local, Word<20>>,
 }
@@ -116,12 +147,15 @@ impl Logic for GroupRound {
         dff_setup!(self, clock, closed, open, known, has_waited, last_members, has_met);
         dff_setup!(self, clock, differ, ambiguous, at_barrier, step, turn, round, stays, waits);
         dff_setup!(self, clock, counts, is_new, is_ahead, is_behind, trusted);
+        dff_setup!(self, clock, has_counted, was_renumbered, set_at_reset, clear_at_reset);
         dff_setup!(self, clock, to_fail, to_renumber, to_refuse, advanced, gave_up);
         self.current.next = 0.into();
         self.visited.next = 0.into();
         self.ones.next = 0.into();
         self.zeros.next = 0.into();
-        self.is_any_trusted.next = false;
+        self.is_any_trusted.next = self.ruling.val().vouches;
+        self.has_any_counted.next = false;
+        self.any_differs.next = false;
         self.has_any_met.next = false;
         for p in 0..self.ports.len() {
             self.port.next = self.ports[p].val();
@@ -134,9 +168,16 @@ impl Logic for GroupRound {
                 self.zeros.next = self.zeros.val() | !self.port.val().at_reset;
                 self.is_any_trusted.next = self.is_any_trusted.val() || self.port.val().is_trusted;
                 self.has_any_met.next = self.has_any_met.val() || self.port.val().past == Past::Met;
+                self.has_any_counted.next =
+ self.has_any_counted.val() || self.port.val().past == Past::Counted;
+ self.any_differs.next = self.any_differs.val() || self.port.val().differs;
             }
         }
-        self.differ.d.next = (self.ones.val() & self.zeros.val()).any();
+        self.set_at_reset.d.next = self.ones.val();
+        self.clear_at_reset.d.next = self.zeros.val();
+        self.differ.d.next = self.any_differs.val()
+            || (self.set_at_reset.q.val() & self.clear_at_reset.q.val()).any();
+        self.has_counted.d.next = self.has_any_counted.val();
         self.ambiguous.d.next = self.differ.q.val() && !self.is_any_trusted.val();
         self.trusted.d.next = self.is_any_trusted.val();
         self.has_met.d.next = self.has_any_met.val();
@@ -151,6 +192,15 @@ impl Logic for GroupRound {
         self.count.next.is_waiting = self.waiting.val().any();
         self.count.next.has_waited = self.has_waited.q.val();
         self.count.next.is_trusted = self.trusted.q.val();
+        self.summary.next.at_reset = self.set_at_reset.q.val();
+        self.summary.next.differs = self.differ.q.val();
+        self.summary.next.is_ambiguous = self.ambiguous.q.val();
+        self.summary.next.past = Past::New;
+        if self.has_met.q.val() {
+            self.summary.next.past = Past::Met;
+        } else if self.has_counted.q.val() {
+            self.summary.next.past = Past::Counted;
+        }
         self.may_begin.next = self.members.val().any()
             && (self.waiting.val() & self.current.val()) == self.members.val()
             && (!self.ambiguous.q.val() || self.at_barrier.q.val());
@@ -165,7 +215,8 @@ impl Logic for GroupRound {
         self.gives_up.next = self.gave_up.q.val();
 
         // Counts that can't be compared are judged once all have come, as the last may not have been reset.
-        self.have_all_come.next = self.waiting.val() == self.members.val();
+        self.have_all_come.next =
+ self.waiting.val() == self.members.val() && !self.ruling.val().is_awaited;
         self.at_barrier.d.next =
             self.have_all_come.val() && !(self.members.val() & !self.barriers.val()).any();
         self.to_fail.d.next = 0.into();
@@ -231,12 +282,23 @@ impl Logic for GroupRound {
         // The count may have come from a member that has been removed, or from one with no past.
         if (self.last_members.q.val() & !self.members.val()).any()
             || self.has_any_met.val() != self.has_met.q.val()
+            || self.forgets.val()
         {
             self.known.d.next = false;
             self.step.d.next = Step::Read;
         }
         if self.begins.val() {
             self.closed.d.next = self.open.q.val();
+            self.step.d.next = Step::Read;
+        }
+
+        // The members take the spine's number in the cycle after, and no visit may see them before.
+        self.was_renumbered.d.next = self.ruling.val().renumbers;
+        if self.ruling.val().renumbers {
+            self.open.d.next = self.ruling.val().round;
+            self.closed.d.next = self.ruling.val().round - 1;
+        }
+        if self.ruling.val().renumbers || self.was_renumbered.q.val() {
             self.step.d.next = Step::Read;
         }
     }

@@ -1,40 +1,66 @@
 //! One port's place in one group.
 
+use super::chunk_sender::ChunkJob;
 use super::group_round::GroupCount;
+use super::member_credits::MemberCredits;
+use super::outbox::Outbox;
 use super::port_round::{PortCount, PortRound};
 use crate::Config;
-use crate::link::reduction::{Incoming, Job, Share, VectorRx, VectorTx};
+use crate::link::reduction::{Heard, Incoming, Share, VectorRx};
 use crate::prelude::*;
 use crate::wire::{
-    Chunking, GroupCredit, Operator, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Terms,
+    Branch, Chunking, Element, GroupCredit, LeafGreeting, Operator, Remark, Standing, Terms,
 };
+
+layout! {
+    /// What a group tells all its members' contexts. Each flag lasts one cycle.
+    pub struct Progress {
+        /// All members have come; their result will come from the spine.
+        begins: bool,
+        spans: bool,
+        /// The next chunk of the contributions that is needed, and of the result that needs room.
+        needed: Word<9>,
+        wanted: Word<9>,
+        /// A chunk of the contributions is done with.
+        frees: bool,
+        /// One of the result is on its way into the buffer; it is the last.
+        lands: bool,
+        finishes: bool,
+        /// Why a reduction ends, if one does, and whether others may have its result.
+        cause: Standing,
+        is_cut_off: bool,
+    }
+}
 
 bus! {
     /// Between a member's context and its group, from the member's side.
     pub struct Membership / MembershipSide {
         is_member: In = bool,
-        /// It has a first chunk, of these terms, and its reduction has not begun.
+        /// It has a first chunk, and its reduction has not begun; that chunk came in the cycle before.
         waits: Out = bool,
-        terms: Out = Word<64>,
-        gives: Out = bool,
+        has_joined: Out = bool,
+        /// Its headers. They stand from a cycle before it waits. Of a node's branch only `gives` is set.
+        terms: Out = Terms,
+        branch: Out = Branch,
         is_barrier: Out = bool,
-        /// The member is to bring its reduction again, with a new number.
+        /// It is to bring its reduction again, with a new number; it is a leaf that has asked for that.
         returns: Out = bool,
+        withdraws: Out = bool,
         count: Out = PortCount,
         group_count: In = GroupCount,
-        /// The member has left in the middle.
+        /// The member has left in the middle; greets; is a leaf that does so on coming to this spine.
         deserts: Out = bool,
-        /// All members have come.
-        begins: In = bool,
-        /// The next chunk to combine. This context has it, and its member has granted the result.
-        chunk: In = Word<9>,
-        is_ready: Out = bool,
-        /// A chunk of the result is on its way into the buffer; it is the last.
-        lands: In = bool,
-        finishes: In = bool,
-        /// The reduction is given up, for this cause.
+        greets: Out = bool,
+        is_fresh: Out = bool,
+        progress: In = Progress,
+        /// A cycle ago, it had the chunk that was needed, and its member had granted the one that was wanted.
+        has_chunk: Out = bool,
+        has_room: Out = bool,
+        /// Its reduction ends: for the group's cause, or as [`GroupRound`](super::GroupRound) says.
         ends: In = bool,
-        cause: In = Standing,
+        is_late: In = bool,
+        is_refused: In = bool,
+        is_renumbered: In = bool,
         /// For as long as the group has words in the chain: this port gives some, and gets the result.
         is_source: In = bool,
         is_audience: In = bool,
@@ -45,65 +71,92 @@ bus! {
 /// result until it brings its next. A chunk 0 with a new serial starts a reduction.
 ///
 /// Latency: 1 cycle from a chunk's end to `waits`, and 2 from `lands` to a job. It has no timer, as the
-/// member probes. Back-pressure: a credit that waits is sent with the latest counts. A chunk that is out
-/// of turn or past the grant is dropped.
+/// member probes. Back-pressure: by its credits. A chunk that is out of turn or past the grant is dropped.
 #[derive(Default, LogicBlock, Settle)]
 pub struct MemberContext {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
+    pub is_spine: Signal<In, bool>,
     pub link_up: Signal<In, bool>,
     pub member: Signal<In, Word<10>>,
-    pub group: Signal<In, Word<10>>,
+    pub group: Signal<In, Word<3>>,
     pub incoming: Signal<In, Incoming>,
     pub header: Signal<In, Terms>,
+    pub second_header: Signal<In, Branch>,
     /// The open chunk's words are to be stored.
     pub is_taking: Signal<Out, bool>,
-    pub hears: Signal<In, bool>,
-    pub heard: Signal<In, GroupCredit>,
-    pub hears_round: Signal<In, bool>,
-    pub heard_round: Signal<In, Word<20>>,
+    pub heard: Signal<In, Heard>,
     pub credit: Source<GroupCredit>,
-    pub job: Source<Job>,
+    pub job: Source<ChunkJob>,
+    /// Its latest result is the spine's.
+    pub spans: Signal<Out, bool>,
     pub membership: Membership,
     round: PortRound,
     vector_rx: VectorRx,
-    vector_tx: VectorTx,
+    outbox: Outbox,
+    credits: MemberCredits,
     share: Share,
-    result: Chunking,
     granting: Chunking,
     standing: Reg<Standing>,
+    is_cut_off: Reg<bool>,
+    /// While it is busy, it either waits or runs.
+    waiting: Reg<bool>,
     running: Reg<bool>,
+    /// It runs, or has been served.
+    has_result: Reg<bool>,
+    spanning: Reg<bool>,
+    /// The open chunk starts a reduction; one has just started.
+    is_first: Reg<bool>,
+    has_joined: Reg<bool>,
+    /// A row of ones that grows while a leaf asks to be let go, until the group can no longer begin with it.
+    withdrawal: Reg<Word<3>>,
     serial: Reg<Word<3>>,
     terms: Reg<Terms>,
-    /// The contribution's chunks that have come, and the first that is not granted.
+    branch: Reg<Branch>,
+    gives: Reg<bool>,
+    is_barrier: Reg<bool>,
+    last_words: Reg<Word<6>>,
+    /// The contribution's chunks that have come, and the first that is not granted, which may be past its end.
     received: Reg<Word<9>>,
     limit: Reg<Word<9>>,
-    /// The result's chunks that are there, and the first that is not granted.
-    landed: Reg<Word<9>>,
+    has_more: Reg<bool>,
+    /// The result's first chunk that is not granted.
     granted: Reg<Word<9>>,
-    resume_due: Reg<bool>,
-    hello_due: Reg<bool>,
-    again_due: Reg<bool>,
-    count_due: Reg<bool>,
+    has_chunk: Reg<bool>,
+    has_room: Reg<bool>,
+    /// What the credit of the cycle before asked for.
+    rewinds: Reg<bool>,
+    rewind_to: Reg<Word<9>>,
+    is_greeted: Reg<bool>,
+    /// The member has greeted, or has lost its link.
+    is_gone: Reg<bool>,
     window: Param<Word<9>>,
+    last_word: Param<Word<6>>,
+    every_leaf: Param<Word<32>>,
+    told: Signal<Local, GroupCredit>,
+    progress: Signal<Local, Progress>,
+    greeting: Signal<Local, LeafGreeting>,
     is_busy: Signal<Local, bool>,
-    is_new: Signal<Local, bool>,
+    is_member: Signal<Local, bool>,
     joins: Signal<Local, bool>,
+    hears: Signal<Local, bool>,
+    hears_round: Signal<Local, bool>,
     is_asked: Signal<Local, bool>,
-    is_greeted: Signal<Local, bool>,
-    leaves: Signal<Local, bool>,
-    number: Signal<Local, Word<20>>,
-    numbered: Signal<Local, RoundCredit>,
     is_told: Signal<Local, bool>,
+    is_released: Signal<Local, bool>,
+    is_dismissed: Signal<Local, bool>,
+    stops: Signal<Local, bool>,
 }
 
 impl MemberContext {
     pub fn new(config: &Config) -> Self {
         Self {
-            vector_tx: VectorTx::new(false),
-            result: Chunking::new(config),
+            outbox: Outbox::new(config),
+            credits: MemberCredits::new(config),
             granting: Chunking::new(config),
             window: Param::new(config.group_window),
+            last_word: Param::new(config.chunk_words() - 1),
+            every_leaf: Param::new(Word::ones(config.uplinks)),
             ..Self::default()
         }
     }
@@ -112,179 +165,221 @@ impl MemberContext {
 impl Logic for MemberContext {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, standing, running, serial, terms, received, limit, landed, granted);
-        dff_setup!(self, clock, resume_due, hello_due, again_due, count_due);
-        clock!(self, clock, round, vector_rx, vector_tx);
-        self.is_busy.next = self.standing.q.val() == Standing::Busy;
-        self.membership.waits.next = self.is_busy.val() && !self.running.q.val();
-        self.share.terms.next = self.terms.q.val();
-        self.share.member.next = self.member.val();
-        self.is_asked.next = self.hears.val() && self.heard.val().remark == Remark::Hello;
-        self.is_greeted.next = self.is_asked.val() || self.hears_round.val();
-        self.leaves.next = self.reset.val() || self.is_greeted.val() || !self.link_up.val();
-        self.is_told.next = self.hears.val()
-            && self.heard.val().remark != Remark::Hello
-            && self.heard.val().serial == self.serial.q.val();
+        dff_setup!(self, clock, standing, is_cut_off, waiting, running, has_result, spanning, is_first);
+        dff_setup!(self, clock, has_joined, withdrawal, serial, terms, branch, gives, is_barrier);
+        dff_setup!(self, clock, last_words, received, limit, has_more, granted, has_chunk, has_room);
+        dff_setup!(self, clock, rewinds, rewind_to, is_greeted, is_gone);
+        clock!(self, clock, round, vector_rx, outbox, credits);
+        self.progress.next = self.membership.progress.val();
+        self.is_busy.next = self.waiting.q.val() || self.running.q.val();
 
-        // Credits.
-        self.credit.valid.next = self.resume_due.q.val()
-            || self.hello_due.q.val()
-            || self.again_due.q.val()
-            || self.count_due.q.val();
-        self.credit.data.next = 0.into();
-        self.credit.data.next.group = self.group.val().get_bits::<3>(0);
-        self.credit.data.next.serial = self.serial.q.val();
-        self.credit.data.next.limit = self.limit.q.val();
-        self.credit.data.next.count = self.received.q.val();
-        self.credit.data.next.standing = self.standing.q.val();
-        self.credit.data.next.remark = Remark::Count;
-        self.numbered.next = 0.into();
-        self.numbered.next.group = self.group.val().get_bits::<3>(0);
-        self.numbered.next.serial = self.serial.q.val();
-        self.numbered.next.standing = Standing::Renumber;
-        self.number.next = self.round.count.val().round;
-        if self.resume_due.q.val() {
-            self.numbered.next.standing = Standing::Resume;
-            self.numbered.next.serial = bits::<3>(self.membership.group_count.val().has_waited);
-            if self.round.count.val().has_missed {
-                self.numbered.next.serial = 0.into();
-                self.number.next = 0.into();
-            }
+        // What the member says.
+        self.told.next = self.heard.val().credit;
+        self.hears.next = self.heard.val().counts_for.get_bit(self.group.val());
+        self.hears_round.next = self.heard.val().round_for.get_bit(self.group.val());
+        self.is_asked.next = self.hears.val() && self.told.val().remark == Remark::Hello;
+        self.is_told.next = self.hears.val()
+            && self.told.val().remark != Remark::Hello
+            && self.told.val().serial == self.serial.q.val();
+        self.is_greeted.d.next = self.is_asked.val() || self.hears_round.val();
+        self.is_gone.d.next = self.is_asked.val() || self.hears_round.val() || !self.link_up.val();
+        self.rewinds.d.next = self.is_told.val() && self.told.val().remark != Remark::Count;
+        self.rewind_to.d.next = self.told.val().count;
+        if self.is_told.val() {
+            self.granted.d.next = self.told.val().limit;
         }
-        self.numbered.next.round_low = self.number.val().get_bits::<9>(0);
-        self.numbered.next.round_high = self.number.val().get_bits::<11>(ROUND_HIGH_AT);
-        if self.hello_due.q.val() {
-            self.credit.data.next.standing = Standing::Broken;
-            self.credit.data.next.remark = Remark::Hello;
-            self.credit.data.next.limit = self.window.val();
-        } else if self.resume_due.q.val() || self.standing.q.val() == Standing::Renumber {
-            self.credit.data.next = bits::<36>(self.numbered.val()).into();
-        } else if self.again_due.q.val() {
-            self.credit.data.next.remark = Remark::Again;
+        self.greeting.next = 0.into();
+        if self.is_spine.val() {
+            self.greeting.next = self.told.val().serial.into();
         }
-        self.count_due.d.next = self.count_due.q.val() && !self.credit.ready.val();
-        self.resume_due.d.next =
-            self.is_asked.val() || (self.resume_due.q.val() && !self.credit.ready.val());
-        self.hello_due.d.next =
-            self.hears_round.val() || (self.hello_due.q.val() && !self.credit.ready.val());
-        self.again_due.d.next = self.vector_rx.complains.val()
-            || (self.hears.val() && self.heard.val().remark == Remark::Probe)
-            || (self.again_due.q.val() && !self.credit.ready.val());
+        self.withdrawal.d.next = 0.into();
+        if self.is_spine.val() && self.waiting.q.val() {
+            self.withdrawal.d.next = (self.withdrawal.q.val() << 1)
+                | bits::<3>(
+                    self.withdrawal.q.val().get_bit(0)
+                        || (self.is_told.val() && self.told.val().standing == Standing::Absent),
+                );
+        }
 
         // The contribution. Until a new one's first CRC holds, the last result can still be sent again.
-        self.is_new.next = self.incoming.val().serial != self.serial.q.val();
-        self.vector_rx.reset.next = self.reset.val() || self.is_greeted.val();
+        self.vector_rx.reset.next = self.reset.val() || self.is_gone.q.val();
         self.vector_rx.incoming.next = self.incoming.val();
-        self.vector_rx.is_meant.next = self.incoming.val().group == self.group.val()
-            && self.is_new.val() != self.is_busy.val();
-        self.vector_rx.expected.next = self.received.q.val();
-        if self.is_new.val() {
-            self.vector_rx.expected.next = 0.into();
+        self.vector_rx.is_meant.next = self.incoming.val().group == bits::<10>(self.group.val())
+            && (self.incoming.val().serial == self.serial.q.val()) == self.is_busy.val();
+        self.vector_rx.expected.next = 0.into();
+        if self.is_busy.val() {
+            self.vector_rx.expected.next = self.received.q.val();
         }
-        self.vector_rx.fits.next = self.is_new.val() || self.received.q.val() != self.limit.q.val();
+        self.vector_rx.fits.next = !self.is_busy.val() || self.received.q.val() != self.limit.q.val();
         self.is_taking.next = self.vector_rx.is_taking.val();
-        self.received.d.next = self.received.q.val() + self.vector_rx.gains.val();
-        self.joins.next = self.vector_rx.gains.val() && self.is_new.val();
+        if self.incoming.val().opened {
+            self.is_first.d.next = !self.is_busy.val();
+        }
+        self.joins.next = self.vector_rx.gains.val() && self.is_first.q.val();
+        self.has_joined.d.next = self.joins.val();
+        if self.vector_rx.gains.val() {
+            self.received.d.next = self.received.q.val() + 1;
+        }
+        if self.progress.val().frees && self.running.q.val() {
+            self.limit.d.next = self.limit.q.val() + 1;
+        }
+        if self.joins.val() {
+            self.serial.d.next = self.incoming.val().serial;
+            self.received.d.next = 1.into();
+            self.limit.d.next = self.window.val();
+            self.granted.d.next = self.window.val();
+        }
+
+        // The headers don't wait for the CRC, so that the group is ready when that holds.
+        if !self.is_busy.val() {
+            self.terms.d.next = self.header.val();
+            self.terms.d.next.reserved = 0.into();
+            self.branch.d.next = 0.into();
+            if self.is_spine.val() {
+                self.branch.d.next = self.second_header.val();
+                self.branch.d.next.leaves = self.second_header.val().leaves & self.every_leaf.val();
+                self.branch.d.next.reserved = 0.into();
+            }
+        }
+        self.share.terms.next = self.terms.q.val();
+        self.share.member.next = self.member.val();
+        self.gives.d.next = self.share.gives.val();
+        if self.is_spine.val() {
+            self.gives.d.next = self.branch.q.val().gives;
+        }
+        self.is_barrier.d.next = self.terms.q.val().operator == Operator::Barrier;
+        self.granting.span.next = self.share.span.val();
+        self.granting.chunk.next = bits::<11>(self.limit.q.val());
+        self.has_more.d.next = !self.granting.beyond.val()
+            || (self.is_spine.val() && self.terms.q.val().element == Element::Narrow);
 
         // The result.
-        self.vector_tx.restart.next = self.reset.val() || self.membership.waits.val();
-        self.vector_tx.limit.next = self.landed.q.val();
-        self.vector_tx.is_beyond.next = false;
-        self.vector_tx.rewind.next = self.is_told.val() && self.heard.val().remark != Remark::Count;
-        self.vector_tx.rewind_to.next = self.heard.val().count;
-        self.result.span.next = self.share.span.val();
-        self.result.chunk.next = bits::<11>(self.vector_tx.chunk.val());
-        self.job.valid.next = self.vector_tx.wants.val()
-            && (self.running.q.val() || self.standing.q.val() == Standing::Served);
-        self.job.data.next = 0.into();
-        self.job.data.next.serial = self.serial.q.val();
-        self.job.data.next.chunk = self.vector_tx.chunk.val();
-        self.job.data.next.words = self.result.words.val();
-        self.job.data.next.is_repeat = self.vector_tx.is_repeat.val();
-        self.vector_tx.taken.next = self.job.valid.val() && self.job.ready.val();
-        if self.is_told.val() {
-            self.granted.d.next = self.heard.val().limit;
+        if self.waiting.q.val() {
+            self.last_words.d.next = (bits::<6>(self.share.span.val()) & self.last_word.val()) + 1;
+            self.spanning.d.next = self.progress.val().spans;
         }
+        self.spans.next = self.spanning.q.val();
+        self.outbox.restart.next = self.reset.val() || self.waiting.q.val();
+        self.outbox.is_open.next = self.has_result.q.val();
+        self.outbox.serial.next = self.serial.q.val();
+        self.outbox.lands.next = self.progress.val().lands && self.running.q.val();
+        self.outbox.finishes.next = self.progress.val().finishes;
+        self.outbox.last_words.next = self.last_words.q.val();
+        self.outbox.rewind.next = self.rewinds.q.val();
+        self.outbox.rewind_to.next = self.rewind_to.q.val();
+        Source::<ChunkJob>::link(&mut self.job, &mut self.outbox.job);
 
-        // The round.
-        self.round.is_member.next = self.membership.is_member.val();
+        // The round. A leaf that comes to a spine names itself as a member.
+        self.is_member.next = self.membership.is_member.val() || self.is_spine.val();
+        self.round.is_member.next = self.membership.is_member.val()
+            || (self.is_spine.val()
+                && (self.vector_rx.is_taking.val()
+                    || self.has_joined.q.val()
+                    || self.is_busy.val()));
         self.round.group.next = self.membership.group_count.val();
         self.round.is_busy.next = self.is_busy.val();
         self.round.joins.next = self.joins.val();
         self.round.stamp.next = self.header.val().reserved.into();
-        self.round.renumbers.next =
-            self.membership.ends.val() && self.membership.cause.val() == Standing::Renumber;
-        self.round.leaves.next = self.leaves.val();
+        self.round.renumbers.next = self.membership.is_renumbered.val()
+            || (self.membership.ends.val()
+                && self.running.q.val()
+                && self.progress.val().cause == Standing::Renumber);
+        self.round.leaves.next = self.reset.val() || self.is_asked.val() || !self.link_up.val();
         self.round.greets.next = self.hears_round.val();
-        self.round.at_reset.next = self.heard_round.val();
-        self.membership.count.next = self.round.count.val();
-        self.membership.returns.next = self.standing.q.val() == Standing::Renumber;
-        self.membership.is_barrier.next = self.terms.q.val().operator == Operator::Barrier;
+        self.round.at_reset.next = self.heard.val().round;
+        self.round.greeting.next = self.greeting.val();
 
         // The group.
-        self.membership.terms.next = self.terms.q.val().into();
-        self.membership.gives.next = self.share.gives.val();
-        self.membership.is_ready.next = self.granted.q.val() > self.membership.chunk.val()
-            && (self.received.q.val() > self.membership.chunk.val()
-                || !self.membership.is_source.val());
-        self.membership.deserts.next =
-            self.is_busy.val() && (self.is_greeted.val() || !self.link_up.val());
-        self.granting.span.next = self.share.span.val();
-        self.granting.chunk.next = bits::<11>(self.limit.q.val());
-        if self.membership.begins.val() && self.is_busy.val() {
+        self.has_chunk.d.next =
+            self.received.q.val() != self.progress.val().needed || !self.membership.is_source.val();
+        self.has_room.d.next = self.granted.q.val() != self.progress.val().wanted;
+        self.membership.has_chunk.next = self.has_chunk.q.val();
+        self.membership.has_room.next = self.has_room.q.val();
+        self.membership.waits.next = self.waiting.q.val();
+        self.membership.has_joined.next = self.has_joined.q.val();
+        self.membership.terms.next = self.terms.q.val();
+        self.membership.branch.next = self.branch.q.val();
+        self.membership.branch.next.gives = self.gives.q.val();
+        self.membership.is_barrier.next = self.is_barrier.q.val();
+        self.membership.count.next = self.round.count.val();
+        self.membership.returns.next = self.standing.q.val() == Standing::Renumber;
+        self.membership.withdraws.next = self.withdrawal.q.val().get_bit(0);
+        self.membership.deserts.next = self.is_busy.val() && self.is_gone.q.val();
+        self.membership.greets.next = self.is_greeted.q.val();
+        self.membership.is_fresh.next = self.hears_round.val() && self.greeting.val().is_fresh;
+
+        // How the reduction stands.
+        self.is_released.next = self.waiting.q.val() && self.withdrawal.q.val().get_bit(2);
+        self.is_dismissed.next = self.membership.is_late.val()
+            || self.membership.is_refused.val()
+            || self.membership.is_renumbered.val()
+            || self.is_released.val();
+        self.stops.next = self.is_dismissed.val()
+            || (self.is_busy.val() && (self.membership.ends.val() || !self.is_member.val()));
+        if self.progress.val().begins && self.waiting.q.val() && self.membership.is_member.val() {
+            self.waiting.d.next = false;
             self.running.d.next = true;
+            self.has_result.d.next = true;
         }
-        if self.membership.lands.val() && self.running.q.val() {
-            self.landed.d.next = self.landed.q.val() + 1;
-            self.limit.d.next = self.limit.q.val() + 1;
-            if self.membership.is_source.val() && !self.granting.beyond.val() {
-                self.count_due.d.next = true;
-            }
-        }
-        if self.leaves.val() {
-            self.standing.d.next = Standing::Broken;
-            self.running.d.next = false;
-        } else if self.joins.val() && self.round.is_foreign.val() {
-            self.standing.d.next = Standing::Stranger;
-            if self.membership.is_member.val() {
-                self.standing.d.next = Standing::Renumber;
-            }
-            self.count_due.d.next = true;
-        } else if self.joins.val() {
-            self.standing.d.next = Standing::Busy;
-        } else if self.is_busy.val()
-            && (self.membership.ends.val() || !self.membership.is_member.val())
-        {
-            self.standing.d.next = Standing::Stranger;
-            if self.membership.is_member.val() {
-                self.standing.d.next = self.membership.cause.val();
-            }
-            self.running.d.next = false;
-            self.count_due.d.next = true;
-        } else if self.membership.finishes.val() && self.running.q.val() {
+        if self.progress.val().finishes && self.running.q.val() {
             self.standing.d.next = Standing::Served;
             self.running.d.next = false;
         }
-        // The last result needs only its length, so the other terms don't wait for the CRC.
-        if !self.is_busy.val() {
-            self.terms.d.next = self.header.val();
-            self.terms.d.next.reserved = 0.into();
-            self.terms.d.next.extent = self.terms.q.val().extent;
-        }
         if self.joins.val() {
-            self.serial.d.next = self.incoming.val().serial;
-            self.terms.d.next.extent = self.header.val().extent;
-            self.received.d.next = 1.into();
-            self.limit.d.next = self.window.val();
-            self.landed.d.next = 0.into();
-            self.granted.d.next = self.window.val();
+            self.waiting.d.next = !self.round.is_foreign.val();
+            self.has_result.d.next = false;
+            if !self.round.is_foreign.val() {
+                self.standing.d.next = Standing::Busy;
+            } else if self.is_member.val() {
+                self.standing.d.next = Standing::Renumber;
+            } else {
+                self.standing.d.next = Standing::Stranger;
+            }
+        }
+        if self.stops.val() {
+            self.is_cut_off.d.next = self.progress.val().is_cut_off;
+            if !self.is_member.val() {
+                self.standing.d.next = Standing::Stranger;
+            } else if self.membership.is_late.val() {
+                self.standing.d.next = Standing::Absent;
+            } else if self.membership.is_refused.val() {
+                self.standing.d.next = Standing::Mismatch;
+            } else if self.is_dismissed.val() {
+                self.standing.d.next = Standing::Renumber;
+            } else {
+                self.standing.d.next = self.progress.val().cause;
+            }
+        }
+        if self.reset.val() || self.is_gone.q.val() {
+            self.standing.d.next = Standing::Broken;
+            self.is_cut_off.d.next = self.is_spine.val();
+        }
+        if self.reset.val() || self.is_gone.q.val() || self.stops.val() {
+            self.waiting.d.next = false;
+            self.running.d.next = false;
+            self.has_result.d.next = false;
         }
 
-        if self.reset.val() {
-            self.resume_due.d.next = false;
-            self.hello_due.d.next = false;
-            self.again_due.d.next = false;
-            self.count_due.d.next = false;
-        }
+        self.credits.reset.next = self.reset.val();
+        self.credits.occasions.next.resume = self.is_asked.val();
+        self.credits.occasions.next.welcome = self.hears_round.val();
+        self.credits.occasions.next.again = self.vector_rx.complains.val()
+            || (self.hears.val() && self.told.val().remark == Remark::Probe);
+        self.credits.occasions.next.count = self.stops.val()
+            || (self.has_joined.q.val() && !self.is_busy.val())
+            || (self.progress.val().frees
+                && self.running.q.val()
+                && self.membership.is_source.val()
+                && self.has_more.q.val());
+        self.credits.state.next = 0.into();
+        self.credits.state.next.group = self.group.val();
+        self.credits.state.next.serial = self.serial.q.val();
+        self.credits.state.next.limit = self.limit.q.val();
+        self.credits.state.next.count = self.received.q.val();
+        self.credits.state.next.standing = self.standing.q.val();
+        self.credits.is_cut_off.next = self.is_cut_off.q.val();
+        self.credits.count.next = self.round.count.val();
+        self.credits.group_count.next = self.membership.group_count.val();
+        Source::<GroupCredit>::link(&mut self.credit, &mut self.credits.credit);
     }
 }

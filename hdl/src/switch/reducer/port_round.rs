@@ -2,7 +2,7 @@
 
 use super::group_round::GroupCount;
 use crate::prelude::*;
-use crate::wire::{Past, Stamp};
+use crate::wire::{LeafGreeting, Past, Stamp};
 
 layout! {
     /// Where one port stands in its group's rounds.
@@ -11,6 +11,8 @@ layout! {
         round: Word<20>,
         /// Its node's count at its last reset.
         at_reset: Word<20>,
+        /// It is a leaf, whose members have no common one.
+        differs: bool,
         past: Past,
         /// The group has had rounds without it, so its node's own count is not the group's.
         has_missed: bool,
@@ -44,6 +46,8 @@ pub struct PortRound {
     pub leaves: Signal<In, bool>,
     pub greets: Signal<In, bool>,
     pub at_reset: Signal<In, Word<20>>,
+    /// What a leaf says beside that. It is zero for a node.
+    pub greeting: Signal<In, LeafGreeting>,
     pub count: Signal<Out, PortCount>,
     held: Reg<PortCount>,
     latest: Signal<Local, Word<20>>,
@@ -90,6 +94,13 @@ impl Logic for PortRound {
         }
         if self.greets.val() {
             self.held.d.next.at_reset = self.at_reset.val();
+            self.held.d.next.differs = self.greeting.val().differs;
+            self.held.d.next.is_trusted = self.greeting.val().is_trusted;
+        }
+        // Any number of rounds may have passed at another spine.
+        if self.greets.val() && self.greeting.val().is_fresh {
+            self.held.d.next.past = Past::Unstated;
+            self.held.d.next.has_missed = false;
         }
     }
 }

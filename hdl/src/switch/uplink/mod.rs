@@ -8,6 +8,7 @@ mod ids;
 mod inbox;
 mod occupancy;
 mod receiver;
+mod reductions;
 mod routes;
 mod sender;
 
@@ -19,9 +20,11 @@ pub use ids::{LeafDecoder, NodeIds};
 pub use inbox::{Inbox, RelayCheck, RelayWord};
 pub use occupancy::Occupancy;
 pub use receiver::{Incoming, UplinkReceiver};
+pub use reductions::ReducerClient;
 pub use routes::{ADOPTION_EXPONENT, Routes};
 pub use sender::{ENTERING_BLOCKS, SENDER_DEPTH, USUAL_THRESHOLD, UplinkSender};
 
+use super::reducer::ReducerLinkSide;
 use super::scheduler::WRITE_OVERHEAD;
 use super::timers::{Timing, timing_replica};
 use crate::Config;
@@ -90,6 +93,8 @@ pub struct Uplink {
     pub forwarded: Vec<Signal<In, Word<32>>>,
     /// In a leaf, the relays for its ports.
     pub received: Source<RelayWord>,
+    /// With `groups`.
+    pub reducer: Vec<ReducerLinkSide>,
     near: Replica<Timing>,
     phy_reset: Replica<bool>,
     up: Replica<bool>,
@@ -100,6 +105,7 @@ pub struct Uplink {
     occupancy: Vec<Occupancy>,
     credits: Vec<UplinkCredits>,
     adverts: Adverts,
+    client: Vec<ReducerClient>,
     shorts: Merge<Short>,
     sender: UplinkSender,
     reset: Signal<Local, bool>,
@@ -109,6 +115,7 @@ pub struct Uplink {
 impl Uplink {
     pub fn new(config: &Config) -> Self {
         let inputs = config.ports.max(config.uplinks);
+        let reduces = usize::from(config.groups > 0);
         let occupancy = |_| Occupancy::new(config.uplinks, config.uplink_queue);
         Self {
             ids: many(config.ports),
@@ -127,7 +134,9 @@ impl Uplink {
             occupancy: (0..CLASSES).map(occupancy).collect(),
             credits: (0..CLASSES).map(|class| UplinkCredits::new(config, class)).collect(),
             adverts: Adverts::new(config),
-            shorts: Merge::new(CLASSES + 1).spaced(),
+            shorts: Merge::new(CLASSES + 1 + reduces).spaced(),
+ reducer: many(reduces),
+ client: many(reduces),
             sender: UplinkSender::new(config),
             ..Self::default()
         }
@@ -224,6 +233,21 @@ impl Logic for Uplink {
         for i in 0..self.relays.len() {
             self.sender.relays[i].next = self.relays[i].val();
             self.sender.chunks[i].next = self.chunks[i].val();
+        }
+        for i in 0..self.client.len() {
+            clock!(self, clk, client[i]);
+            ReducerLinkSide::link(&mut self.reducer[i], &mut self.client[i].reducer);
+            self.client[i].is_up.next = self.adverts.is_up.val();
+            self.client[i].leaf.next = self.place.leaf.val();
+            self.client[i].rx_beat_valid.next = self.phy.lane.rx_message_valid.val();
+            self.client[i].rx_beat.next = self.phy.lane.rx_message.val();
+            self.client[i].rx_broken.next = self.phy.lane.rx_broken.val();
+            self.client[i].rx_short_valid.next = self.phy.lane.rx_short_valid.val();
+            self.client[i].rx_short.next = self.phy.lane.rx_short.val();
+            self.client[i].fits.next = self.sender.reducer[i].ready.val();
+            self.sender.reducer[i].valid.next = self.client[i].push.val();
+            self.sender.reducer[i].data.next = self.client[i].beat.val();
+            Source::<Short>::join(&mut self.client[i].shorts, &mut self.shorts.inputs[CLASSES + 1]);
         }
         self.sender.is_up.next = self.adverts.is_up.val();
         self.sender.has_credit.next = self.has_credit.val();

@@ -20,7 +20,8 @@ layout! {
 }
 
 /// Registers each block with its class and its way on: in a spine the uplink of its destination's leaf, and in
-/// a leaf that node's port. A message that has no way, or is longer than its class allows, goes nowhere.
+/// a leaf that node's port. A message that has no way, or is longer than its class allows, goes nowhere, and so does
+/// one that is the reducer's.
 ///
 /// Latency: 1 cycle. Back-pressure: none.
 #[derive(Default, LogicBlock, Settle)]
@@ -55,6 +56,7 @@ pub struct UplinkReceiver {
     last_short: Reg<Short>,
     most_relay_blocks: Param<Word<6>>,
     most_chunk_blocks: Param<Word<6>>,
+    reduces: Param<bool>,
     envelope: Signal<Local, Envelope>,
     ports: Signal<Local, Word<16>>,
 }
@@ -67,6 +69,7 @@ impl UplinkReceiver {
             decoder: LeafDecoder::new(config),
             uplink: Reg::narrow(config.uplinks),
             port: Reg::narrow(config.ports),
+            reduces: Param::new(config.groups > 0),
             most_relay_blocks: most(RELAY_CLASS),
             most_chunk_blocks: most(CHUNK_CLASS),
             ..Self::default()
@@ -97,6 +100,9 @@ impl Logic for UplinkReceiver {
             if self.envelope.val().opcode == Opcode::Read {
                 self.is_legal.d.next = self.envelope.val().blocks <= self.most_relay_blocks.val();
             }
+            if self.reduces.val() && self.envelope.val().opcode == Opcode::Reduce {
+ self.is_legal.d.next = false;
+ }
             self.uplink.d.next = 0.into();
             self.port.d.next = self.ports.val();
             if self.is_spine.val() {

@@ -40,6 +40,8 @@ pub struct UplinkSender {
     pub inputs: Vec<Inputs>,
     pub relays: Vec<Signal<In, Beat>>,
     pub chunks: Vec<Signal<In, Beat>>,
+    /// With `groups`, one more input of chunks. Its `ready` is its crosspoint's `fits`, and each `valid` beat is pushed.
+    pub reducer: Vec<Sink<Beat>>,
     pub is_up: Signal<In, bool>,
     /// Masks of classes: it has credit; one of its blocks left in the cycle before, and was a first.
     pub has_credit: Signal<In, Word<2>>,
@@ -74,15 +76,20 @@ pub struct UplinkSender {
 impl UplinkSender {
     pub fn new(config: &Config) -> Self {
         let (inputs, depth) = (config.ports.max(config.uplinks), config.uplink_queue);
-        let margin = |class| longest_message(config, class) + ENTERING_BLOCKS;
+        let reduces = usize::from(config.groups > 0);
+        let class = |class| {
+            let margin = longest_message(config, class) + ENTERING_BLOCKS;
+            Crosspoints::new(inputs + if class == CHUNK_CLASS { reduces } else { 0 }, depth, margin)
+        };
         Self {
             inputs: many(CLASSES),
             relays: many(inputs),
             chunks: many(inputs),
-            classes: (0..CLASSES).map(|it| Crosspoints::new(inputs, depth, margin(it))).collect(),
+            reducer: many(reduces),
+            classes: (0..CLASSES).map(class).collect(),
             queue: Queue::new(config, SENDER_DEPTH),
-            occupancy: Occupancy::new(inputs, inputs * depth),
-            has_entered: Reg::narrow(inputs),
+            occupancy: Occupancy::new(inputs + reduces, (inputs + reduces) * depth),
+            has_entered: Reg::narrow(inputs + reduces),
             usual: Param::new(USUAL_THRESHOLD * longest_message(config, CHUNK_CLASS)),
             ..Self::default()
         }
@@ -153,6 +160,16 @@ impl Logic for UplinkSender {
         self.started.next = self.has_started.q.val();
 
         self.has_entered.d.next = self.inputs[CHUNK_CLASS].push.val();
+        for i in 0..self.reducer.len() {
+            for at in self.chunks.len()..(self.chunks.len() + 1) {
+                self.classes[CHUNK_CLASS].beats[at].next = self.reducer[i].data.val();
+                self.classes[CHUNK_CLASS].inputs.push.next =
+                    self.inputs[CHUNK_CLASS].push.val().replace_bit(at, self.reducer[i].valid.val());
+                self.has_entered.d.next =
+                    self.inputs[CHUNK_CLASS].push.val().replace_bit(at, self.reducer[i].valid.val());
+                self.reducer[i].ready.next = self.classes[CHUNK_CLASS].inputs.fits.val().get_bit(at);
+            }
+        }
         self.occupancy.reset.next = self.reset.val();
         self.occupancy.entering.next = self.has_entered.q.val();
         self.occupancy.leaving.next = self.classes[CHUNK_CLASS].inputs.popped.val();
