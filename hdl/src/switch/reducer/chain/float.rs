@@ -1,19 +1,20 @@
 //! The sum of two 32-bit floats.
 
-use crate::common::OneHotIndex;
+use super::term::NIBBLE_BITS;
 use crate::prelude::*;
 use crate::wire::QUIET_NAN;
 
 constants! {
     FRACTION_BITS = 23;
+    SINGLE_MAGNITUDE = 0x7FFF_FFFF;
+    pub(super) SINGLE_SIGN_AT = 31;
     /// Below a significand, a sum has a guard bit, a round bit and a sticky bit. Above it is the carry.
     ROUNDING_BITS = 3;
     CARRY_AT = 27;
     /// Where a sum's significand starts once its leading one is at `CARRY_AT`.
     SIGNIFICAND_AT = 4;
-    /// The bits of a shift that are made in the third cycle. The others are made in the fourth.
-    COARSE_PLACES = 0x1C;
-    FINE_PLACES = 0x03;
+    /// Those of a sum.
+    NIBBLES = 7;
     /// That of the greatest finite numbers.
     LAST_EXPONENT = 254;
 }
@@ -40,29 +41,39 @@ layout! {
 /// Adds as IEEE 754 says, rounding to nearest and ties to even, with subnormals and infinities. Every
 /// NaN that comes out is [`QUIET_NAN`].
 ///
-/// Latency: 3 cycles, and a fourth's logic before `sum`. One pair a cycle, with no back-pressure.
+/// Latency: 4 cycles, and a fifth's logic before `sum`. One pair a cycle, with no back-pressure.
 #[derive(Default, LogicBlock, Settle)]
 pub struct FloatAdder {
     pub clock: Signal<In, Clock>,
     pub a: Signal<In, Word<32>>,
     pub b: Signal<In, Word<32>>,
     pub sum: Signal<Out, Word<32>>,
-    leading: OneHotIndex,
     // The operands are ordered.
     ordered: Reg<Outlook>,
     greater: Reg<Word<24>>,
     lesser: Reg<Word<24>>,
     distance: Reg<Word<8>>,
-    // They are aligned and added. `floor` is where a shift to the left must stop, for a subnormal.
+    // They are aligned.
+    matched: Reg<Outlook>,
+    augend: Reg<Word<24>>,
+    addend: Reg<Word<28>>,
+    /// From the top: the nibble at which a shift to the left must stop, for a subnormal.
+    floor: Reg<Word<7>>,
+    // They are added.
     added: Reg<Outlook>,
     total: Reg<Word<28>>,
-    floor: Reg<Word<28>>,
-    // The leading one is found.
-    measured: Reg<Outlook>,
+    /// From the top: the nibbles that have a one, or the floor.
+    stops: Reg<Word<7>>,
+    is_least: Reg<bool>,
+    // The leading one is brought to the top nibble. `places` is the whole shift, whose low two bits are still to make.
     coarse: Reg<Word<28>>,
     places: Reg<Word<5>>,
+    sign: Reg<bool>,
+    /// That of a sum which needs no shift.
+    exponent: Reg<Word<8>>,
     rounds_up: Reg<bool>,
-    is_zero: Reg<bool>,
+    is_finite: Reg<bool>,
+    is_nan: Reg<bool>,
     x: Signal<Local, Single>,
     y: Signal<Local, Single>,
     x_exponent: Signal<Local, Word<8>>,
@@ -71,20 +82,24 @@ pub struct FloatAdder {
     y_significand: Signal<Local, Word<24>>,
     unaligned: Signal<Local, Word<28>>,
     aligned: Signal<Local, Word<28>>,
-    smeared: Signal<Local, Word<32>>,
-    shift: Signal<Local, Word<5>>,
+    raw: Signal<Local, Word<28>>,
+    occupied: Signal<Local, Word<7>>,
+    nibbles: Signal<Local, Word<3>>,
+    shifted: Signal<Local, Word<28>>,
+    top: Signal<Local, Word<4>>,
+    fine: Signal<Local, Word<2>>,
     near: Signal<Local, Word<28>>,
     normal: Signal<Local, Word<28>>,
     unrounded: Signal<Local, Single>,
-    increment: Signal<Local, Single>,
     rounded: Signal<Local, Single>,
 }
 
 impl Logic for FloatAdder {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, ordered, greater, lesser, distance, added, total, floor);
-        dff_setup!(self, clock, measured, coarse, places, rounds_up, is_zero);
+        dff_setup!(self, clock, ordered, greater, lesser, distance, matched, augend, addend, floor);
+        dff_setup!(self, clock, added, total, stops, is_least);
+        dff_setup!(self, clock, coarse, places, sign, exponent, rounds_up, is_finite, is_nan);
 
         // Order.
         self.x.next = self.a.val().into();
@@ -95,7 +110,9 @@ impl Logic for FloatAdder {
             | (bits::<24>(self.x.val().exponent.any()) << FRACTION_BITS);
         self.y_significand.next = bits::<24>(self.y.val().fraction)
             | (bits::<24>(self.y.val().exponent.any()) << FRACTION_BITS);
-        if self.a.val().get_bits::<31>(0) < self.b.val().get_bits::<31>(0) {
+        if ((self.a.val() & SINGLE_MAGNITUDE) - (self.b.val() & SINGLE_MAGNITUDE))
+            .get_bit(SINGLE_SIGN_AT)
+        {
             self.ordered.d.next.sign = self.y.val().sign;
             self.ordered.d.next.exponent = self.y_exponent.val();
             self.greater.d.next = self.y_significand.val();
@@ -117,7 +134,7 @@ impl Logic for FloatAdder {
                 && self.y.val().exponent.all()
                 && self.x.val().sign != self.y.val().sign);
 
-        // Align and add.
+        // Align.
         self.unaligned.next = bits::<28>(self.lesser.q.val()) << ROUNDING_BITS;
         self.aligned.next = (self.unaligned.val() >> self.distance.q.val())
             | bits::<28>(
@@ -126,24 +143,60 @@ impl Logic for FloatAdder {
         if self.ordered.q.val().subtracts {
             self.aligned.next = !self.aligned.val();
         }
-        self.total.d.next = (bits::<28>(self.greater.q.val()) << ROUNDING_BITS)
-            + self.aligned.val()
-            + self.ordered.q.val().subtracts;
-        self.floor.d.next = (bits::<28>(true) << CARRY_AT) >> self.ordered.q.val().exponent;
-        self.added.d.next = self.ordered.q.val();
+        self.addend.d.next = self.aligned.val();
+        self.augend.d.next = self.greater.q.val();
+        self.floor.d.next = bits::<7>(true) << (self.ordered.q.val().exponent >> 2);
+        self.matched.d.next = self.ordered.q.val();
+
+        // Add.
+        self.raw.next = (bits::<28>(self.augend.q.val()) << ROUNDING_BITS)
+            + self.addend.q.val()
+            + self.matched.q.val().subtracts;
+        self.total.d.next = self.raw.val();
+        self.occupied.next = 0.into();
+        for n in 0..NIBBLES {
+            self.occupied.next = self
+                .occupied
+                .val()
+                .replace_bit(NIBBLES - 1 - n, self.raw.val().get_bits::<4>(NIBBLE_BITS * n).any());
+        }
+        self.stops.d.next = self.occupied.val() | self.floor.q.val();
+        self.is_least.d.next = self.matched.q.val().exponent == 1;
+        self.added.d.next = self.matched.q.val();
 
         // Find the leading one. A sum that has it over two places down is exact.
-        self.smeared.next = bits::<32>(self.total.q.val() | self.floor.q.val()) << SIGNIFICAND_AT;
-        for step in 0..5 {
-            self.smeared.next = self.smeared.val() | (self.smeared.val() >> (1_usize << step));
+        self.nibbles.next = NIBBLES.into();
+        for n in 0..NIBBLES {
+            if self.stops.q.val().get_bit(NIBBLES - 1 - n) {
+                self.nibbles.next = (NIBBLES - 1 - n).into();
+            }
         }
-        self.leading.mask.next = bits::<64>(self.smeared.val() & !(self.smeared.val() >> 1));
-        self.shift.next = !self.leading.position.val().get_bits::<5>(0);
-        self.places.d.next = self.shift.val();
-        self.coarse.d.next = self.total.q.val() << (self.shift.val() & COARSE_PLACES);
+        self.shifted.next = self.total.q.val();
+        if self.nibbles.val().get_bit(2) {
+            self.shifted.next = self.shifted.val() << (NIBBLE_BITS * 4);
+        }
+        if self.nibbles.val().get_bit(1) {
+            self.shifted.next = self.shifted.val() << (NIBBLE_BITS * 2);
+        }
+        if self.nibbles.val().get_bit(0) {
+            self.shifted.next = self.shifted.val() << NIBBLE_BITS;
+        }
+        self.coarse.d.next = self.shifted.val();
+        self.top.next = self.shifted.val().get_bits::<4>(CARRY_AT + 1 - NIBBLE_BITS);
+        if (self.added.q.val().exponent >> 2) == bits::<8>(self.nibbles.val()) {
+            self.top.next = self.top.val()
+                | ((bits::<4>(true) << 3) >> self.added.q.val().exponent.get_bits::<2>(0));
+        }
+        self.fine.next = 3.into();
+        for n in 1..NIBBLE_BITS {
+            if self.top.val().get_bit(n) {
+                self.fine.next = (NIBBLE_BITS - 1 - n).into();
+            }
+        }
+        self.places.d.next = (bits::<5>(self.nibbles.val()) << 2) | bits::<5>(self.fine.val());
         if self.total.q.val().get_bit(CARRY_AT) {
             self.near.next = self.total.q.val();
-        } else if (self.total.q.val() | self.floor.q.val()).get_bit(CARRY_AT - 1) {
+        } else if self.total.q.val().get_bit(CARRY_AT - 1) || self.is_least.q.val() {
             self.near.next = self.total.q.val() << 1;
         } else {
             self.near.next = self.total.q.val() << 2;
@@ -151,33 +204,30 @@ impl Logic for FloatAdder {
         self.rounds_up.d.next = self.near.val().get_bit(ROUNDING_BITS)
             && (self.near.val().get_bit(SIGNIFICAND_AT)
                 || self.near.val().get_bits::<ROUNDING_BITS>(0).any());
-        self.is_zero.d.next = !self.total.q.val().any();
-        self.measured.d.next = self.added.q.val();
-        self.measured.d.next.is_infinite = self.added.q.val().is_infinite
+        self.sign.d.next = self.added.q.val().sign
+            && !self.added.q.val().is_nan
+            && (self.total.q.val().any() || !self.added.q.val().subtracts);
+        self.exponent.d.next = self.added.q.val().exponent + 1;
+        self.is_finite.d.next = !(self.added.q.val().is_infinite
             || (self.total.q.val().get_bit(CARRY_AT)
-                && self.added.q.val().exponent == LAST_EXPONENT);
+                && self.added.q.val().exponent == LAST_EXPONENT));
+        self.is_nan.d.next = self.added.q.val().is_nan;
 
-        // Round. The leading one adds to the exponent, and so does a carry out of the fraction.
-        self.normal.next = self.coarse.q.val() << (self.places.q.val() & FINE_PLACES);
-        self.unrounded.next.sign = false;
-        self.unrounded.next.exponent =
-            self.measured.q.val().exponent - bits::<8>(self.places.q.val());
-        self.unrounded.next.fraction = self.normal.val().get_bits::<23>(SIGNIFICAND_AT);
-        self.increment.next.sign = false;
-        self.increment.next.exponent = bits::<8>(self.normal.val().get_bit(CARRY_AT));
-        self.increment.next.fraction = bits::<23>(self.rounds_up.q.val());
-        self.rounded.next =
-            (bits::<32>(self.unrounded.val()) + bits::<32>(self.increment.val())).into();
-        self.rounded.next.sign = self.measured.q.val().sign;
-        if self.measured.q.val().is_nan {
-            self.rounded.next = QUIET_NAN.into();
-        } else if self.measured.q.val().is_infinite {
-            self.rounded.next.exponent = !bits::<8>(false);
-            self.rounded.next.fraction = 0.into();
-        } else if self.is_zero.q.val() {
-            self.rounded.next.sign = self.measured.q.val().sign && !self.measured.q.val().subtracts;
-            self.rounded.next.exponent = 0.into();
+        // Round. A carry out of the fraction adds to the exponent.
+        self.normal.next = self.coarse.q.val() << self.places.q.val().get_bits::<2>(0);
+        self.unrounded.next = 0.into();
+        if self.normal.val().get_bit(CARRY_AT) {
+            self.unrounded.next.exponent = self.exponent.q.val() - bits::<8>(self.places.q.val());
         }
+        self.unrounded.next.fraction = self.normal.val().get_bits::<23>(SIGNIFICAND_AT);
+        self.rounded.next = (bits::<32>(self.unrounded.val()) + self.rounds_up.q.val()).into();
+        if !self.is_finite.q.val() {
+            self.rounded.next = QUIET_NAN.into();
+            if !self.is_nan.q.val() {
+                self.rounded.next.fraction = 0.into();
+            }
+        }
+        self.rounded.next.sign = self.sign.q.val();
         self.sum.next = self.rounded.val().into();
     }
 }
