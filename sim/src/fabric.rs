@@ -195,6 +195,10 @@ pub enum Event {
     LinkDown {
         node: usize,
     },
+    /// An uplink of the node's leaf has just gone down.
+    UplinkLost {
+        node: usize,
+    },
     /// The node's reset has begun. Its operations in flight will not complete.
     Reset {
         node: usize,

@@ -81,10 +81,10 @@ fn outcome(status: Status) -> &'static str {
     match status {
         Status::Ok => "every member has come, and the result is back",
         Status::Mismatch => "the members' terms differ, or their counts need a barrier",
-        Status::Denied => "this node, or the root, is not in the group",
-        Status::Failed => "a member left or stalled, or the group was changed",
+        Status::Denied => "this node or the root is no member, or the reducer lacks the format",
+        Status::Failed => "a member left or stalled, a spine was lost, or the group was changed",
         Status::Unreachable => "a member never came to this round, or there is no link",
-        _ => "the switch fell silent; others may have the result",
+        _ => "the switch fell silent or was cut off; others may have the result",
     }
 }
 

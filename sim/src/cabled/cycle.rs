@@ -134,7 +134,7 @@ impl Cabled {
         Ok(())
     }
 
-    pub(super) fn report_lost_links(&self, events: &mut Vec<Event>) {
+    pub(super) fn report_lost_links(&mut self, events: &mut Vec<Event>) {
         let is_up = |end, port: &Port| {
             let mask = match end {
                 End::Node(_) => self.node_pins.plane_up,

@@ -121,11 +121,7 @@ impl Cabled {
 
     /// The total of the hardware's event counters of one name.
     pub fn count(&self, name: &str) -> u64 {
-        self.counters
-            .iter()
-            .filter(|counter| counter.name == name)
-            .map(|counter| counter.total)
-            .sum()
+        Counter::totals(self.counters.iter().filter(|it| it.name == name)).into_values().sum()
     }
 
     /// What a node's memory holds, as its own application would read it.
@@ -161,10 +157,7 @@ impl Fabric for Cabled {
     }
 
     fn counters(&self) -> BTreeMap<String, u64> {
-        let mut totals = BTreeMap::new();
-        for counter in &self.counters {
-            *totals.entry(counter.name.clone()).or_default() += counter.total;
-        }
+        let mut totals = Counter::totals(&self.counters);
         for (end, counts) in
             self.sides.iter().filter_map(|side| Some((side.end, side.cable.counts()?)))
         {

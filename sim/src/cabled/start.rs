@@ -109,10 +109,10 @@ impl Cabled {
             device.set(pins.serdes_rx_valid, true);
         }
         let (nodes, switches) = self.devices.split_at_mut(scenario.nodes);
-        for ((switch, pins), (_, plane)) in
+        for ((switch, pins), place) in
             switches.iter_mut().zip(&self.switch_pins).zip(scenario.switches())
         {
-            groups::form(scenario, plane, switch)?;
+            groups::form(scenario, place, switch)?;
             switch.set(pins.cfg_srpt, scenario.srpt);
             switch[pins.cfg_ageing] = scenario.ageing;
             for port in scenario.nodes..scenario.config.ports {

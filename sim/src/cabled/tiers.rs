@@ -28,6 +28,8 @@ struct Member {
     pins: TierPins,
     /// Its uplinks that have a cable, and in a leaf its nodes.
     cabled: u64,
+    /// Those that were up in the last cycle.
+    up: u64,
     nodes: Range<usize>,
 }
 
@@ -70,7 +72,7 @@ impl Uplinks {
                 keep_quiet(switch, &format!("uplink{number}_"));
                 keep_quiet(switch, &format!("port{number}_"));
             }
-            members.push(Member { device, pins, cabled: (1 << cabled) - 1, nodes });
+            members.push(Member { device, pins, cabled: (1 << cabled) - 1, up: 0, nodes });
         }
         for direction in scenario.uplink_directions() {
             let (sender, receiver) = (direction.sender.device, direction.receiver.device);
@@ -106,8 +108,12 @@ impl Uplinks {
     }
 
     /// A node whose leaf lacks a path to another is as one whose link is down.
-    pub fn report_lost_paths(&self, devices: &[Device], events: &mut Vec<Event>) {
-        for leaf in &self.members {
+    pub fn report_lost_paths(&mut self, devices: &[Device], events: &mut Vec<Event>) {
+        for leaf in &mut self.members {
+            let up = devices[leaf.device][leaf.pins.uplink_up];
+            if std::mem::replace(&mut leaf.up, up) & !up != 0 {
+                events.extend(leaf.nodes.clone().map(|node| Event::UplinkLost { node }));
+            }
             if devices[leaf.device][leaf.pins.leaves_up] != self.every_leaf {
                 events.extend(leaf.nodes.clone().map(|node| Event::LinkDown { node }));
             }

@@ -5,19 +5,19 @@ use crate::Scenario;
 use crate::input::quoted;
 use crate::workload::cell::number;
 use edm_hdl::wire::MOST_GROUPS;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
 /// Four planes of eight.
 const LAST_GROUP: u64 = 31;
 
-/// The nodes that reduce together. Group `8 × P + G` is group G of the switch of plane P.
+/// The nodes that reduce together. Group `8 × P + G` is group G of plane P.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Group {
     pub number: usize,
-    /// A bit for each node. One that the run lacks never comes.
+    /// A bit for each of nodes 0 to 31. One that the run lacks never comes.
     pub members: u32,
 }
 
@@ -30,17 +30,22 @@ impl Group {
 impl Scenario {
     /// The members of each group. Unless `groups` says otherwise, group 0 is every node, and any other
     /// has the nodes whose rows name it.
-    pub(crate) fn members(&self) -> BTreeMap<usize, u32> {
-        let up_to = |count: usize| u32::MAX >> (32 - count.min(32));
-        let mut members = BTreeMap::from([(0, up_to(self.nodes))]);
+    pub(crate) fn members(&self) -> BTreeMap<usize, BTreeSet<usize>> {
+        let mut members = BTreeMap::from([(0, BTreeSet::from_iter(0..self.nodes))]);
         for row in self.rows.iter().filter(|row| row.op.is_reduction()) {
-            *members.entry(row.target).or_default() |= 1_u32.unbounded_shl(row.node as u32);
+            members.entry(row.target).or_default().insert(row.node);
         }
         for group in &self.groups {
-            let ports = if group.members == u32::MAX { self.nodes } else { self.config.ports };
-            members.insert(group.number, group.members & up_to(ports));
+            let ports = if group.members == u32::MAX { self.nodes } else { self.node_ports() };
+            let is_member = |node: &usize| group.members.unbounded_shr(*node as u32) & 1 == 1;
+            members.insert(group.number, (0..ports).filter(is_member).collect());
         }
         members
+    }
+
+    /// The ports of a plane that a node can be on.
+    fn node_ports(&self) -> usize {
+        self.config.ports * self.tiers.map_or(1, |tiers| tiers.leaves)
     }
 
     /// The cycles that a group waits for a member.
@@ -58,8 +63,15 @@ impl Scenario {
                 format!("it would be on plane {plane}, and the last is {}", config.planes - 1)
             } else if number >= config.groups {
                 format!("the configuration's `groups` is {}", config.groups)
-            } else if !is_all && group.members.unbounded_shr(config.ports as u32) != 0 {
-                format!("the switch's last port is {}", config.ports - 1)
+            } else if !is_all && group.members.unbounded_shr(self.node_ports() as u32) != 0 {
+                let whose = if self.tiers.is_some() { "leaves'" } else { "switch's" };
+                format!("the {whose} last port is {}", self.node_ports() - 1)
+            } else if is_all && self.nodes > LAST_NODE as usize + 1 {
+                format!(
+                    "that is nodes 0 to {LAST_NODE}, the most that can be named, and the run has {}; \
+                     unless it is given, group 0 is every node, and any other those whose rows name it",
+                    self.nodes
+                )
             } else if self.groups[..index].iter().any(|other| other.number == group.number) {
                 "it is given twice".into()
             } else {

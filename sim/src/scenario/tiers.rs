@@ -116,7 +116,12 @@ impl Scenario {
 
     /// Whether two nodes are on different leaves.
     pub(crate) fn crosses(&self, one: usize, other: usize) -> bool {
-        self.tiers.is_some() && one / self.leaf_nodes() != other / self.leaf_nodes()
+        self.leaf_of(one) != self.leaf_of(other)
+    }
+
+    /// It is 0 on a lone switch.
+    pub(crate) fn leaf_of(&self, node: usize) -> usize {
+        self.tiers.map_or(0, |_| node / self.leaf_nodes())
     }
 
     pub(crate) fn nodes_of(&self, leaf: usize) -> Range<usize> {

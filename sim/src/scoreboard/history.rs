@@ -8,6 +8,8 @@ pub struct Last {
     /// A damaged block, or no link.
     pub damage: Option<u64>,
     pub link_down: Option<u64>,
+    /// An uplink of its leaf went down.
+    pub uplink_lost: Option<u64>,
     /// A planned stall.
     pub stall: Option<u64>,
     /// Data that moved through a user port.
@@ -26,6 +28,7 @@ impl History {
         match *event {
             Event::Damaged { node } => self.0[node].damage = now,
             Event::LinkDown { node } => (self.0[node].damage, self.0[node].link_down) = (now, now),
+            Event::UplinkLost { node } => self.0[node].uplink_lost = now,
             Event::Stalled { node } => self.0[node].stall = now,
             Event::Fetched { node, .. }
             | Event::Returned { node, .. }

@@ -7,7 +7,7 @@ use super::{Failure, History};
 use crate::report::status_name;
 use crate::workload::blocks;
 use crate::{Command, Event, Op, Record, Scenario, Status};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// Cycles, besides trips along the cables, in which a healthy fabric brings a group's next chunk.
@@ -17,7 +17,7 @@ const NEWS_CYCLES: u64 = 1024;
 
 pub struct Reductions<'a> {
     scenario: &'a Scenario,
-    members: BTreeMap<usize, u32>,
+    members: BTreeMap<usize, BTreeSet<usize>>,
     rounds: Rounds,
     /// By node, the command that it hasn't taken yet.
     waiting: BTreeMap<usize, Part<'a>>,
@@ -117,9 +117,12 @@ impl<'a> Reductions<'a> {
             || self.open.iter().any(|other| (other.row.target, other.round) == (group, part.round))
     }
 
-    fn members(&self, part: &Part) -> impl Iterator<Item = usize> + use<> {
-        let members = self.members.get(&part.row.target).copied().unwrap_or(0);
-        (0..32).filter(move |node| members >> node & 1 == 1)
+    fn members(&self, part: &Part) -> impl Iterator<Item = usize> + use<'_, 'a> {
+        self.members.get(&part.row.target).into_iter().flatten().copied()
+    }
+
+    fn is_member(&self, part: &Part) -> bool {
+        self.members.get(&part.row.target).is_some_and(|nodes| nodes.contains(&part.row.node))
     }
 
     /// The parts of the same group that have been in flight with `part`, itself included.
@@ -136,7 +139,7 @@ impl<'a> Reductions<'a> {
         all.filter(move |other| {
             (other.row.target, other.round) == (part.row.target, part.round)
                 && other.row.node != part.row.node
-                && self.members(part).any(|node| node == other.row.node)
+                && self.is_member(other)
         })
     }
 
@@ -155,7 +158,7 @@ impl<'a> Reductions<'a> {
 
     fn is_denied(&self, part: &Part) -> bool {
         part.row.check_reduction(&self.scenario.config).is_err()
-            || self.members(part).all(|node| node != part.row.node)
+            || !self.is_member(part)
             || part.row.op == Op::Broadcast
                 && self.members(part).all(|node| node as u64 != part.row.address)
     }
@@ -179,8 +182,9 @@ impl<'a> Reductions<'a> {
         }
         let part = &self.open[at];
         let (group, round) = (part.row.target, part.round);
-        let mut vectors = vec![];
+        let mut leaves = BTreeMap::<_, Vec<_>>::new();
         for node in self.members(part) {
+            let vectors = leaves.entry(self.scenario.leaf_of(node)).or_default();
             let expected = match self.partners(part).find(|other| other.row.node == node) {
                 _ if node == part.row.node => {
                     vectors.extend(part.row.gives().then_some(&*part.data));
@@ -198,7 +202,8 @@ impl<'a> Reductions<'a> {
             };
             return Err(Failure::new(cycle, part, expected, "`ok`"));
         }
-        let result = Arc::<[u8]>::from(part.row.op.result(vectors));
+        let result =
+            Arc::<[u8]>::from(part.row.op.result_over(&Vec::from_iter(leaves.into_values())));
         part.check(cycle, &result)?;
         for other in self.parts_mut(group).filter(|other| other.round == round) {
             other.agreed = Some(result.clone());
@@ -231,7 +236,9 @@ impl<'a> Reductions<'a> {
         history: &History,
     ) -> Result<(), Failure> {
         let (scenario, patience) = (self.scenario, self.scenario.group_patience());
-        let trips = 8 * scenario.longest_delay();
+        let is_remote = |node| scenario.crosses(node, part.row.node);
+        let spans_leaves = self.members(part).any(is_remote);
+        let trips = if spans_leaves { 16 } else { 8 } * scenario.longest_delay();
         let first = self.company(part).map(Part::issued).min().unwrap_or(cycle);
         let since = Some(first.saturating_sub(NEWS_CYCLES + trips));
         let any_member = |when: fn(Last) -> Option<u64>| {
@@ -259,9 +266,18 @@ impl<'a> Reductions<'a> {
         let has_left = |other: &Part| {
             !self.is_open(other) || history.at(other.row.node).link_down >= Some(other.issued())
         };
+        // Its leaf can't tell what the spine has made of a vector that has all gone up.
+        let is_in_doubt = spans_leaves
+            && (part.record.sent.is_some() || !part.row.gives())
+            && self
+                .members(part)
+                .filter(|node| !is_remote(*node))
+                .any(|node| history.at(node).link_down.max(history.at(node).uplink_lost) >= since);
+        // A leaf with no member has a say in the choice of a spine.
+        let may_lack_spine = spans_leaves && history.last_trouble() >= since;
         let has_cause = match status {
             Status::Denied => self.is_denied(part),
-            _ if self.members(part).all(|node| node != part.row.node) => {
+            _ if !self.is_member(part) => {
                 matches!(status, Status::Unreachable | Status::Unknown) && (lost_link || was_silent)
             }
             Status::Mismatch => {
@@ -272,14 +288,15 @@ impl<'a> Reductions<'a> {
                 lost_link
                     || was_silent
                     || self.partners(part).any(has_left)
-                    || is_overdue && (was_slowed || !have_all_come)
+                    || is_overdue && (was_slowed || may_lack_spine || !have_all_come)
             }
             Status::Failed => {
                 any_member(|last| last.link_down)
+                    || spans_leaves && any_member(|last| last.uplink_lost)
                     || was_silent
                     || is_overdue && was_slowed && (had_trouble || has_stopped)
             }
-            Status::Unknown => lost_link || was_silent,
+            Status::Unknown => lost_link || was_silent || is_in_doubt,
             _ => false,
         };
         if has_cause && (part.agreed.is_none() || part.may_have_counted()) {

@@ -3,6 +3,7 @@
 #[doc(hidden)]
 pub mod cell;
 mod file;
+mod float;
 mod reduction;
 mod row;
 mod table;
@@ -12,6 +13,8 @@ mod traffic;
 
 pub(crate) use file::MOST_ROWS;
 pub use file::{Workload, load, parse};
+#[doc(hidden)]
+pub use float::Float;
 pub use row::{Op, Row};
 pub(crate) use traffic::Budget;
 #[doc(hidden)]

@@ -1,13 +1,13 @@
 //! The reductions that a row can ask for, and what each should give.
 
-use super::{Op, Row};
-use edm_hdl::Config;
+use super::{Float, Op, Row};
 use edm_hdl::prelude::Pack;
-use edm_hdl::wire::{Element, MOST_GROUPS, Operator, QUIET_NAN, Terms};
+use edm_hdl::wire::{Element, MOST_GROUPS, Narrow, Operator, Terms};
+use edm_hdl::{Config, Format};
 
 impl Op {
     #[doc(hidden)]
-    pub const REDUCTIONS: [Self; 9] = [
+    pub const REDUCTIONS: [Self; 13] = [
         Self::SumI32,
         Self::SumI64,
         Self::SumF32,
@@ -17,7 +17,27 @@ impl Op {
         Self::MaxI64,
         Self::Broadcast,
         Self::Barrier,
+        Self::SumBf16,
+        Self::SumF16,
+        Self::SumE4M3,
+        Self::SumE5M2,
     ];
+
+    /// The sum of floats of this format.
+    pub fn sum_of(format: Format) -> Self {
+        match format {
+            Format::F32 => Self::SumF32,
+            Format::Bf16 => Self::SumBf16,
+            Format::F16 => Self::SumF16,
+            Format::E4M3 => Self::SumE4M3,
+            Format::E5M2 => Self::SumE5M2,
+        }
+    }
+
+    /// The format that it sums, if it is a sum of floats.
+    pub fn format(self) -> Option<Format> {
+        Format::ALL.into_iter().find(|format| Self::sum_of(*format) == self)
+    }
 
     pub fn is_reduction(self) -> bool {
         Self::REDUCTIONS.contains(&self)
@@ -26,9 +46,9 @@ impl Op {
     /// The bytes of which its length is a multiple, if it is a reduction.
     pub fn element_bytes(self) -> usize {
         match self {
-            Self::SumI32 | Self::SumF32 | Self::MinI32 | Self::MaxI32 => 4,
+            Self::SumI32 | Self::MinI32 | Self::MaxI32 => 4,
             Self::SumI64 | Self::MinI64 | Self::MaxI64 => 8,
-            _ => 1,
+            _ => self.format().map_or(1, |format| Float(format).bytes()),
         }
     }
 
@@ -38,6 +58,10 @@ impl Op {
             Self::SumI32 => (Operator::Sum, Element::I32, 0),
             Self::SumI64 => (Operator::Sum, Element::I64, 0),
             Self::SumF32 => (Operator::Sum, Element::F32, 0),
+            Self::SumBf16 => (Operator::Sum, Element::Narrow, Narrow::Bf16 as usize),
+            Self::SumF16 => (Operator::Sum, Element::Narrow, Narrow::F16 as usize),
+            Self::SumE4M3 => (Operator::Sum, Element::Narrow, Narrow::E4M3 as usize),
+            Self::SumE5M2 => (Operator::Sum, Element::Narrow, Narrow::E5M2 as usize),
             Self::MinI32 => (Operator::Min, Element::I32, 0),
             Self::MinI64 => (Operator::Min, Element::I64, 0),
             Self::MaxI32 => (Operator::Max, Element::I32, 0),
@@ -49,10 +73,18 @@ impl Op {
         Terms { operator, element, root: root.into(), ..Terms::default() }.pack() as u64
     }
 
-    /// A reduction's result, by Rust's own arithmetic, of the vectors of the members that give one, in rising
-    /// order of their nodes. Rust leaves the bits of a NaN open, and the fabric doesn't.
+    /// A reduction's result on one switch, of the vectors of the members that give one, in rising order of node.
     #[doc(hidden)]
     pub fn result<'a>(self, vectors: impl IntoIterator<Item = &'a [u8]>) -> Vec<u8> {
+        self.result_over(&[vectors.into_iter().collect()])
+    }
+
+    /// The same over a tree, of those vectors leaf by leaf.
+    #[doc(hidden)]
+    pub fn result_over(self, leaves: &[Vec<&[u8]>]) -> Vec<u8> {
+        if let Some(format) = self.format() {
+            return Float(format).sum(leaves);
+        }
         macro_rules! each {
             ($type:ty, $combine:expr, $so_far:ident, $next:ident) => {
                 for (a, b) in $so_far.as_chunks_mut().0.iter_mut().zip($next.as_chunks().0) {
@@ -61,23 +93,17 @@ impl Op {
                 }
             };
         }
-        let mut vectors = vectors.into_iter();
+        let mut vectors = leaves.iter().flatten().copied();
         let mut result = vectors.next().unwrap_or_default().to_vec();
         for vector in vectors {
             match self {
                 Self::SumI32 => each!(i32, i32::wrapping_add, result, vector),
                 Self::SumI64 => each!(i64, i64::wrapping_add, result, vector),
-                Self::SumF32 => each!(f32, std::ops::Add::add, result, vector),
                 Self::MinI32 => each!(i32, i32::min, result, vector),
                 Self::MinI64 => each!(i64, i64::min, result, vector),
                 Self::MaxI32 => each!(i32, i32::max, result, vector),
                 Self::MaxI64 => each!(i64, i64::max, result, vector),
                 _ => {}
-            }
-        }
-        for element in result.as_chunks_mut().0 {
-            if self == Self::SumF32 && f32::from_le_bytes(*element).is_nan() {
-                *element = (QUIET_NAN as u32).to_le_bytes();
             }
         }
         result
@@ -99,7 +125,7 @@ impl Row {
         }
     }
 
-    /// Why a node of this configuration denies this part of a reduction.
+    /// Why a fabric of this configuration denies this part of a reduction.
     pub(crate) fn check_reduction(&self, config: &Config) -> Result<(), String> {
         let Self { op, target, length, .. } = *self;
         let (plane, group, most) = (target / MOST_GROUPS, target % MOST_GROUPS, config.max_length);
@@ -121,6 +147,9 @@ impl Row {
             format!("`length` is {length}, and the configuration's most is {most}")
         } else if !length.is_multiple_of(element) {
             format!("`length` is {length}, and `{op}` needs a multiple of {element}")
+        } else if let Some(format) = op.format().filter(|format| !config.sums(*format)) {
+            let name = Float(format).name();
+            format!("`{op}` needs \"{name}\" in the configuration's `formats`")
         } else {
             return Ok(());
         })

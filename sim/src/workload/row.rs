@@ -30,6 +30,12 @@ pub enum Op {
     /// Every member gets the bytes of the node that the row's `address` names.
     Broadcast,
     Barrier,
+    /// A sum that is added in FP32, and rounded once.
+    SumBf16,
+    /// These three sums are exact, and rounded once.
+    SumF16,
+    SumE4M3,
+    SumE5M2,
 }
 
 impl Op {
@@ -62,6 +68,10 @@ impl Op {
             Self::SumI32 => "all-reduce-i32",
             Self::SumI64 => "all-reduce-i64",
             Self::SumF32 => "all-reduce-f32",
+            Self::SumBf16 => "all-reduce-bf16",
+            Self::SumF16 => "all-reduce-f16",
+            Self::SumE4M3 => "all-reduce-e4m3",
+            Self::SumE5M2 => "all-reduce-e5m2",
             Self::MinI32 => "all-min-i32",
             Self::MinI64 => "all-min-i64",
             Self::MaxI32 => "all-max-i32",

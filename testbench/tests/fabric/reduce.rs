@@ -1,4 +1,4 @@
-//! Reductions in the switch. The scoreboard checks each result against Rust's own arithmetic.
+//! Reductions in the switch. The scoreboard checks each result against its own arithmetic.
 
 use crate::random::{ALL, run_on_both_engines};
 use crate::support::*;
@@ -44,7 +44,7 @@ fn random_parts(
     let (size, scale) = (reduction.element_bytes(), 1 << random.gen_range(3..=longest.ilog2()));
     let length = if reduction == Barrier { 0 } else { size * random.gen_range(1..=scale / size) };
     let root = nodes[random.gen_range(0..nodes.len())] as u64;
-    let vectors = floats::vectors(random, nodes.len(), length);
+    let vectors = floats::vectors_for(random, reduction, nodes.len(), length);
     let part = |(row, vector): (Row, Vec<u8>)| {
         let mut row = row.with_data(&vector).at(cycle + random.gen_range(0..spread));
         row.address = root;
@@ -69,7 +69,7 @@ fn random_vectors_in_any_order_give_rusts_results_with_and_without_bit_errors() 
     };
     for (count, rate) in counts.iter().flat_map(|count| rates.iter().map(|rate| (*count, *rate))) {
         let nodes: Vec<_> = (0..count).collect();
-        let reductions = Op::REDUCTIONS.into_iter().chain([SumF32; 3]).cycle().take(12 * rounds);
+        let reductions = Op::REDUCTIONS.into_iter().chain([SumF32; 3]).cycle().take(16 * rounds);
         let reduce = |(reduction, index): (Op, u64)| {
             random_parts(&mut random, (&nodes, 0), reduction, longest, (150 * index, 120))
         };
@@ -84,7 +84,7 @@ fn random_vectors_in_any_order_give_rusts_results_with_and_without_bit_errors() 
         println!(
             "{count} at {rate}: {reductions} reductions, {errors} CRC errors, {repeats} repeats"
         );
-        assert_eq!((reductions, errors > 0), (12 * rounds as u64, rate > 0.0));
+        assert_eq!((reductions, errors > 0), (16 * rounds as u64, rate > 0.0));
     }
 }
 
@@ -256,7 +256,8 @@ fn a_group_uses_the_plane_that_its_number_names() {
 #[test]
 fn reductions_share_the_members_ports_and_cables_with_all_else() {
     let mut random = seeded(2);
-    let (count, longest, seeds) = if is_full() { (60, 4096, 6) } else { (8, 512, 1) };
+    let (count, longest, seeds) =
+        if is_full() { (60, 4096, 6) } else { (Op::REDUCTIONS.len(), 512, 1) };
     for seed in 0..seeds {
         let mut rows = vec![];
         for index in 0..count {

@@ -161,7 +161,7 @@ pub fn unmatched_reductions(scenario: &Scenario) -> impl Iterator<Item = String>
             let is_its = |row: &&Row| row.op.is_reduction() && (row.node, row.target) == (node, group);
             (scenario.rows.iter().filter(is_its).count(), node)
         };
-        let counts = (0..scenario.nodes.min(*NODES.end())).filter(|node| members >> node & 1 == 1).map(rows);
+        let counts = members.range(..scenario.nodes).copied().map(rows);
         let ((fewest, node), (most, _)) = counts.clone().min().zip(counts.max())?;
         (fewest < most).then(|| {
             format!(
