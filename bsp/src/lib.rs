@@ -22,9 +22,9 @@ mod report;
 
 pub use board::{Board, Build, BuildOptions, Flash, FlashOptions, build, flash};
 pub use cores::{Core, Export, export, export_wrapped};
-#[doc(hidden)]
-pub use fit::fit_block;
 pub use fit::{BlockArea, Fit, FitOptions, LatePaths, LateRegister, fit};
+#[doc(hidden)]
+pub use fit::{fit_block, synthesize_block};
 pub use flow::Device;
 #[doc(hidden)]
 pub use flow::{Tool, VERILATOR};

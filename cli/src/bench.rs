@@ -15,7 +15,7 @@ pub struct Bench {
     #[arg(value_name = "BENCH", ignore_case = true)]
     benches: Vec<bench::Bench>,
 
-    /// Nodes in the fabric [default: 144 on the model, and else 4; in `tiers`, leaves times spines]
+    /// Nodes in the fabric [default: 144 on the model, and else 4; in `tiers`, and in `reduce` with --leaves, leaves times spines]
     #[arg(long, value_name = "N", help_heading = "Fabric")]
     nodes: Option<usize>,
     #[command(flatten)]

@@ -14,3 +14,6 @@ impl fmt::Display for Block {
         write!(f, "{:02b} {:016x}", self.header, self.payload)
     }
 }
+
+/// The header of a data block.
+pub const DATA_HEADER: u8 = 0b10;

@@ -50,14 +50,7 @@ pub fn vectors(random: &mut impl Rng, count: usize, length: usize) -> Vec<Vec<u8
 
 /// The bits of a format's fraction, and its sign bit.
 fn shape(format: Format) -> (u32, u32) {
-    let fraction = match format {
-        Format::F32 => 23,
-        Format::Bf16 => 7,
-        Format::F16 => 10,
-        Format::E4M3 => 3,
-        Format::E5M2 => 2,
-    };
-    (fraction, 1 << (8 * Float(format).bytes() - 1))
+    (Float(format).precision() - 1, 1 << (8 * Float(format).bytes() - 1))
 }
 
 /// The same as [`edges`], in any format.

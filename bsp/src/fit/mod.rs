@@ -106,6 +106,12 @@ pub fn fit_block(block: &dyn Block, module: &str, options: &FitOptions) -> Resul
     place(block, module, options).map(|placed| (placed.area, placed.layout))
 }
 
+/// The area that [`fit_block`] would report, without the time that a placement takes.
+pub fn synthesize_block(block: &dyn Block, module: &str, device: Device) -> Result<Area> {
+    let design = verilog::export(block, module)? + &wrapper::wrap(module, &verilog::ports(block));
+    Flow::new(device.part())?.synthesize(&design, wrapper::TOP, module)
+}
+
 fn aim_mhz(options: &FitOptions) -> f64 {
     options.required_mhz.unwrap_or(options.device.part().aim_mhz)
 }

@@ -96,8 +96,8 @@ fn compare(folder: &TempDir, wire: &str) -> Vec<Fields> {
 
 #[test]
 fn tshark_shows_the_records_and_fields_of_edm_decode() {
-    let reductions =
-        "0,0,all-reduce-i32,0,,8,\n0,1,all-reduce-i32,0,,8,\n0,0,barrier,0,,,\n0,1,barrier,0,,,\n";
+    let reductions = "0,0,all-reduce-i32,0,,8,\n0,1,all-reduce-i32,0,,8,\n0,0,barrier,0,,,\n0,1,barrier,0,,,\n\
+         0,0,all-reduce-e5m2,0,,3,\n0,1,all-reduce-e5m2,0,,3,\n";
     let work = workload(&format!(
         "0,0,fetch-add,1,8,8,0100000000000000\n0,1,write-reflect,0,0,8,\n0,1,read,0,64,8,\n{reductions}"
     ));

@@ -54,8 +54,10 @@ pub struct Options {
 
 impl Options {
     /// The bench `tiers` has leaves even if none are asked for, and on each as many nodes as there are spines.
+    /// So has `reduce` on any leaves.
     pub(super) fn with_usual_tiers(&self) -> Self {
-        if !self.benches.contains(&Bench::Tiers) {
+        let is_tree = self.benches.contains(&Bench::Reduce) && self.tiers.is_some();
+        if !self.benches.contains(&Bench::Tiers) && !is_tree {
             return self.clone();
         }
         let tiers = self.tiers.unwrap_or(Tiers::new(USUAL_LEAVES, USUAL_LEAVES));

@@ -2,6 +2,7 @@
 
 // A bench is one file in `suite` with one function, which turns a `Lab` into tables.
 
+mod accuracy;
 mod backlog;
 mod go_back_n;
 mod ideal;

@@ -8,13 +8,19 @@ use plotters::prelude::*;
 use plotters::series::DashedLineSeries;
 
 const PANEL_SIZE: (u32, u32) = (480, 360);
+const PANELS_IN_A_ROW: usize = 3;
 const TITLE_HEIGHT: u32 = 28;
 const FONT: &str = "sans-serif";
 /// Told apart with any kind of colour vision.
-const COLOURS: [RGBColor; 4] =
-    [RGBColor(0, 114, 178), RGBColor(213, 94, 0), RGBColor(0, 158, 115), RGBColor(204, 121, 167)];
+const COLOURS: [RGBColor; 5] = [
+    RGBColor(0, 114, 178),
+    RGBColor(213, 94, 0),
+    RGBColor(0, 158, 115),
+    RGBColor(204, 121, 167),
+    RGBColor(230, 159, 0),
+];
 
-/// Panels side by side, under a title.
+/// Panels in rows, under a title.
 pub struct Plot {
     /// The stem of its file's name.
     pub name: String,
@@ -132,12 +138,13 @@ impl Plot {
     pub fn svg(&self) -> Result<String> {
         let mut svg = String::new();
         let count = self.panels.len();
-        let size = (PANEL_SIZE.0 * count as u32, PANEL_SIZE.1 + TITLE_HEIGHT);
+        let (rows, columns) = (count.div_ceil(PANELS_IN_A_ROW), count.min(PANELS_IN_A_ROW));
+        let size = (PANEL_SIZE.0 * columns as u32, PANEL_SIZE.1 * rows as u32 + TITLE_HEIGHT);
         {
             let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
             page.fill(&WHITE)?;
             let areas = page.margin(8, 0, 0, 0).titled(&self.title, (FONT, 18))?;
-            let mut panels = self.panels.iter().zip(areas.split_evenly((1, count)));
+            let mut panels = self.panels.iter().zip(areas.split_evenly((rows, columns)));
             panels.try_for_each(|(panel, area)| panel.draw(&area))?;
             page.present()?;
         }

@@ -1,20 +1,26 @@
-//! An all-reduce in the switch, and the ring of writes that it is measured against.
+//! An all-reduce in the switches, and the ring of writes that it is measured against.
 
 use crate::report::status_name;
-use crate::{Cabled, Command, Engine, Event, Fabric, Model, Op, Row, Scenario, Status, Taps};
+use crate::{
+    Cabled, Command, Engine, Event, Fabric, Model, Op, Record, Row, Scenario, Status, Taps,
+};
 use anyhow::{Context, Result, ensure};
 use std::collections::VecDeque;
 
+/// Runs reductions that must all succeed.
+pub fn reduce(fabric: &Scenario, rows: Vec<Row>) -> Result<Vec<Record>> {
+    let records = crate::simulate(&Scenario { rows, ..fabric.clone() })?.operations;
+    ensure!(records.iter().all(|it| it.status == Some(Status::Ok)), "a reduction failed");
+    Ok(records)
+}
+
 /// Cycles from the first command of a reduction among all nodes to its last completion, for each length.
 pub fn reduction_cycles(fabric: &Scenario, reduction: Op, lengths: &[usize]) -> Result<Vec<u64>> {
-    let mut scenario = fabric.clone();
     let nodes = || 0..fabric.nodes;
     let parts = |length| nodes().map(move |node| Row::reduction(node, reduction, 0, length));
-    scenario.rows =
-        lengths.iter().flat_map(|length| parts(*length).chain(nodes().map(Row::fence))).collect();
-    let records = crate::simulate(&scenario)?.operations;
-    ensure!(records.iter().all(|it| it.status == Some(Status::Ok)), "a reduction failed");
-    let span = |parts: &[crate::Record]| {
+    let rows = lengths.iter().flat_map(|length| parts(*length).chain(nodes().map(Row::fence)));
+    let records = reduce(fabric, rows.collect())?;
+    let span = |parts: &[Record]| {
         let first = parts.iter().filter_map(|part| part.issued).min()?;
         Some(parts.iter().filter_map(|part| part.completed).max()? - first)
     };

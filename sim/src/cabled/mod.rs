@@ -25,7 +25,7 @@ mod user;
 use crate::device::{Device, pin_set};
 use crate::scenario::Port;
 use crate::wave::{Wave, WaveOptions};
-use crate::{Command, End, Event, Fabric};
+use crate::{Command, End, Event, Fabric, Uplink};
 use anyhow::{Context, Result};
 use application::Application;
 pub(crate) use cable::Cable;
@@ -122,6 +122,12 @@ impl Cabled {
     /// The total of the hardware's event counters of one name.
     pub fn count(&self, name: &str) -> u64 {
         Counter::totals(self.counters.iter().filter(|it| it.name == name)).into_values().sum()
+    }
+
+    /// The data blocks that an uplink has carried since cycle 0, up and down. Headers are data blocks too.
+    #[doc(hidden)]
+    pub fn data_blocks(&self, uplink: Uplink) -> [u64; 2] {
+        self.uplinks.data_blocks(uplink)
     }
 
     /// What a node's memory holds, as its own application would read it.

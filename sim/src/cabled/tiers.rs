@@ -1,8 +1,9 @@
 //! The switches of a fabric of two tiers, and the cables between them.
 
 use super::cable::Cable;
+use crate::block::DATA_HEADER;
 use crate::device::{Device, pin_set};
-use crate::{Core, Event, Scenario};
+use crate::{Core, Event, Scenario, Uplink};
 use anyhow::Result;
 use std::ops::Range;
 
@@ -19,6 +20,9 @@ pub struct UplinkCable {
     pub cable: Cable,
     pub sender: usize,
     pub receiver: usize,
+    uplink: Option<Uplink>,
+    /// The data blocks that have been sent on it.
+    data_blocks: u64,
     /// The nodes of its leaf.
     nodes: Range<usize>,
 }
@@ -78,7 +82,8 @@ impl Uplinks {
             let (sender, receiver) = (direction.sender.device, direction.receiver.device);
             let nodes = direction.uplink.map_or(0..0, |uplink| scenario.nodes_of(uplink.leaf));
             let cable = Cable::new(scenario, &direction, devices)?;
-            cables.push(UplinkCable { cable, sender, receiver, nodes });
+            let uplink = direction.uplink;
+            cables.push(UplinkCable { cable, sender, receiver, uplink, data_blocks: 0, nodes });
         }
         let settling = SETTLING_CYCLES + scenario.longest_delay();
         Ok(Self { cables, members, every_leaf: (1 << tiers.leaves) - 1, settling, up_for: 0 })
@@ -101,10 +106,21 @@ impl Uplinks {
     ) {
         for uplink in self.cables.iter_mut().filter(|uplink| is_due(uplink.sender)) {
             let sent = uplink.cable.sent(&devices[uplink.sender]);
+            uplink.data_blocks += u64::from(cycle.is_some() && sent.header == DATA_HEADER);
             if uplink.cable.advance(cycle, sent) {
                 events.extend(uplink.nodes.clone().map(|node| Event::Damaged { node }));
             }
         }
+    }
+
+    /// Those that an uplink has carried up and down, on all planes.
+    pub fn data_blocks(&self, uplink: Uplink) -> [u64; 2] {
+        let mut blocks = [0; 2];
+        for cable in self.cables.iter().filter(|cable| cable.uplink == Some(uplink)) {
+            // The leaves come before the spines.
+            blocks[usize::from(cable.sender > cable.receiver)] += cable.data_blocks;
+        }
+        blocks
     }
 
     /// A node whose leaf lacks a path to another is as one whose link is down.

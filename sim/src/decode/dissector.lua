@@ -25,7 +25,7 @@ for _, layout in pairs(LAYOUTS) do
         if not PLUMBING[field.name] then declare(field.name, field.labels and "text" or "number") end
     end
 end
-for name in ("op grant atomic route payload header"):gmatch("%S+") do declare(name, "text") end
+for name in ("op grant atomic format route payload header"):gmatch("%S+") do declare(name, "text") end
 for name in ("block length round group serial from_node times src dst"):gmatch("%S+") do declare(name, "number") end
 fields.data = ProtoField.bytes("edm.data", "data")
 edm.fields = fields
@@ -151,10 +151,12 @@ local function body(record, count, has_terms)
     local first = 1
     if count > 0 and (has_terms or HAS_HEADER[record.op]) then
         local word = record:block(1)
-        record:layout(has_terms and LAYOUTS.Terms or LAYOUTS.Header, word, "extent reserved")
+        local terms, labels = unpacked(LAYOUTS.Terms, word)
+        local format = has_terms and labels.element == "narrow" and FORMATS[terms.root]
+        record:layout(has_terms and LAYOUTS.Terms or LAYOUTS.Header, word, "extent reserved" .. (format and " root" or ""))
+        if format then record:add("format", format) end
         record:add("length", unpacked(LAYOUTS.Header, word).extent + 1)
-        local stamp = unpacked(LAYOUTS.Terms, word).reserved
-        if has_terms and stamp ~= 0 then record:layout(LAYOUTS.Stamp, wide(stamp)) end
+        if has_terms and terms.reserved ~= 0 then record:layout(LAYOUTS.Stamp, wide(terms.reserved)) end
         first = 2
     end
     if count >= first then

@@ -1,6 +1,6 @@
 //! The Wireshark dissector: `dissector.lua`, with tables that are made from the wire's layouts.
 
-use super::message::ACK_CODES;
+use super::message::{ACK_CODES, narrow_formats};
 use super::pcap::{HAS_END, HAS_PLAIN_ACK, HAS_ROUTE, IS_BAD, PACKET_FORMAT};
 use super::record::{Form, HEX, PLUMBING, label, width};
 use edm_hdl::prelude::{Synth, TypeDescriptor, TypeKind};
@@ -52,6 +52,7 @@ pub fn dissector() -> String {
     let mut tables = vec![
         ("FORMS", from_zero(forms)),
         ("ATOMICS", labels(&Atomic::descriptor()).unwrap_or_default()),
+        ("FORMATS", from_zero(narrow_formats().map(String::from))),
         ("ACK_CODES", table(ACK_CODES.map(|(code, name)| format!("[{code}] = {name:?}")))),
         ("PLUMBING", set(&PLUMBING)),
         ("HEX", set(&HEX)),

@@ -2,6 +2,8 @@
 
 use super::record::{Form, Record, words};
 use crate::wave::link_check;
+use crate::workload::Float;
+use edm_hdl::Format;
 use edm_hdl::prelude::{Pack, Synth, Word};
 use edm_hdl::wire::*;
 use heck::ToKebabCase;
@@ -17,6 +19,11 @@ pub const ACK_CODES: [(usize, &str); 3] = [
     (READ_BACK_FAILED, "read-back-failed"),
     (PLACED_IN_TURN, "placed-in-turn"),
 ];
+
+/// The names of the narrow floats, in the order of their codes.
+pub fn narrow_formats() -> impl Iterator<Item = &'static str> {
+    Format::ALL[1..].iter().map(|format| Float(*format).name())
+}
 
 /// The record of a link probe. Only its check tells it from a notice, so that holds.
 pub fn link_probe(block: usize, payload: u64, probe: Short) -> Record {
@@ -168,9 +175,16 @@ impl Message {
         let layout = if has_terms { Terms::descriptor() } else { Header::descriptor() };
         let (header, data) = self.words.split_at(self.words.len().min(has_header.into()));
         for word in header {
-            self.record.layout(&layout, (*word).into(), &["extent", "reserved"]);
+            let terms = Terms::unpack((*word).into());
+            let is_narrow = has_terms && terms.element == Element::Narrow;
+            if let Some(format) = narrow_formats().nth(terms.root.index()).filter(|_| is_narrow) {
+                self.record.layout(&layout, (*word).into(), &["extent", "reserved", "root"]);
+                self.record.text("format", format);
+            } else {
+                self.record.layout(&layout, (*word).into(), &["extent", "reserved"]);
+            }
             self.record.number("length", Header::unpack((*word).into()).extent.index() + 1);
-            let stamp = Terms::unpack((*word).into()).reserved;
+            let stamp = terms.reserved;
             if has_terms && stamp.any() {
                 self.record.layout(&Stamp::descriptor(), stamp.pack(), &[]);
             }

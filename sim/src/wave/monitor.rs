@@ -1,13 +1,12 @@
 //! A passive monitor that names the blocks on a cable. It judges none of them.
 
-use crate::block::Block;
+use crate::block::{Block, DATA_HEADER};
 use edm_hdl::prelude::Pack;
 use edm_hdl::wire::{
     AckArgument, GrantArgument, HIGH_O_CODE_AT, Kind, LOW_O_CODE_AT, MEMORY_O_CODE, Opcode,
     PROBE_CHECK_MASK, SHORT_POLYNOMIAL, SHORT_SEED, Short, ShortBlock, Start,
 };
 
-const DATA_HEADER: u8 = 0b10;
 const CONTROL_HEADER: u8 = 0b01;
 const ALL_CONTROL: u8 = 0x1E;
 const ORDERED_SET: u8 = 0x4B;

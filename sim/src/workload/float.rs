@@ -22,6 +22,17 @@ impl Float {
         }
     }
 
+    /// The significant bits of a normal number.
+    pub fn precision(self) -> u32 {
+        match self.0 {
+            Format::F32 => 24,
+            Format::Bf16 => 8,
+            Format::F16 => 11,
+            Format::E4M3 => 4,
+            Format::E5M2 => 3,
+        }
+    }
+
     /// As the configuration's `formats` has it.
     pub fn name(self) -> &'static str {
         match self.0 {

@@ -8,6 +8,7 @@ mod damage;
 mod direct;
 mod eager;
 mod field_faults;
+mod formats;
 mod fuzz;
 mod latency;
 mod memory_latency;

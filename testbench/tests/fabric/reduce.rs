@@ -16,7 +16,7 @@ pub fn reducing(nodes: usize, rows: Vec<Row>) -> Scenario {
 }
 
 /// For the large cases, which all share one pair of compiled cores.
-fn compiled(scenario: Scenario) -> Scenario {
+pub fn compiled(scenario: Scenario) -> Scenario {
     if !is_full() || !have_tool("verilator") {
         return scenario;
     }
@@ -34,7 +34,7 @@ fn at(cycle: u64, rows: Vec<Row>) -> Vec<Row> {
 }
 
 /// One reduction of hard vectors, whose members come in any order within `spread` cycles of `cycle`.
-fn random_parts(
+pub fn random_parts(
     random: &mut impl Rng,
     (nodes, group): (&[usize], usize),
     reduction: Op,
@@ -54,7 +54,7 @@ fn random_parts(
 }
 
 #[track_caller]
-fn assert_all_reduced(report: &Report) {
+pub fn assert_all_reduced(report: &Report) {
     for record in report.operations.iter().filter(|record| record.op.is_reduction()) {
         assert_eq!(record.status, Some(OK), "row {}", record.row);
     }

@@ -1,7 +1,7 @@
 //! Scenarios and shorthands that the tests share.
 
 use edm_hdl::{Pipeline, Settings};
-use edm_sim::{End, Engine, Op, Report, Row, Scenario, Status};
+use edm_sim::{End, Engine, Fault, Op, Report, Row, Scenario, Status};
 use edm_testbench::have_tool;
 use rand::Rng;
 
@@ -97,6 +97,14 @@ pub fn random_rows(
         }
     }
     rows
+}
+
+/// Has each bit on every cable of plane 0 flip with this chance, uplinks included.
+pub fn add_noise_everywhere(scenario: &mut Scenario, rate: f64) {
+    (0..scenario.nodes).for_each(|node| scenario.add_noise((node, 0), rate, 0..u64::MAX));
+    for uplink in scenario.uplinks().filter(|_| rate > 0.0) {
+        scenario.harm_uplink((uplink, 0), |from| Fault::Noise { from, rate, cycles: 0..u64::MAX });
+    }
 }
 
 /// The scenario, with every write announced and granted.

@@ -35,13 +35,6 @@ fn loaded(random: &mut impl Rng, count: usize) -> Scenario {
     scenario
 }
 
-fn add_noise_everywhere(scenario: &mut Scenario, rate: f64) {
-    (0..scenario.nodes).for_each(|node| scenario.add_noise((node, 0), rate, 0..FOREVER));
-    for uplink in scenario.uplinks() {
-        scenario.harm_uplink((uplink, 0), |from| Fault::Noise { from, rate, cycles: 0..FOREVER });
-    }
-}
-
 fn chunks_by(report: &Report, spine: usize) -> u64 {
     report.counters[&format!("chunks_by_spine{spine}")]
 }

@@ -3,9 +3,11 @@
 pub mod area;
 mod cable;
 mod eager;
+mod formats;
 mod load;
 mod planes;
 mod reduce;
+mod reducer;
 mod saturation;
 mod scheduler;
 mod stages;
@@ -47,9 +49,9 @@ pub enum Bench {
     Planes,
     /// The scheduler's area and Fmax against its ports (needs yosys and nextpnr)
     Scheduler,
-    /// An all-reduce in the switch against a ring of writes (runs real cores)
+    /// An all-reduce in the switches against a ring of writes, and each format's rate and error (runs real cores)
     Reduce,
-    /// The reducer's area and Fmax (needs yosys and nextpnr)
+    /// The reducer's area and Fmax, and each format's area (needs yosys and nextpnr)
     Reducer,
     /// Each core's area and Fmax (needs yosys and nextpnr, and takes hours)
     Area,
@@ -72,8 +74,8 @@ impl Bench {
             Self::Loss => planes::loss(lab),
             Self::Planes => planes::planes(lab),
             Self::Scheduler => scheduler::run(lab),
-            Self::Reduce => reduce::against_a_ring(lab),
-            Self::Reducer => reduce::area(lab),
+            Self::Reduce => reduce::run(lab),
+            Self::Reducer => reducer::run(lab),
             Self::Area => area::run(lab),
             Self::Ycsb => ycsb::run(lab),
             Self::Tiers => tiers::run(lab),
@@ -85,7 +87,10 @@ impl Bench {
     }
 
     fn takes_leaves(self) -> bool {
-        matches!(self, Self::Cable | Self::Load | Self::Saturation | Self::Traces | Self::Tiers)
+        matches!(
+            self,
+            Self::Cable | Self::Load | Self::Saturation | Self::Traces | Self::Reduce | Self::Tiers
+        )
     }
 
     /// Refuses bad input that would otherwise show only after the benches before this one.
@@ -99,7 +104,7 @@ impl Bench {
             Self::Loss | Self::Planes => planes::fabric(lab, 4).map(drop),
             Self::Scheduler => scheduler::configs(lab).map(drop),
             Self::Reduce => reduce::fabric(lab).map(drop),
-            Self::Reducer => reduce::configs(lab).map(drop),
+            Self::Reducer => reducer::configs(lab).map(drop),
             Self::Area => area::rows(lab).map(drop),
             Self::Ycsb => ycsb::check(lab),
             Self::Tiers => tiers::backlogs(lab).map(drop),

@@ -1,20 +1,18 @@
-//! An all-reduce in the switch against a ring, and the reducer's area and speed.
+//! An all-reduce in the switches against a ring.
 
-use crate::bench::lab::{Lab, or};
+use super::formats::{self, SIZE_AXIS};
+use crate::bench::lab::Lab;
 use crate::bench::plot::{Panel, Plot};
 use crate::bench::table::{Column, Format::*, Table};
 use crate::bench::{reduction_cycles, ring_cycles};
 use crate::input::{bad, within};
 use crate::{Engine, Op, Scenario};
 use anyhow::Result;
-use edm_bsp::{Device, FitOptions};
-use edm_hdl::switch::Reducer;
-use edm_hdl::{Config, Settings};
+use edm_hdl::{Config, Format, MOST_LEAF_PORTS, Settings};
 use serde_json::json;
 
 const MEMBERS: usize = 8;
 const SIZES: [usize; 6] = [64, 256, 1024, 4096, 16_384, 65_536];
-const PORTS: [usize; 1] = [4];
 /// For a configuration that has none.
 const GROUPS: usize = 2;
 
@@ -26,17 +24,7 @@ const COLUMNS: &[Column] = &[
     ("goodput", "Goodput", Percent),
 ];
 
-const FIT_COLUMNS: &[Column] = &[
-    ("ports", "Ports", Number(0)),
-    ("groups", "Groups", Number(0)),
-    ("lut4s", "LUT4s", Number(0)),
-    ("flip_flops", "Flip-flops", Number(0)),
-    ("block_rams", "Block RAMs", Number(0)),
-    ("fmax_mhz", "Fmax in MHz", Number(0)),
-    ("critical_path", "Longest path", Text),
-];
-
-fn reducing(lab: &Lab, ports: usize) -> Result<Config> {
+pub fn reducing(lab: &Lab, ports: usize) -> Result<Config> {
     let grow = |settings: &mut Settings| {
         (settings.ports, settings.peers) = (ports, settings.peers.max(ports));
         settings.groups = if settings.groups == 0 { GROUPS } else { settings.groups };
@@ -48,28 +36,49 @@ fn reducing(lab: &Lab, ports: usize) -> Result<Config> {
 pub fn fabric(lab: &Lab) -> Result<Scenario> {
     let mut fabric = lab.fabric.clone();
     fabric.nodes = lab.options.nodes.unwrap_or(MEMBERS);
-    within("--nodes, for the bench `reduce`,", fabric.nodes, 2..=32)?;
-    fabric.config = reducing(lab, fabric.nodes)?;
+    let ports = fabric.leaf_nodes();
+    if fabric.tiers.is_none() {
+        within("--nodes, for the bench `reduce`,", ports, 2..=32)?;
+    } else {
+        within("the nodes on a leaf, for the bench `reduce`,", ports, 1..=MOST_LEAF_PORTS)?;
+    }
+    fabric.config = reducing(lab, ports)?;
     if fabric.engine == Engine::Model {
         fabric.engine = if Engine::has_verilator() { Engine::Verilator } else { Engine::Rtl };
     }
     Ok(fabric)
 }
 
-pub fn against_a_ring(lab: &Lab) -> Result<Vec<Table>> {
+pub fn run(lab: &Lab) -> Result<Vec<Table>> {
     let fabric = fabric(lab)?;
     let sizes: Vec<_> =
         SIZES.into_iter().filter(|size| *size <= fabric.config.max_length).collect();
-    let reductions = reduction_cycles(&fabric, Op::SumF32, &sizes)?;
-    let mut writing = Scenario { engine: lab.fabric.engine, ..fabric.clone() };
-    writing.config =
-        writing.config.with(|settings| (settings.groups, settings.eager) = (0, true))?;
-    let rings = lab.each("ring", &sizes, |size| ring_cycles(&writing, *size))?;
+    let leaves = fabric.tiers.map_or(String::new(), |it| format!(" on {} leaves", it.leaves));
+    let members = format!("{} members{leaves}", fabric.nodes);
+    let mut tables = vec![against_a_ring(lab, &fabric, &members, &sizes)?];
+    if !fabric.config.formats.is_empty() {
+        tables.push(formats::rates(lab, &fabric, &members, &sizes)?);
+        tables.push(formats::accuracy(lab, &fabric, &members)?);
+    }
+    Ok(tables)
+}
 
-    let (members, steps) = (fabric.nodes, 2 * (fabric.nodes - 1));
-    let title = format!("An all-reduce of {members} members");
+fn against_a_ring(lab: &Lab, fabric: &Scenario, members: &str, sizes: &[usize]) -> Result<Table> {
+    let (sum, element) =
+        if fabric.config.sums(Format::F32) { (Op::SumF32, "f32") } else { (Op::SumI32, "i32") };
+    let reductions = reduction_cycles(fabric, sum, sizes)?;
+    let mut writing = fabric.clone();
+    writing.config = writing.config.with(|settings| settings.eager = true)?;
+    // Between leaves, the model's writes don't take quite the cycles of the cores'.
+    if fabric.tiers.is_none() {
+        writing.engine = lab.fabric.engine;
+        writing.config = writing.config.with(|settings| settings.groups = 0)?;
+    }
+    let rings = lab.each("ring", sizes, |size| ring_cycles(&writing, *size))?;
+
+    let (title, steps) = (format!("An all-reduce of {members}"), 2 * (fabric.nodes - 1));
     let note = format!(
-        "Cycles from the first command until every member has the sum of f32 vectors. The ring takes \
+        "Cycles from the first command until every member has the sum of {element} vectors. The ring takes \
          {steps} steps of this fabric's writes, eager where they can be, and its additions are free."
     );
     let mut table = Table::new("reduce", &title, &note, COLUMNS);
@@ -78,36 +87,9 @@ pub fn against_a_ring(lab: &Lab) -> Result<Vec<Table>> {
         table.push(json!([size, switch, ring, gain, goodput]));
     }
     let points = |key| table.points("size", key).into_iter().map(|(x, y)| (x.log2(), y)).collect();
-    let across = "bytes, as a power of two";
-    let cycles = Panel::new(across, "cycles").logarithmic().curve("ring", points("ring"));
-    let gain = Panel::new(across, "times faster").curve("in the switch", points("gain"));
+    let cycles = Panel::new(SIZE_AXIS, "cycles").logarithmic().curve("ring", points("ring"));
+    let gain = Panel::new(SIZE_AXIS, "times faster").curve("in the switch", points("gain"));
     let panels = vec![cycles.curve("in the switch", points("switch")), gain];
     table.plots.push(Plot { name: "reduce".into(), title, panels });
-    Ok(vec![table])
-}
-
-pub fn configs(lab: &Lab) -> Result<Vec<Config>> {
-    or(&lab.options.ports, &PORTS).iter().map(|ports| reducing(lab, *ports)).collect()
-}
-
-pub fn area(lab: &Lab) -> Result<Vec<Table>> {
-    let configs = configs(lab)?;
-    let device = lab.options.device.unwrap_or(Device::Ecp5);
-    let options = FitOptions::new(device);
-    let fit = |config: &Config| edm_bsp::fit_block(&Reducer::new(config), "edm_reducer", &options);
-    let title = format!("The reducer on the {}", format!("{device:?}").to_uppercase());
-    let note = "Placed and routed alone, with registers at its ports and one seed.";
-    let mut table = Table::new("reducer", &title, note, FIT_COLUMNS);
-    for (config, (area, layout)) in configs.iter().zip(lab.each("reducer", &configs, fit)?) {
-        table.push(json!([
-            config.ports,
-            config.groups,
-            area.lut4s,
-            area.flip_flops,
-            layout.block_rams.used,
-            layout.fmax_mhz,
-            layout.critical_path.to_string(),
-        ]));
-    }
-    Ok(vec![table])
+    Ok(table)
 }
