@@ -163,13 +163,17 @@ impl<'a> Reductions<'a> {
                 && self.members(part).all(|node| node as u64 != part.row.address)
     }
 
+    fn lacks_format(&self, part: &Part) -> bool {
+        part.row.check_format(&self.scenario.config).is_err()
+    }
+
     /// The result must be that of every member's command of this round, and of no other.
     fn check_result(&mut self, cycle: u64, at: usize) -> Result<(), Failure> {
         let part = &self.open[at];
         if let Some(result) = &part.agreed {
             return part.check(cycle, result);
         }
-        if self.is_denied(part) {
+        if self.is_denied(part) || self.lacks_format(part) {
             return Err(Failure::new(cycle, part, "`denied`", "`ok`"));
         }
         if self.is_ambiguous(part) {
@@ -276,7 +280,11 @@ impl<'a> Reductions<'a> {
         // A leaf with no member has a say in the choice of a spine.
         let may_lack_spine = spans_leaves && history.last_trouble() >= since;
         let has_cause = match status {
-            Status::Denied => self.is_denied(part),
+            Status::Denied => {
+                let is_full = self.partners(part).count() + 1 == self.members(part).count();
+                self.is_denied(part)
+                    || self.lacks_format(part) && (is_full || self.is_ambiguous(part))
+            }
             _ if !self.is_member(part) => {
                 matches!(status, Status::Unreachable | Status::Unknown) && (lost_link || was_silent)
             }

@@ -125,7 +125,7 @@ impl Row {
         }
     }
 
-    /// Why a fabric of this configuration denies this part of a reduction.
+    /// Why a node of this configuration denies this part of a reduction.
     pub(crate) fn check_reduction(&self, config: &Config) -> Result<(), String> {
         let Self { op, target, length, .. } = *self;
         let (plane, group, most) = (target / MOST_GROUPS, target % MOST_GROUPS, config.max_length);
@@ -147,11 +147,16 @@ impl Row {
             format!("`length` is {length}, and the configuration's most is {most}")
         } else if !length.is_multiple_of(element) {
             format!("`length` is {length}, and `{op}` needs a multiple of {element}")
-        } else if let Some(format) = op.format().filter(|format| !config.sums(*format)) {
-            let name = Float(format).name();
-            format!("`{op}` needs \"{name}\" in the configuration's `formats`")
         } else {
             return Ok(());
+        })
+    }
+
+    /// Why its reducer does.
+    pub(crate) fn check_format(&self, config: &Config) -> Result<(), String> {
+        self.op.format().filter(|format| !config.sums(*format)).map_or(Ok(()), |format| {
+            let (op, name) = (self.op, Float(format).name());
+            Err(format!("`{op}` needs \"{name}\" in the configuration's `formats`"))
         })
     }
 }

@@ -219,7 +219,7 @@ impl Row {
     pub(crate) fn check_fits(&self, config: &Config) -> Result<(), String> {
         let Self { op, address, length, .. } = self;
         if op.is_reduction() {
-            return self.check_reduction(config);
+            return self.check_reduction(config).and(self.check_format(config));
         }
         Err(if *length > config.max_length {
             format!("`length` is {length}, and the configuration's most is {}", config.max_length)

@@ -1,24 +1,19 @@
 //! Sums of floats in every format, on one switch and over a tree. The scoreboard checks each result against exact
 //! arithmetic, and the first tests here check that arithmetic.
 
-use crate::reduce::{assert_all_reduced, compiled, random_parts, reducing};
+use crate::reduce::{assert_all_reduced, compiled, random_parts, reducing, tree_of};
 use crate::support::*;
 use edm_hdl::Format::{self, Bf16, E4M3, E5M2, F16, F32};
 use edm_sim::bench::{reduction_cycles, ring_cycles};
 use edm_sim::workload::Float;
-use edm_sim::{Cabled, Op, Report, Row, Scenario, Simulation, Status, Taps, Tiers};
+use edm_sim::{Cabled, Op, Report, Row, Scenario, Simulation, Status, Taps};
 use edm_testbench::{floats, seeded};
 use rand::Rng;
 use rand::seq::SliceRandom;
 use std::collections::BTreeSet;
 
-/// 16 nodes on 4 leaves and 4 spines in full, and otherwise 4 on 2 and 2.
 fn tree() -> Scenario {
-    let side = if is_full() { 4 } else { 2 };
-    let mut scenario = reducing(side * side, vec![]);
-    scenario.spread(Tiers::new(side, side)).unwrap();
-    scenario.engine = quickest();
-    scenario
+    tree_of(if is_full() { 4 } else { 2 })
 }
 
 fn fabrics() -> [Scenario; 2] {

@@ -5,7 +5,9 @@ use crate::support::*;
 use edm_sim::Op::{Barrier, Broadcast, MaxI32, MaxI64, MinI32, SumF32, SumI32, SumI64};
 use edm_sim::Status::{Denied, Failed, Mismatch, Unknown, Unreachable};
 use edm_sim::bench::{reduction_cycles, ring_cycles};
-use edm_sim::{Core, End, Engine, Fault, Group, Op, Report, Row, Scenario, Status, UserPort};
+use edm_sim::{
+    Core, End, Engine, Fault, Group, Op, Report, Row, Scenario, Status, Tiers, UserPort,
+};
 use edm_testbench::{floats, have_tool, seeded};
 use rand::Rng;
 
@@ -13,6 +15,14 @@ const OK: Status = Status::Ok;
 
 pub fn reducing(nodes: usize, rows: Vec<Row>) -> Scenario {
     with(Scenario::new(nodes, rows), |settings| settings.groups = 2)
+}
+
+/// So many leaves and spines, and nodes on each leaf.
+pub fn tree_of(side: usize) -> Scenario {
+    let mut scenario = reducing(side * side, vec![]);
+    scenario.spread(Tiers::new(side, side)).unwrap();
+    scenario.engine = quickest();
+    scenario
 }
 
 /// For the large cases, which all share one pair of compiled cores.

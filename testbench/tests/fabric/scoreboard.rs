@@ -51,16 +51,25 @@ fn scenario() -> Scenario {
     scenario
 }
 
-static RECORDING: LazyLock<Vec<Vec<Event>>> = LazyLock::new(|| {
-    let scenario = scenario();
-    let mut run = Simulation::new(&scenario, Cabled::new(&scenario, Taps::default()).unwrap());
+fn record(scenario: &Scenario) -> Vec<Vec<Event>> {
+    let mut run = Simulation::new(scenario, Cabled::new(scenario, Taps::default()).unwrap());
     std::iter::from_fn(|| run.step().unwrap().then(|| run.events().to_vec())).collect()
-});
+}
+
+static RECORDING: LazyLock<Vec<Vec<Event>>> = LazyLock::new(|| record(&scenario()));
 
 /// Plays the run back with each event replaced by what `change` makes of it.
-fn play(scenario: &Scenario, mut change: impl FnMut(Event) -> Vec<Event>) -> Result<()> {
+fn play(scenario: &Scenario, change: impl FnMut(Event) -> Vec<Event>) -> Result<()> {
+    replay(scenario, &RECORDING, change)
+}
+
+fn replay(
+    scenario: &Scenario,
+    recording: &[Vec<Event>],
+    mut change: impl FnMut(Event) -> Vec<Event>,
+) -> Result<()> {
     let cycles =
-        RECORDING.iter().map(|events| events.iter().cloned().flat_map(&mut change).collect());
+        recording.iter().map(|events| events.iter().cloned().flat_map(&mut change).collect());
     let cycles: Vec<_> = cycles.collect();
     Simulation::new(scenario, Playback(cycles.into_iter())).run()
 }
@@ -325,13 +334,10 @@ fn a_wrong_early_or_needlessly_failed_reduction_is_caught() {
     let next = Row::reduction(0, Op::Barrier, 0, 0);
     let rows = vec![part(0), part(1), next, Row::fence(1), Row::reduction(1, Op::Barrier, 0, 0)];
     let scenario = crate::reduce::reducing(2, rows);
-    let mut run = Simulation::new(&scenario, Cabled::new(&scenario, Taps::default()).unwrap());
-    let cycles: Vec<_> =
-        std::iter::from_fn(|| run.step().unwrap().then(|| run.events().to_vec())).collect();
+    let cycles = record(&scenario);
     let assert_caught = |words: &str, change: &dyn Fn(Event) -> Option<Event>| {
-        let changed = cycles.iter().map(|events| events.iter().cloned().flat_map(change).collect());
-        let playback = Playback(changed.collect::<Vec<_>>().into_iter());
-        let error = Simulation::new(&scenario, playback).run().expect_err("it went unnoticed");
+        let error = replay(&scenario, &cycles, |event| Vec::from_iter(change(event)))
+            .expect_err("it went unnoticed");
         assert!(error.to_string().contains(words), "{words} is not in:\n{error}");
     };
     for victim in 0..2 {
@@ -388,4 +394,56 @@ fn an_ok_that_pairs_different_rounds_is_caught() {
     };
     reset.faults = vec![fault(0), fault(1)];
     assert_caught("until a barrier", &reset, 1);
+}
+
+#[test]
+fn over_a_tree_a_failure_needs_trouble_in_the_right_leaf() {
+    use Status::{Denied, Failed, Unknown, Unreachable};
+    let mut scenario = crate::reduce::tree_of(2);
+    scenario.rows = (0..4).map(|node| Row::reduction(node, Op::SumF16, 0, 8)).collect();
+    let recording = record(&scenario);
+    // Node 0 ends with `status`, just after `trouble`, and maybe with none of its vector fetched.
+    let passes = |status, trouble: &Event, is_fetched: bool| {
+        let change = |event| match event {
+            Fetched { node: 0, .. } if !is_fetched => vec![],
+            Completed { node: 0, tag, .. } => {
+                vec![trouble.clone(), Completed { node: 0, tag, status }]
+            }
+            _ => vec![event],
+        };
+        let error = replay(&scenario, &recording, change).err().map(|error| error.to_string());
+        assert!(
+            error.as_ref().is_none_or(|error| error.contains("without its cause")),
+            "{error:?}"
+        );
+        error.is_none()
+    };
+    for (trouble, is_fetched, expected) in [
+        (Damaged { node: 0 }, true, &[][..]),
+        (UplinkLost { node: 0 }, true, &[Failed, Unknown]),
+        (UplinkLost { node: 0 }, false, &[Failed]),
+        (UplinkLost { node: 2 }, true, &[Failed]),
+    ] {
+        let mut statuses = vec![Denied, Failed, Unknown, Unreachable];
+        statuses.retain(|status| passes(*status, &trouble, is_fetched));
+        assert_eq!(statuses, expected, "after {trouble:?}");
+    }
+    assert!(passes(Unknown, &LinkDown { node: 1 }, true));
+    assert!(!passes(Unknown, &LinkDown { node: 2 }, true));
+}
+
+#[test]
+fn a_format_that_the_reducer_lacks_is_neither_summed_nor_denied_before_all_have_come() {
+    let rows = [0, 1].map(|node| Row::reduction(node, Op::SumF32, 0, 8).at(100 * node as u64));
+    let scenario = crate::reduce::reducing(2, rows.into());
+    let recording = record(&scenario);
+    let lacking = with(scenario, |settings| settings.formats.clear());
+    let error = replay(&lacking, &recording, |event| vec![event]).unwrap_err();
+    assert!(error.to_string().contains("expected: `denied`"), "{error}");
+    let at_once = |event| match event {
+        Taken { node } => vec![event, Completed { node, tag: 0, status: Status::Denied }],
+        _ => vec![event],
+    };
+    let error = replay(&lacking, &recording, at_once).unwrap_err();
+    assert!(error.to_string().contains("`denied`, without its cause"), "{error}");
 }
