@@ -1,8 +1,9 @@
 //! The switches of a fabric of two tiers, and the cables between them.
 
 use super::cable::Cable;
+use crate::block::DATA_HEADER;
 use crate::device::{Device, pin_set};
-use crate::{Core, Event, Scenario};
+use crate::{Core, Event, Scenario, Uplink};
 use anyhow::Result;
 use std::ops::Range;
 
@@ -19,6 +20,9 @@ pub struct UplinkCable {
     pub cable: Cable,
     pub sender: usize,
     pub receiver: usize,
+    uplink: Option<Uplink>,
+    /// The data blocks that have been sent on it.
+    data_blocks: u64,
     /// The nodes of its leaf.
     nodes: Range<usize>,
 }
@@ -28,6 +32,8 @@ struct Member {
     pins: TierPins,
     /// Its uplinks that have a cable, and in a leaf its nodes.
     cabled: u64,
+    /// Those that were up in the last cycle.
+    up: u64,
     nodes: Range<usize>,
 }
 
@@ -70,13 +76,14 @@ impl Uplinks {
                 keep_quiet(switch, &format!("uplink{number}_"));
                 keep_quiet(switch, &format!("port{number}_"));
             }
-            members.push(Member { device, pins, cabled: (1 << cabled) - 1, nodes });
+            members.push(Member { device, pins, cabled: (1 << cabled) - 1, up: 0, nodes });
         }
         for direction in scenario.uplink_directions() {
             let (sender, receiver) = (direction.sender.device, direction.receiver.device);
             let nodes = direction.uplink.map_or(0..0, |uplink| scenario.nodes_of(uplink.leaf));
             let cable = Cable::new(scenario, &direction, devices)?;
-            cables.push(UplinkCable { cable, sender, receiver, nodes });
+            let uplink = direction.uplink;
+            cables.push(UplinkCable { cable, sender, receiver, uplink, data_blocks: 0, nodes });
         }
         let settling = SETTLING_CYCLES + scenario.longest_delay();
         Ok(Self { cables, members, every_leaf: (1 << tiers.leaves) - 1, settling, up_for: 0 })
@@ -99,15 +106,30 @@ impl Uplinks {
     ) {
         for uplink in self.cables.iter_mut().filter(|uplink| is_due(uplink.sender)) {
             let sent = uplink.cable.sent(&devices[uplink.sender]);
+            uplink.data_blocks += u64::from(cycle.is_some() && sent.header == DATA_HEADER);
             if uplink.cable.advance(cycle, sent) {
                 events.extend(uplink.nodes.clone().map(|node| Event::Damaged { node }));
             }
         }
     }
 
+    /// Those that an uplink has carried up and down, on all planes.
+    pub fn data_blocks(&self, uplink: Uplink) -> [u64; 2] {
+        let mut blocks = [0; 2];
+        for cable in self.cables.iter().filter(|cable| cable.uplink == Some(uplink)) {
+            // The leaves come before the spines.
+            blocks[usize::from(cable.sender > cable.receiver)] += cable.data_blocks;
+        }
+        blocks
+    }
+
     /// A node whose leaf lacks a path to another is as one whose link is down.
-    pub fn report_lost_paths(&self, devices: &[Device], events: &mut Vec<Event>) {
-        for leaf in &self.members {
+    pub fn report_lost_paths(&mut self, devices: &[Device], events: &mut Vec<Event>) {
+        for leaf in &mut self.members {
+            let up = devices[leaf.device][leaf.pins.uplink_up];
+            if std::mem::replace(&mut leaf.up, up) & !up != 0 {
+                events.extend(leaf.nodes.clone().map(|node| Event::UplinkLost { node }));
+            }
             if devices[leaf.device][leaf.pins.leaves_up] != self.every_leaf {
                 events.extend(leaf.nodes.clone().map(|node| Event::LinkDown { node }));
             }

@@ -1,11 +1,13 @@
-//! Reductions in the switch. The scoreboard checks each result against Rust's own arithmetic.
+//! Reductions in the switch. The scoreboard checks each result against its own arithmetic.
 
 use crate::random::{ALL, run_on_both_engines};
 use crate::support::*;
 use edm_sim::Op::{Barrier, Broadcast, MaxI32, MaxI64, MinI32, SumF32, SumI32, SumI64};
 use edm_sim::Status::{Denied, Failed, Mismatch, Unknown, Unreachable};
 use edm_sim::bench::{reduction_cycles, ring_cycles};
-use edm_sim::{Core, End, Engine, Fault, Group, Op, Report, Row, Scenario, Status, UserPort};
+use edm_sim::{
+    Core, End, Engine, Fault, Group, Op, Report, Row, Scenario, Status, Tiers, UserPort,
+};
 use edm_testbench::{floats, have_tool, seeded};
 use rand::Rng;
 
@@ -15,8 +17,16 @@ pub fn reducing(nodes: usize, rows: Vec<Row>) -> Scenario {
     with(Scenario::new(nodes, rows), |settings| settings.groups = 2)
 }
 
+/// So many leaves and spines, and nodes on each leaf.
+pub fn tree_of(side: usize) -> Scenario {
+    let mut scenario = reducing(side * side, vec![]);
+    scenario.spread(Tiers::new(side, side)).unwrap();
+    scenario.engine = quickest();
+    scenario
+}
+
 /// For the large cases, which all share one pair of compiled cores.
-fn compiled(scenario: Scenario) -> Scenario {
+pub fn compiled(scenario: Scenario) -> Scenario {
     if !is_full() || !have_tool("verilator") {
         return scenario;
     }
@@ -34,7 +44,7 @@ fn at(cycle: u64, rows: Vec<Row>) -> Vec<Row> {
 }
 
 /// One reduction of hard vectors, whose members come in any order within `spread` cycles of `cycle`.
-fn random_parts(
+pub fn random_parts(
     random: &mut impl Rng,
     (nodes, group): (&[usize], usize),
     reduction: Op,
@@ -44,7 +54,7 @@ fn random_parts(
     let (size, scale) = (reduction.element_bytes(), 1 << random.gen_range(3..=longest.ilog2()));
     let length = if reduction == Barrier { 0 } else { size * random.gen_range(1..=scale / size) };
     let root = nodes[random.gen_range(0..nodes.len())] as u64;
-    let vectors = floats::vectors(random, nodes.len(), length);
+    let vectors = floats::vectors_for(random, reduction, nodes.len(), length);
     let part = |(row, vector): (Row, Vec<u8>)| {
         let mut row = row.with_data(&vector).at(cycle + random.gen_range(0..spread));
         row.address = root;
@@ -54,7 +64,7 @@ fn random_parts(
 }
 
 #[track_caller]
-fn assert_all_reduced(report: &Report) {
+pub fn assert_all_reduced(report: &Report) {
     for record in report.operations.iter().filter(|record| record.op.is_reduction()) {
         assert_eq!(record.status, Some(OK), "row {}", record.row);
     }
@@ -69,7 +79,7 @@ fn random_vectors_in_any_order_give_rusts_results_with_and_without_bit_errors() 
     };
     for (count, rate) in counts.iter().flat_map(|count| rates.iter().map(|rate| (*count, *rate))) {
         let nodes: Vec<_> = (0..count).collect();
-        let reductions = Op::REDUCTIONS.into_iter().chain([SumF32; 3]).cycle().take(12 * rounds);
+        let reductions = Op::REDUCTIONS.into_iter().chain([SumF32; 3]).cycle().take(16 * rounds);
         let reduce = |(reduction, index): (Op, u64)| {
             random_parts(&mut random, (&nodes, 0), reduction, longest, (150 * index, 120))
         };
@@ -84,7 +94,7 @@ fn random_vectors_in_any_order_give_rusts_results_with_and_without_bit_errors() 
         println!(
             "{count} at {rate}: {reductions} reductions, {errors} CRC errors, {repeats} repeats"
         );
-        assert_eq!((reductions, errors > 0), (12 * rounds as u64, rate > 0.0));
+        assert_eq!((reductions, errors > 0), (16 * rounds as u64, rate > 0.0));
     }
 }
 
@@ -256,7 +266,8 @@ fn a_group_uses_the_plane_that_its_number_names() {
 #[test]
 fn reductions_share_the_members_ports_and_cables_with_all_else() {
     let mut random = seeded(2);
-    let (count, longest, seeds) = if is_full() { (60, 4096, 6) } else { (8, 512, 1) };
+    let (count, longest, seeds) =
+        if is_full() { (60, 4096, 6) } else { (Op::REDUCTIONS.len(), 512, 1) };
     for seed in 0..seeds {
         let mut rows = vec![];
         for index in 0..count {
