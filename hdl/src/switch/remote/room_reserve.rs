@@ -30,6 +30,7 @@ pub struct RoomReserve {
     is_refunding: Reg<bool>,
     takes: Signal<Local, bool>,
     releases: Signal<Local, bool>,
+    pays: Signal<Local, bool>,
     rival_wants: Signal<Local, bool>,
 }
 
@@ -73,8 +74,13 @@ impl Logic for RoomReserve {
         if self.is_refunding.q.val() {
             self.is_refunding.d.next = self.allocator.refund.val();
         }
-        self.refunds.d.next = self.refunds.q.val() + (self.gives_back.val() || self.releases.val())
-            - (self.refunds.q.val().any() && !self.is_refunding.q.val());
+        self.pays.next = self.refunds.q.val().any() && !self.is_refunding.q.val();
+        if (self.gives_back.val() || self.releases.val()) != self.pays.val() {
+            self.refunds.d.next = self.refunds.q.val() + 1;
+            if self.pays.val() {
+                self.refunds.d.next = self.refunds.q.val() - 1;
+            }
+        }
 
         self.credits.promise.next = self.allocator.promise.val() || self.promises.q.val();
         self.credits.refund.next = self.allocator.refund.val() || self.is_refunding.q.val();

@@ -102,7 +102,9 @@ pub struct Slots {
     next_slot: Reg<Word<4>>,
     has_vacancy: Reg<bool>,
     is_scarce: Reg<bool>,
-    has_share: Reg<bool>,
+    /// They are scarce, and that source has one of the lower eight; one of the upper.
+    has_low_share: Reg<bool>,
+    has_high_share: Reg<bool>,
     serial: Reg<Word<8>>,
     losses: Table<Word<4>>,
     every_slot: Param<Word<16>>,
@@ -141,7 +143,7 @@ impl Logic for Slots {
     fn update(&mut self) {
         dff_setup!(self, clock, occupied, awaited, arrived, whole, lost, revoked, undelivered);
         dff_setup!(self, clock, unblocked, same_source, same_tag, next_slot, has_vacancy);
-        dff_setup!(self, clock, is_scarce, has_share, serial);
+        dff_setup!(self, clock, is_scarce, has_low_share, has_high_share, serial);
         clock!(self, clock, losses);
         self.losses.write.next = self.gives_up.val();
         self.losses.write_address.next = bits::<16>(self.given_up.val().slot);
@@ -158,7 +160,7 @@ impl Logic for Slots {
         self.allocation.permit.next.slot = self.next_slot.q.val();
         self.allocation.permit.next.losses = self.losses.read_data.val();
         self.allocation.permit.next.serial = self.serial.q.val();
-        self.allocation.has_share.next = self.has_share.q.val();
+        self.allocation.has_share.next = self.has_low_share.q.val() || self.has_high_share.q.val();
         self.allocation.has_operation.next =
             (self.same_source.q.val() & self.same_tag.q.val() & !self.lost.q.val()).any();
 
@@ -189,9 +191,12 @@ impl Logic for Slots {
                 self.earlier[s].d.next = self.same_source.q.val().replace_bit(s, false);
             }
         }
-        self.same_source.d.next = self.from_source.val() & self.occupied.q.val();
-        self.has_share.d.next =
-            self.is_scarce.q.val() && (self.from_source.val() & self.occupied.q.val()).any();
+        self.from_source.next = self.from_source.val() & self.occupied.q.val();
+        self.same_source.d.next = self.from_source.val();
+        self.has_low_share.d.next =
+            self.is_scarce.q.val() && self.from_source.val().get_bits::<8>(0).any();
+        self.has_high_share.d.next =
+            self.is_scarce.q.val() && self.from_source.val().get_bits::<8>(8).any();
         self.same_tag.d.next = self.of_tag.val();
         self.unblocked.d.next = self.leading.val();
         self.undelivered.d.next = self.occupied.q.val()

@@ -37,7 +37,11 @@ impl Rig {
         let mut rig = Self { leaves, spine, target, poser };
         rig.run(300);
         assert!(rig.leaves.iter().all(|leaf| leaf.tier[0].leaves_up.val() == 3));
-        rig.target.send_short(short(Kind::Credit, 0, 5, 3 << 10));
+        // Each can queue three grants, and has room for two chunks.
+        for peer in [&mut rig.target, &mut rig.poser] {
+            peer.send_short(short(Kind::Credit, 0, 5, 3 << 10 | 2 << 5));
+        }
+        rig.run(40);
         rig
     }
 

@@ -166,6 +166,8 @@ fn a_write_is_held_from_its_destinations_word_until_it_is_admitted_announced_ane
         .concat();
     assert_eq!(held(&mut it, three.clone()), [0, 2, 3]);
     assert_eq!(held(&mut it, for_port(short(Kind::Grant, 6, 2, 0), HELD_WRITE)), [0, 3]);
+    // Two periods with no admission, or the new write's first probe would be answered here.
+    feed!(it, [(); 2], |now| it.period.next = now.is_some(), None::<()>);
     it.demand.next = remote_demand(0, 0);
     feed!(it, [()], |now| it.parsed.next = parsed(|it| it.supersede = now.is_some()), None::<()>);
     assert_eq!(held(&mut it, vec![]), [3]);
