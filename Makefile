@@ -22,7 +22,7 @@ CLI_SHARED := cli/tests/data cli/tests/folder cli/tests/formats
 # This suite is the longest, so each of its modules is a step. They all draw on these files.
 FABRIC := testbench/tests/fabric
 FABRIC_MODULES := $(filter-out support,$(shell sed -n 's/^mod \(.*\);/\1/p' $(FABRIC)/main.rs))
-FABRIC_SHARED := $(addprefix $(FABRIC)/,main.rs support.rs random.rs recovery.rs reduce.rs)
+FABRIC_SHARED := $(addprefix $(FABRIC)/,main.rs support.rs random.rs recovery.rs reduce.rs rounds.rs)
 BOARDS := cu-scheduler cu cu-v2 cu-v2-scheduler ulx3s cu-node cu-v2-node ulx3s-switch
 # Tests that are ignored, as they have no small case.
 LONG_TESTS := an_image_says_whether the_bench_of_ycsb the_loopback_shows_a_hang it_is_proved_and_ranks the_four_nodes_of_the_ulx3s

@@ -120,6 +120,12 @@ fn trim_port(plan: &mut Plan, config: &Config, port: &str) {
 /// Names the pins of a leaf or a spine as the switch's own, and puts all of an uplink's behind its number.
 fn name_uplinks(plan: &mut Plan, config: &Config) {
     plan.rename("native.tier0_", "");
+    if config.groups > 0 {
+        plan.rename("native.tree0_", "tree_");
+    }
+    for group in 0..config.groups {
+        plan.rename(&format!("native.cfg_group_leaves{group}"), &format!("group{group}_cfg_leaves"));
+    }
     // In rising order, since the name of uplink 1's pin starts that of uplink 10's.
     for uplink in 0..config.uplinks {
         trim_port(plan, &config.of_uplink(), &format!("uplink{uplink}_"));

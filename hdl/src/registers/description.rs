@@ -5,8 +5,8 @@ use super::map::{Field, Group, Map, Origin, VALUE, field};
 use super::queue::{rings, short};
 use super::software::{failure, switch};
 use super::tiers;
-use crate::Config;
 use crate::axi::PAGE_EXPONENT;
+use crate::{Config, Format};
 
 impl Map {
     /// The registers of a node.
@@ -34,7 +34,7 @@ impl Map {
         let [port, lane] =
             [port(config), lane(config)].map(|group| group.times(config.ports, PORT_STRIDE));
         let groups = [
-            Some(identity(b"EDMS", config)),
+            Some(with_formats(identity(b"EDMS", config), config)),
             Some(scheduler()),
             config.bridge.then(bridge),
             (config.groups > 0).then(|| group(config).times(config.groups, 0x20)),
@@ -105,6 +105,18 @@ fn identity(id: &[u8; 4], config: &Config) -> Group {
         );
     (sizes.into_iter())
         .fold(group, |group, (key, value)| group.constant(key, value, "That setting"))
+}
+
+fn with_formats(group: Group, config: &Config) -> Group {
+    if config.groups == 0 {
+        return group;
+    }
+    let meaning = "The reducer sums it. Needs `groups`.";
+    let names = ["f32", "bf16", "f16", "e4m3", "e5m2"].into_iter().zip(Format::ALL).enumerate();
+    let has = |(bit, (name, format))| {
+        field(name, bit, 1, Origin::Constant(config.sums(format).into()), meaning)
+    };
+    group.add(ReadOnly, "formats", names.map(has).collect::<Vec<_>>())
 }
 
 /// A reason for a node's interrupt.

@@ -5,7 +5,7 @@ use super::tiers;
 use crate::Config;
 use crate::common::Documented;
 use crate::node::Operation;
-use crate::wire::{Element, Operator, Status};
+use crate::wire::{Element, Narrow, Operator, Status};
 use heck::ToShoutySnakeCase;
 
 impl Map {
@@ -55,6 +55,8 @@ impl Map {
             let reduction = "A reduction's address is its operator + 8 x its element + 32 x a broadcast's root.";
             text += &codes::<Operator>(&prefix, "OPERATOR", reduction);
             text += &codes::<Element>(&prefix, "ELEMENT", "The type of a reduction's elements.");
+            let narrow = "With the element NARROW, these stand in the root's place.";
+            text += &codes::<Narrow>(&prefix, "NARROW", narrow);
         }
         text + "\n#endif\n"
     }

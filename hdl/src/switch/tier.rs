@@ -233,8 +233,8 @@ impl Logic for Tier {
         }
 
         for u in 0..self.reducer.len() {
- ReducerLinkSide::link(&mut self.reducer[u], &mut self.uplinks[u].reducer[0]);
- }
+            ReducerLinkSide::link(&mut self.reducer[u], &mut self.uplinks[u].reducer[0]);
+        }
 
         self.all_ready.next = true;
         self.granted.next = 0.into();

@@ -27,4 +27,5 @@ mod shipped;
 mod statuses;
 mod support;
 mod tiers;
+mod tree;
 mod workloads;

@@ -35,11 +35,11 @@ pub fn compiled(scenario: Scenario) -> Scenario {
     scenario
 }
 
-fn parts(nodes: &[usize], reduction: Op, group: usize, length: usize) -> Vec<Row> {
+pub fn parts(nodes: &[usize], reduction: Op, group: usize, length: usize) -> Vec<Row> {
     nodes.iter().map(|node| Row::reduction(*node, reduction, group, length)).collect()
 }
 
-fn at(cycle: u64, rows: Vec<Row>) -> Vec<Row> {
+pub fn at(cycle: u64, rows: Vec<Row>) -> Vec<Row> {
     rows.into_iter().map(|row| row.at(cycle)).collect()
 }
 

@@ -6,9 +6,9 @@ use crate::reduce::reducing;
 use crate::support::*;
 use edm_sim::Op::{Barrier, Broadcast, MaxI32, MaxI64, MinI32, MinI64, SumF32, SumI32};
 use edm_sim::Status::{Denied, Mismatch, Unreachable};
-use edm_sim::{Core, End, Fault, Op, Record, Report, Row, Scenario, Status};
+use edm_sim::{Core, End, Fault, Group, Op, Record, Report, Row, Scenario, Status, Tiers, Uplink};
 use edm_testbench::seeded;
-use rand::Rng;
+use rand::{Rng, RngCore};
 use std::ops::Range;
 
 const OK: Status = Status::Ok;
@@ -16,8 +16,34 @@ const PATIENCE: u64 = 300;
 /// Elements in a vector: one for each member, and enough more to make several chunks of some.
 const ELEMENTS: usize = 20;
 
+/// Where the members are. In a tree they take turns between two leaves of two nodes, under two spines.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Layout {
+    Switch,
+    Tree,
+}
+
+const LAYOUTS: [Layout; 2] = [Layout::Switch, Layout::Tree];
+
+/// Two leaves of two nodes, with the small chunks and short timers of these tests.
+pub fn small_tree(rows: Vec<Row>) -> Scenario {
+    let mut scenario = hasty(4, rows);
+    scenario.spread(Tiers::new(2, 2)).unwrap();
+    scenario.engine = quickest();
+    scenario
+}
+
+fn hasty(nodes: usize, rows: Vec<Row>) -> Scenario {
+    with(reducing(nodes, rows), |settings| {
+        (settings.chunk_bytes, settings.max_length, settings.group_window) = (64, 256, 2);
+        (settings.timeout, settings.retry_cycles) = (TIMEOUT as usize, 64);
+        settings.ber_limit = 255;
+    })
+}
+
 /// Rows whose vectors show their round, and the check of what comes back.
 struct Program {
+    layout: Layout,
     members: usize,
     rows: Vec<Row>,
     /// For each row.
@@ -34,8 +60,12 @@ fn vector(op: Op, values: impl Iterator<Item = i64>) -> Vec<u8> {
 }
 
 impl Program {
-    fn new(members: usize) -> Self {
-        Self { members, rows: vec![], rounds: vec![], faults: vec![] }
+    fn new(layout: Layout, members: usize) -> Self {
+        Self { layout, members, rows: vec![], rounds: vec![], faults: vec![] }
+    }
+
+    fn node(&self, member: usize) -> usize {
+        if self.layout == Layout::Tree { [0, 2, 1, 3][member] } else { member }
     }
 
     /// Each element has the round at one member, and at the others a value that leaves it unchanged.
@@ -47,7 +77,9 @@ impl Program {
             _ => 0,
         };
         let values = (0..).map(|at| if at % self.members == node { round } else { neutral });
-        self.rows.push(Row::reduction(node, op, 0, 0).with_data(&vector(op, values)).at(cycle));
+        self.rows.push(
+            Row::reduction(self.node(node), op, 0, 0).with_data(&vector(op, values)).at(cycle),
+        );
         self.rounds.push(round);
     }
 
@@ -56,21 +88,26 @@ impl Program {
     }
 
     fn reset(&mut self, core: Core, cycle: u64, loses_power: bool) {
+        let core = match core {
+            Core::Node(member) => Core::Node(self.node(member)),
+            Core::Switch if self.layout == Layout::Tree => Core::Leaf(1),
+            other => other,
+        };
         self.faults.push(Fault::Reset { core, cycle, loses_power });
     }
 
     fn cut(&mut self, node: usize, cycles: Range<u64>) {
-        for from in [End::Node(node), End::Switch(node)] {
+        for from in [End::Node, End::Switch].map(|end| end(self.node(node))) {
             self.faults.push(Fault::Cut { from, cycles: cycles.clone() });
         }
     }
 
     fn scenario(&self) -> Scenario {
-        let mut scenario = with(reducing(self.members, self.rows.clone()), |settings| {
-            (settings.chunk_bytes, settings.max_length, settings.group_window) = (64, 256, 2);
-            (settings.timeout, settings.retry_cycles) = (TIMEOUT as usize, 64);
-            settings.ber_limit = 255;
-        });
+        let mut scenario = match self.layout {
+            Layout::Switch => hasty(self.members, self.rows.clone()),
+            Layout::Tree => small_tree(self.rows.clone()),
+        };
+        scenario.groups = vec![Group::new(0, (0..self.members).map(|member| self.node(member)))];
         (scenario.faults, scenario.patience) = (self.faults.clone(), PATIENCE as u32);
         scenario
     }
@@ -101,7 +138,12 @@ impl Program {
     #[track_caller]
     fn assert_ends(&self, report: &Report, round: i64, status: Status) {
         let statuses: Vec<_> = self.records(report, round).map(|it| it.status).collect();
-        assert_eq!(statuses, vec![Some(status); self.members], "round {round}");
+        assert_eq!(
+            statuses,
+            vec![Some(status); self.members],
+            "round {round} in a {:?}",
+            self.layout
+        );
     }
 }
 
@@ -121,139 +163,188 @@ fn a_command_that_found_no_link_was_a_round() {
 
 #[test]
 fn a_malformed_command_was_a_round() {
-    let mut program = Program::new(2);
-    (1..=2).for_each(|round| program.issue_all(SumI32, round, 0));
-    program.rows[0] = Row::reduction(0, SumI32, 0, 6);
-    let report = program.run();
-    assert_eq!(statuses(&report), [Denied, Unreachable, OK, OK]);
-    assert!(report.cycles < PATIENCE);
+    for layout in LAYOUTS {
+        let mut program = Program::new(layout, 2);
+        (1..=2).for_each(|round| program.issue_all(SumI32, round, 0));
+        program.rows[0] = Row::reduction(0, SumI32, 0, 6);
+        let report = program.run();
+        assert_eq!(statuses(&report), [Denied, Unreachable, OK, OK]);
+        assert!(report.cycles < PATIENCE);
+    }
 }
 
 #[test]
 fn a_late_member_fails_at_once_until_it_has_caught_up() {
-    for spacing in [0, PATIENCE / 2, PATIENCE - 20] {
-        let mut program = Program::new(3);
-        for round in 1..=8 {
-            for (node, delay) in [0, 0, 2 * PATIENCE + 100].into_iter().enumerate() {
-                program.issue(node, SumI32, round, (spacing * (round as u64 - 1)).max(delay));
+    for layout in LAYOUTS {
+        for spacing in [0, PATIENCE / 2, PATIENCE - 20] {
+            let mut program = Program::new(layout, 3);
+            for round in 1..=8 {
+                for (node, delay) in [0, 0, 2 * PATIENCE + 100].into_iter().enumerate() {
+                    program.issue(node, SumI32, round, (spacing * (round as u64 - 1)).max(delay));
+                }
             }
+            let report = program.run();
+            (1..=2).for_each(|round| program.assert_ends(&report, round, Unreachable));
+            (3..=8).for_each(|round| program.assert_ends(&report, round, OK));
+            assert!(report.operations[5].latency() < Some(PATIENCE / 2));
         }
-        let report = program.run();
-        (1..=2).for_each(|round| program.assert_ends(&report, round, Unreachable));
-        (3..=8).for_each(|round| program.assert_ends(&report, round, OK));
-        assert!(report.operations[5].latency() < Some(PATIENCE / 2));
     }
 }
 
 #[test]
 fn a_late_member_fails_at_once_though_nobody_is_waiting() {
-    let mut program = Program::new(2);
-    program.issue(0, SumI32, 1, 0);
-    program.issue(1, SumI32, 1, 2 * PATIENCE);
-    let report = program.run();
-    program.assert_ends(&report, 1, Unreachable);
-    assert!(report.operations[1].latency() < Some(PATIENCE / 4));
+    for layout in LAYOUTS {
+        let mut program = Program::new(layout, 2);
+        program.issue(0, SumI32, 1, 0);
+        program.issue(1, SumI32, 1, 2 * PATIENCE);
+        let report = program.run();
+        program.assert_ends(&report, 1, Unreachable);
+        assert!(report.operations[1].latency() < Some(PATIENCE / 4));
+    }
 }
 
 #[test]
 fn a_command_counts_however_soon_a_reset_follows_it() {
-    let mut program = Program::new(2);
-    let offsets = if is_full() { (0..80).collect() } else { vec![0, 1, 2, 3, 20] };
-    for (index, offset) in (0..).zip(&offsets) {
-        let (start, round) = (1200 * index as u64, 3 * index);
-        // The second waits in the node's input register.
-        (1..=2).for_each(|step| program.issue_all(SumI32, round + step, start));
-        program.reset(Core::Node(0), start + offset, false);
-        program.issue_all(SumI32, round + 3, start + 1000);
+    for layout in LAYOUTS {
+        let mut program = Program::new(layout, 2);
+        let offsets = if is_full() { (0..80).collect() } else { vec![0, 1, 2, 3, 20] };
+        for (index, offset) in (0..).zip(&offsets) {
+            let (start, round) = (1200 * index as u64, 3 * index);
+            // The second waits in the node's input register.
+            (1..=2).for_each(|step| program.issue_all(SumI32, round + step, start));
+            program.reset(Core::Node(0), start + offset, false);
+            program.issue_all(SumI32, round + 3, start + 1000);
+        }
+        let report = program.run();
+        (1..=offsets.len() as i64).for_each(|index| program.assert_ends(&report, 3 * index, OK));
     }
-    let report = program.run();
-    (1..=offsets.len() as i64).for_each(|index| program.assert_ends(&report, 3 * index, OK));
 }
 
 #[test]
 fn a_member_that_lost_power_in_a_round_is_not_put_in_that_round_again() {
-    for earlier in [0, 2] {
-        let mut program = Program::new(2);
-        (1..=earlier).for_each(|round| program.issue_all(SumI32, round, 0));
-        program.issue(1, SumI32, earlier + 1, 300);
-        program.reset(Core::Node(1), 400, true);
-        program.issue(0, SumI32, earlier + 1, 1200);
-        program.issue_all(SumI32, earlier + 2, 1200);
-        program.assert_ends(&program.run(), earlier + 2, OK);
+    for layout in LAYOUTS {
+        for earlier in [0, 2] {
+            let mut program = Program::new(layout, 2);
+            (1..=earlier).for_each(|round| program.issue_all(SumI32, round, 0));
+            program.issue(1, SumI32, earlier + 1, 300);
+            program.reset(Core::Node(1), 400, true);
+            program.issue(0, SumI32, earlier + 1, 1200);
+            program.issue_all(SumI32, earlier + 2, 1200);
+            program.assert_ends(&program.run(), earlier + 2, OK);
+        }
     }
 }
 
 #[test]
 fn a_member_that_lost_power_with_its_switch_takes_up_the_count_of_the_others() {
-    for delays in [[0, 100], [100, 0]] {
-        let mut program = Program::new(2);
-        (1..=3).for_each(|round| program.issue_all(SumI32, round, 0));
-        program.reset(Core::Node(1), 400, true);
-        program.reset(Core::Switch, 400, true);
-        for round in 4..=5 {
-            (0..2).for_each(|node| program.issue(node, SumI32, round, 1200 + delays[node]));
+    for layout in LAYOUTS {
+        for delays in [[0, 100], [100, 0]] {
+            let mut program = Program::new(layout, 2);
+            (1..=3).for_each(|round| program.issue_all(SumI32, round, 0));
+            program.reset(Core::Node(1), 400, true);
+            program.reset(Core::Switch, 400, true);
+            for round in 4..=5 {
+                (0..2).for_each(|node| program.issue(node, SumI32, round, 1200 + delays[node]));
+            }
+            let report = program.run();
+            (1..=5).for_each(|round| program.assert_ends(&report, round, OK));
         }
-        let report = program.run();
-        (1..=5).for_each(|round| program.assert_ends(&report, round, OK));
     }
 }
 
-/// Two rounds, and `ahead` more of node 0 alone. Then both nodes are reset.
-fn all_reset(ahead: i64, loses_power: bool) -> Program {
-    let mut program = Program::new(2);
+/// Two rounds, and `ahead` more of node 0 alone. Then all are reset.
+fn all_reset(layout: Layout, members: usize, ahead: i64, loses_power: bool) -> Program {
+    let mut program = Program::new(layout, members);
     (1..=2).for_each(|round| program.issue_all(SumI32, round, 0));
     (1..=ahead).for_each(|round| program.issue(0, SumI32, 2 + round, 300));
-    (0..2).for_each(|node| program.reset(Core::Node(node), 400, loses_power));
+    (0..members).for_each(|node| program.reset(Core::Node(node), 400, loses_power));
     program
 }
 
 #[test]
 fn members_that_were_all_reset_at_the_same_count_go_on_even_if_one_is_then_late() {
-    for loses_power in [false, true] {
-        let mut program = all_reset(0, loses_power);
-        program.issue(0, SumI32, 3, 1200);
-        program.issue(1, SumI32, 3, 1300 + PATIENCE);
-        program.issue_all(SumI32, 4, 1300 + PATIENCE);
-        let report = program.run();
-        program.assert_ends(&report, 3, Unreachable);
-        program.assert_ends(&report, 4, OK);
+    for layout in LAYOUTS {
+        for loses_power in [false, true] {
+            let mut program = all_reset(layout, 2, 0, loses_power);
+            program.issue(0, SumI32, 3, 1200);
+            program.issue(1, SumI32, 3, 1300 + PATIENCE);
+            program.issue_all(SumI32, 4, 1300 + PATIENCE);
+            let report = program.run();
+            program.assert_ends(&report, 3, Unreachable);
+            program.assert_ends(&report, 4, OK);
+        }
     }
 }
 
 #[test]
 fn members_that_were_all_reset_at_different_counts_mismatch_until_a_barrier() {
-    for (restarts, loses_power) in [(false, false), (true, false), (false, true), (true, true)] {
-        let mut program = all_reset(1, loses_power);
-        if !restarts {
-            program.issue(1, SumI32, 3, 1200);
+    for layout in LAYOUTS {
+        for (restarts, loses_power) in [(false, false), (true, false), (false, true), (true, true)]
+        {
+            let mut program = all_reset(layout, 2, 1, loses_power);
+            if !restarts {
+                program.issue(1, SumI32, 3, 1200);
+            }
+            for (round, op) in (4..).zip([SumI32, SumI32, Barrier, SumI32, SumI32]) {
+                program.issue_all(op, round, 1200);
+            }
+            let report = program.run();
+            (4..=5).for_each(|round| program.assert_ends(&report, round, Mismatch));
+            (6..=8).for_each(|round| program.assert_ends(&report, round, OK));
         }
-        for (round, op) in (4..).zip([SumI32, SumI32, Barrier, SumI32, SumI32]) {
-            program.issue_all(op, round, 1200);
-        }
-        let report = program.run();
-        (4..=5).for_each(|round| program.assert_ends(&report, round, Mismatch));
-        (6..=8).for_each(|round| program.assert_ends(&report, round, OK));
     }
 }
 
 #[test]
 fn members_that_are_reset_one_after_the_other_go_on_though_no_round_succeeds_between() {
-    let mut program = Program::new(2);
-    program.issue_all(SumI32, 1, 0);
-    program.reset(Core::Node(0), 200, false);
-    program.issue(1, SumI32, 2, 210);
-    (2..=3).for_each(|round| program.issue(0, SumI32, round, 600 + PATIENCE));
-    program.reset(Core::Node(1), 700 + PATIENCE, false);
-    program.issue(1, SumI32, 3, 1200 + 2 * PATIENCE);
-    program.issue_all(SumI32, 4, 1200 + 2 * PATIENCE);
-    let report = program.run();
-    (2..=3).for_each(|round| program.assert_ends(&report, round, Unreachable));
-    program.assert_ends(&report, 4, OK);
+    for layout in LAYOUTS {
+        let mut program = Program::new(layout, 2);
+        program.issue_all(SumI32, 1, 0);
+        program.reset(Core::Node(0), 200, false);
+        program.issue(1, SumI32, 2, 210);
+        (2..=3).for_each(|round| program.issue(0, SumI32, round, 600 + PATIENCE));
+        program.reset(Core::Node(1), 700 + PATIENCE, false);
+        program.issue(1, SumI32, 3, 1200 + 2 * PATIENCE);
+        program.issue_all(SumI32, 4, 1200 + 2 * PATIENCE);
+        let report = program.run();
+        (2..=3).for_each(|round| program.assert_ends(&report, round, Unreachable));
+        program.assert_ends(&report, 4, OK);
+    }
 }
 
-/// The rounds of an episode meet its faults in its first half. Two more at `CALM` must be `ok`.
-const EPISODE: u64 = 2600;
-const CALM: u64 = 2000;
+#[test]
+fn a_leaf_whose_members_were_reset_at_different_counts_goes_on_only_if_another_leaf_was_not() {
+    for is_other_reset in [false, true] {
+        // Members 0 and 2 share a leaf.
+        let mut program = Program::new(Layout::Tree, 3);
+        (1..=2).for_each(|round| program.issue_all(SumI32, round, 0));
+        program.issue(0, SumI32, 3, 500);
+        let reset = [0, 2].into_iter().chain(is_other_reset.then_some(1));
+        reset.for_each(|member| program.reset(Core::Node(member), 600, false));
+        (1..=2).for_each(|member| program.issue(member, SumI32, 3, 1400));
+        let ops = if is_other_reset { [Barrier; 3] } else { [SumI32; 3] };
+        for (round, op) in (4..).zip(ops.into_iter().chain([SumI32; 2])) {
+            program.issue_all(op, round, 1400 + 1000 * (round as u64 - 3) * u64::from(round < 7));
+        }
+        let report = program.run();
+        (if is_other_reset { 7 } else { 5 }..=8)
+            .for_each(|round| program.assert_ends(&report, round, OK));
+    }
+}
+
+/// The rounds of an episode meet its faults in these cycles.
+const TROUBLE: u64 = 1300;
+
+impl Layout {
+    /// Two more rounds at this cycle of an episode must be `ok`. A leaf learns of another's failure only from its patience.
+    fn calm(self) -> u64 {
+        if self == Self::Tree { 2000 + 8 * PATIENCE } else { 2000 }
+    }
+
+    fn episode(self) -> u64 {
+        self.calm() + if self == Self::Tree { 1200 } else { 600 }
+    }
+}
 
 /// Adds an episode's rows and faults, and gives its last round.
 fn episode(program: &mut Program, random: &mut impl Rng, op: Op, start: u64, before: i64) -> i64 {
@@ -279,12 +370,28 @@ fn episode(program: &mut Program, random: &mut impl Rng, op: Op, start: u64, bef
             }
         }
     }
-    for from in (0..members).flat_map(|node| [End::Node(node), End::Switch(node)]) {
-        let cycles = start..start + EPISODE / 2;
+    let harm = |random: &mut dyn RngCore, from| {
+        let cycles = start..start + TROUBLE;
         match random.gen_range(0..4) {
-            0 => program.faults.push(Fault::Noise { from, rate: 1e-4, cycles }),
-            1 => program.faults.push(Fault::Loss { from, rate: 0.1, cycles }),
-            _ => {}
+            0 => Some(Fault::Noise { from, rate: 1e-4, cycles }),
+            1 => Some(Fault::Loss { from, rate: 0.1, cycles }),
+            _ => None,
+        }
+    };
+    for node in 0..members {
+        let ends = [End::Node, End::Switch].map(|end| end(program.node(node)));
+        program.faults.extend(ends.into_iter().filter_map(|from| harm(random, from)));
+    }
+    if program.layout == Layout::Tree {
+        let uplink = Uplink { leaf: random.gen_range(0..2), spine: random.gen_range(0..2) };
+        let cycle = start + random.gen_range(10..700);
+        for from in [Uplink::LEAF, Uplink::SPINE] {
+            let cut = Fault::Cut { from, cycles: cycle..cycle + 200 };
+            let fault = if random.gen_bool(0.3) { Some(cut) } else { harm(random, from) };
+            program.faults.extend(fault.map(|fault| fault.on_uplink(uplink)));
+        }
+        if random.gen_bool(0.3) {
+            program.reset(Core::Spine(random.gen_range(0..2)), cycle, random.r#gen());
         }
     }
     let (spacing, mut round) = ([0, 80, 200][random.gen_range(0..3)], before);
@@ -298,7 +405,7 @@ fn episode(program: &mut Program, random: &mut impl Rng, op: Op, start: u64, bef
     let barrier = are_reset.iter().all(|it| *it).then_some(Barrier);
     for op in barrier.into_iter().chain([op; 2]) {
         round += 1;
-        program.issue_all(op, round, start + CALM);
+        program.issue_all(op, round, start + program.layout.calm());
     }
     round
 }
@@ -309,15 +416,18 @@ fn dropouts_resets_and_late_members_mix_no_rounds_and_the_group_recovers_each_ti
     let (runs, episodes) = if is_full() { (30, 45) } else { (3, 3) };
     let mut ops = Op::REDUCTIONS.into_iter().cycle();
     let (mut succeeded, mut failed) = (0, 0);
-    for members in [2, 3, 4].into_iter().cycle().take(runs) {
-        let (mut program, mut lasts) = (Program::new(members), vec![0]);
+    let sizes = [2, 3, 4].into_iter().cycle().take(runs);
+    for (layout, members) in
+        LAYOUTS.into_iter().flat_map(|it| sizes.clone().map(move |size| (it, size)))
+    {
+        let (mut program, mut lasts) = (Program::new(layout, members), vec![0]);
         for (index, op) in (0..episodes).zip(&mut ops) {
-            let start = EPISODE * index;
+            let start = layout.episode() * index;
             lasts.push(episode(&mut program, &mut random, op, start, lasts[index as usize]));
         }
         let mut scenario = program.scenario();
         scenario.seed = random.r#gen();
-        if is_full() {
+        if is_full() && layout == Layout::Switch {
             scenario = with(scenario, |settings| (settings.ports, settings.peers) = (4, 4));
             scenario.engine = quickest();
         }

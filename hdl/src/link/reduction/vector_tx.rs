@@ -42,7 +42,8 @@ impl Logic for VectorTx {
         dff_setup!(self, clock, wanting, position, frontier);
         self.wants.next = self.wanting.q.val();
         self.chunk.next = self.position.q.val();
-        self.is_repeat.next = (self.position.q.val() - self.frontier.q.val()).get_bit(CHUNK_SIGN_AT);
+        self.is_repeat.next =
+            (self.position.q.val() - self.frontier.q.val()).get_bit(CHUNK_SIGN_AT);
         self.wanting.d.next = (self.position.q.val() - self.limit.val()).get_bit(CHUNK_SIGN_AT)
             && !self.is_beyond.val()
             && !self.taken.val()

@@ -6,8 +6,8 @@ use crate::link::reduction::{Incoming, Job, Share, VectorRx, VectorTx};
 use crate::node::records::Completion;
 use crate::prelude::*;
 use crate::wire::{
-    Chunking, Element, GroupCredit, Operator, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Status, Strobe,
-    Terms, Welcome,
+    Chunking, Element, GroupCredit, Operator, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Status,
+    Strobe, Terms, Welcome,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
@@ -194,7 +194,8 @@ impl Logic for Member {
         self.credit.data.next.group = self.group.val().get_bits::<3>(0);
         self.credit.data.next.serial = self.serial.q.val();
         self.credit.data.next.count = self.received.q.val();
-        self.credit.data.next.limit = self.received.q.val() + bits::<9>(self.welcome.q.val().window);
+        self.credit.data.next.limit =
+            self.received.q.val() + bits::<9>(self.welcome.q.val().window);
         self.credit.data.next.remark = self.remark.q.val();
         self.hello.next = 0.into();
         self.hello.next.group = self.group.val().get_bits::<3>(0);

@@ -132,7 +132,7 @@ pub struct SwitchPort {
     short: Signal<Local, Short>,
     short_ready: Signal<Local, bool>,
     is_wanted: Signal<Local, bool>,
-    received: Vec<Signal<Local, Received>>,
+    received: Signal<Local, Received>,
 }
 
 impl SwitchPort {
@@ -147,7 +147,6 @@ impl SwitchPort {
             writes_within: many(SIZE_BOUNDS),
             reads_within: many(SIZE_BOUNDS),
             reducer: many(reduces),
-            received: many(reduces),
             management: many(config.management.into()),
             frames: many(config.bridge.into()),
             frame_credits: many(config.bridge.into()),
@@ -355,13 +354,13 @@ impl Logic for SwitchPort {
             } else {
                 self.reducer[i].member.next = self.port_number.val();
             }
-            self.received[i].next.link_up = self.phy.lane.up.val();
-            self.received[i].next.beat_valid = self.phy.lane.rx_message_valid.val();
-            self.received[i].next.beat = self.phy.lane.rx_message.val();
-            self.received[i].next.broken = self.phy.lane.rx_broken.val();
-            self.received[i].next.short_valid = self.phy.lane.rx_short_valid.val();
-            self.received[i].next.short = self.phy.lane.rx_short.val();
-            self.reducer[i].received.next = self.received[i].val();
+            self.received.next.link_up = self.phy.lane.up.val();
+            self.received.next.beat_valid = self.phy.lane.rx_message_valid.val();
+            self.received.next.beat = self.phy.lane.rx_message.val();
+            self.received.next.broken = self.phy.lane.rx_broken.val();
+            self.received.next.short_valid = self.phy.lane.rx_short_valid.val();
+            self.received.next.short = self.phy.lane.rx_short.val();
+            self.reducer[i].received.next = self.received.val();
             self.arbiter.messages[RESULT_CLIENT].valid.next = self.reducer[i].tx_valid.val();
             self.arbiter.messages[RESULT_CLIENT].data.next = self.reducer[i].tx.val();
             self.reducer[i].tx_ready.next = self.arbiter.messages[RESULT_CLIENT].ready.val();

@@ -30,6 +30,8 @@ pub struct Agreement {
     has_f32: Param<bool>,
     /// A bit for the code of each narrow float that it has.
     narrow: Param<Word<4>>,
+    header: Signal<Local, Terms>,
+    branch: Signal<Local, Branch>,
     all_ones: Signal<Local, Word<64>>,
     all_zeros: Signal<Local, Word<64>>,
     all_branches: Signal<Local, Word<64>>,
@@ -38,7 +40,8 @@ pub struct Agreement {
 
 impl Agreement {
     pub fn new(config: &Config, ports: usize) -> Self {
-        let narrow = Format::ALL[1..].iter().rfold(0, |mask, it| mask << 1 | usize::from(config.sums(*it)));
+        let narrow =
+            Format::ALL[1..].iter().rfold(0, |mask, it| mask << 1 | usize::from(config.sums(*it)));
         Self {
             headers: many(ports),
             branches: many(ports),
@@ -59,11 +62,13 @@ impl Logic for Agreement {
         self.all_branches.next = 0.into();
         self.no_leaves.next = 0.into();
         for p in 0..self.headers.len() {
+            self.header.next = self.headers[p].val();
+            self.branch.next = self.branches[p].val();
             if self.members.val().get_bit(p) {
-                self.all_ones.next = self.all_ones.val() | bits::<64>(self.headers[p].val());
-                self.all_zeros.next = self.all_zeros.val() | !bits::<64>(self.headers[p].val());
-                self.all_branches.next = self.all_branches.val() | bits::<64>(self.branches[p].val());
-                self.no_leaves.next = self.no_leaves.val() | !self.branches[p].val().leaves;
+                self.all_ones.next = self.all_ones.val() | bits::<64>(self.header.val());
+                self.all_zeros.next = self.all_zeros.val() | !bits::<64>(self.header.val());
+                self.all_branches.next = self.all_branches.val() | bits::<64>(self.branch.val());
+                self.no_leaves.next = self.no_leaves.val() | !self.branch.val().leaves;
             }
         }
         if !self.holds.val() {

@@ -127,8 +127,8 @@ impl Logic for Batcher {
             self.chunk.d.next = self.chunk.q.val() + self.prepared.q.val().closes;
         }
 
-        self.is_narrow.next =
-            self.terms.val().element == Element::Narrow && self.terms.val().operator == Operator::Sum;
+        self.is_narrow.next = self.terms.val().element == Element::Narrow
+            && self.terms.val().operator == Operator::Sum;
         if !self.is_active.val() {
             self.arithmetic.d.next.operator = self.terms.val().operator;
             self.arithmetic.d.next.element = self.terms.val().element;

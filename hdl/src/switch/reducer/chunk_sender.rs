@@ -115,7 +115,19 @@ impl ChunkSender {
 impl Logic for ChunkSender {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, job, group, offset, left, part, is_busy, asked, answered, asked_group);
+        dff_setup!(
+            self,
+            clock,
+            job,
+            group,
+            offset,
+            left,
+            part,
+            is_busy,
+            asked,
+            answered,
+            asked_group
+        );
         dff_setup!(self, clock, answered_group, beat_valid, beat, has_left, under_way, has_room);
         dff_setup!(self, clock, sending, repeating);
         clock!(self, clock, arbiter, crc, queue);
@@ -147,7 +159,8 @@ impl Logic for ChunkSender {
         for g in 0..self.jobs.len() {
             self.waiting.next = self.waiting.val().replace_bit(g, self.jobs[g].valid.val());
         }
-        self.vacant.next = !self.is_busy.q.val() || (self.part.q.val().end && self.has_room.q.val());
+        self.vacant.next =
+            !self.is_busy.q.val() || (self.part.q.val().end && self.has_room.q.val());
         self.arbiter.requests.next = self.waiting.val();
         self.arbiter.advance.next = self.vacant.val();
         self.chosen.next = self.jobs[0].data.val();
@@ -228,7 +241,8 @@ impl Logic for ChunkSender {
 
         self.has_begun.next = self.has_room.q.val() && self.is_busy.q.val();
         self.has_left.d.next = self.queue.out.valid.val() && self.out.ready.val();
-        self.under_way.d.next = self.under_way.q.val() + self.has_begun.val() - self.has_left.q.val();
+        self.under_way.d.next =
+            self.under_way.q.val() + self.has_begun.val() - self.has_left.q.val();
         self.has_room.d.next = self.under_way.q.val() < MOST_UNDER_WAY;
         self.sending.d.next = self.is_busy.q.val() || self.under_way.q.val().any();
         self.is_sending.next = self.sending.q.val();

@@ -10,7 +10,7 @@ use super::step::Step;
 use crate::Config;
 use crate::common::many;
 use crate::prelude::*;
-use crate::wire::{Operator, Standing, Terms};
+use crate::wire::{Branch, Operator, Standing, Terms};
 
 bus! {
     /// A group's settings and state. Masks have a bit for each port.
@@ -133,6 +133,7 @@ pub struct Group {
     every_node: Param<Word<32>>,
     above: Signal<Local, Downward>,
     progress: Signal<Local, Progress>,
+    branch: Signal<Local, Branch>,
     come: Signal<Local, Word<32>>,
     giving: Signal<Local, Word<32>>,
     stocked: Signal<Local, Word<32>>,
@@ -175,9 +176,31 @@ impl Group {
 impl Logic for Group {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, members, last_members, changing, greeting, sources, audience, begins);
-        dff_setup!(self, clock, has_begun, active, may_go, has_room, in_chain, is_in_chain, has_drained);
-        dff_setup!(self, clock, freed, landed, is_final, has_result, lacks_root, deserted, ended, cause);
+        dff_setup!(
+            self,
+            clock,
+            members,
+            last_members,
+            changing,
+            greeting,
+            sources,
+            audience,
+            begins
+        );
+        dff_setup!(
+            self,
+            clock,
+            has_begun,
+            active,
+            may_go,
+            has_room,
+            in_chain,
+            is_in_chain,
+            has_drained
+        );
+        dff_setup!(
+            self, clock, freed, landed, is_final, has_result, lacks_root, deserted, ended, cause
+        );
         dff_setup!(self, clock, has_finished, has_failed);
         clock!(self, clock, rounds, agreement, batcher, patience);
         self.above.next = self.downward.val();
@@ -197,8 +220,9 @@ impl Logic for Group {
             self.members.d.next = self.pins.cfg_members.val() & self.every_node.val();
         }
         for p in 0..self.contexts.len() {
+            self.branch.next = self.contexts[p].branch.val();
             self.come.next = self.come.val().replace_bit(p, self.contexts[p].waits.val());
-            self.giving.next = self.giving.val().replace_bit(p, self.contexts[p].branch.val().gives);
+            self.giving.next = self.giving.val().replace_bit(p, self.branch.val().gives);
             self.stocked.next = self.stocked.val().replace_bit(p, self.contexts[p].has_chunk.val());
             self.roomy.next = self.roomy.val().replace_bit(p, self.contexts[p].has_room.val());
             self.deserting.next =
@@ -215,12 +239,14 @@ impl Logic for Group {
             self.agreement.headers[p].next = self.contexts[p].terms.val();
             self.agreement.branches[p].next = self.contexts[p].branch.val();
             if self.is_spine.val() && self.contexts[p].has_joined.val() {
-                self.members.d.next = self.contexts[p].branch.val().leaves;
+                self.members.d.next = self.branch.val().leaves;
             }
         }
         self.last_members.d.next = self.members.q.val();
         self.changing.d.next = (self.changing.q.val() << 1)
-            | bits::<4>(self.members.q.val() != self.last_members.q.val() || self.above.val().has_changed);
+            | bits::<4>(
+                self.members.q.val() != self.last_members.q.val() || self.above.val().has_changed,
+            );
         self.greeting.d.next = (self.greeting.q.val() << 1)
             | bits::<4>((self.greeters.val() & self.members.q.val()).any());
         self.pins.waiting.next = self.come.val() & self.members.q.val();
@@ -314,7 +340,8 @@ impl Logic for Group {
         self.lacks_root.d.next = !self.sources.q.val().any()
             && self.agreement.terms.val().operator != Operator::Barrier
             && self.active.q.val();
-        self.deserted.d.next = (self.deserting.val() & self.members.q.val() & !self.aside.val()).any()
+        self.deserted.d.next = (self.deserting.val() & self.members.q.val() & !self.aside.val())
+            .any()
             && !self.ended.q.val()
             && !self.progress.val().finishes;
         self.judges.next = self.active.q.val() && !self.above.val().spans;
@@ -327,7 +354,9 @@ impl Logic for Group {
             self.verdict.next = self.above.val().cause;
         } else if self.judges.val() && self.agreement.disagrees.val() {
             self.verdict.next = Standing::Mismatch;
-        } else if self.judges.val() && (self.lacks_root.q.val() || self.agreement.lacks_format.val()) {
+        } else if self.judges.val()
+            && (self.lacks_root.q.val() || self.agreement.lacks_format.val())
+        {
             self.verdict.next = Standing::Stranger;
         } else if self.deserted.q.val()
             || (self.active.q.val()
@@ -369,7 +398,8 @@ impl Logic for Group {
         }
 
         self.terms.next = self.agreement.terms.val();
-        self.upward.next.starts = self.has_begun.q.val() && self.active.q.val() && self.above.val().spans;
+        self.upward.next.starts =
+            self.has_begun.q.val() && self.active.q.val() && self.above.val().spans;
         self.upward.next.round = self.rounds.count.val().closed;
         self.upward.next.ends = self.ended.q.val();
         self.upward.next.gives = self.sources.q.val().any();
@@ -384,7 +414,8 @@ impl Logic for Group {
         self.upward.next.is_trusted = self.rounds.count.val().is_trusted;
         self.upward.next.is_engaged = self.active.q.val()
             || ((self.come.val() | self.returning.val()) & self.members.q.val()).any();
-        self.upward.next.has_news = self.changing.q.val().get_bit(3) || self.greeting.q.val().get_bit(3);
+        self.upward.next.has_news =
+            self.changing.q.val().get_bit(3) || self.greeting.q.val().get_bit(3);
 
         if self.reset.val() {
             self.begins.d.next = false;

@@ -169,8 +169,8 @@ impl Logic for GroupRound {
                 self.is_any_trusted.next = self.is_any_trusted.val() || self.port.val().is_trusted;
                 self.has_any_met.next = self.has_any_met.val() || self.port.val().past == Past::Met;
                 self.has_any_counted.next =
- self.has_any_counted.val() || self.port.val().past == Past::Counted;
- self.any_differs.next = self.any_differs.val() || self.port.val().differs;
+                    self.has_any_counted.val() || self.port.val().past == Past::Counted;
+                self.any_differs.next = self.any_differs.val() || self.port.val().differs;
             }
         }
         self.set_at_reset.d.next = self.ones.val();
@@ -216,7 +216,7 @@ impl Logic for GroupRound {
 
         // Counts that can't be compared are judged once all have come, as the last may not have been reset.
         self.have_all_come.next =
- self.waiting.val() == self.members.val() && !self.ruling.val().is_awaited;
+            self.waiting.val() == self.members.val() && !self.ruling.val().is_awaited;
         self.at_barrier.d.next =
             self.have_all_come.val() && !(self.members.val() & !self.barriers.val()).any();
         self.to_fail.d.next = 0.into();

@@ -165,9 +165,13 @@ impl MemberContext {
 impl Logic for MemberContext {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, standing, is_cut_off, waiting, running, has_result, spanning, is_first);
+        dff_setup!(
+            self, clock, standing, is_cut_off, waiting, running, has_result, spanning, is_first
+        );
         dff_setup!(self, clock, has_joined, withdrawal, serial, terms, branch, gives, is_barrier);
-        dff_setup!(self, clock, last_words, received, limit, has_more, granted, has_chunk, has_room);
+        dff_setup!(
+            self, clock, last_words, received, limit, has_more, granted, has_chunk, has_room
+        );
         dff_setup!(self, clock, rewinds, rewind_to, is_greeted, is_gone);
         clock!(self, clock, round, vector_rx, outbox, credits);
         self.progress.next = self.membership.progress.val();
@@ -210,7 +214,8 @@ impl Logic for MemberContext {
         if self.is_busy.val() {
             self.vector_rx.expected.next = self.received.q.val();
         }
-        self.vector_rx.fits.next = !self.is_busy.val() || self.received.q.val() != self.limit.q.val();
+        self.vector_rx.fits.next =
+            !self.is_busy.val() || self.received.q.val() != self.limit.q.val();
         self.is_taking.next = self.vector_rx.is_taking.val();
         if self.incoming.val().opened {
             self.is_first.d.next = !self.is_busy.val();

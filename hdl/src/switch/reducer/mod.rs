@@ -36,7 +36,7 @@ pub mod inner {
     pub use super::outbox::*;
     pub use super::patience::*;
     pub use super::sequencer::*;
-    pub use super::step::*;
+    pub use super::step::{Arithmetic, Place as StepPlace, Step};
     pub use super::tree::{LeafMember, LinkMux, SpineChoice, SpineSession};
 }
 
@@ -58,7 +58,9 @@ bus! {
         stat_crc_errors: Out = Word<32>,
         stat_retransmissions: Out = Word<32>,
     }
+}
 
+bus! {
     /// What a reducer needs to know of a switch with uplinks.
     pub struct TreePlace {
         is_spine: In = bool,

@@ -66,7 +66,17 @@ impl Sequencer {
 impl Logic for Sequencer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, has_pending, pending, pending_group, current, continues, left, pieces);
+        dff_setup!(
+            self,
+            clock,
+            has_pending,
+            pending,
+            pending_group,
+            current,
+            continues,
+            left,
+            pieces
+        );
         dff_setup!(self, clock, ending, rounded, is_rounding);
         clock!(self, clock, arbiter);
         self.step.next = self.current.q.val();
@@ -138,7 +148,8 @@ impl Logic for Sequencer {
             self.ending.d.next = 0.into();
             self.ending.d.next.frees = self.batch.val().pieces.any()
                 && (self.batch.val().closes || !self.batch.val().arithmetic.widens);
-            self.ending.d.next.lands = self.batch.val().arithmetic.narrows && self.batch.val().closes;
+            self.ending.d.next.lands =
+                self.batch.val().arithmetic.narrows && self.batch.val().closes;
             self.ending.d.next.finishes =
                 self.batch.val().arithmetic.narrows && self.batch.val().is_final;
             self.ending.d.next.last = true;

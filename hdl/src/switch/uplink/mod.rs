@@ -135,8 +135,8 @@ impl Uplink {
             credits: (0..CLASSES).map(|class| UplinkCredits::new(config, class)).collect(),
             adverts: Adverts::new(config),
             shorts: Merge::new(CLASSES + 1 + reduces).spaced(),
- reducer: many(reduces),
- client: many(reduces),
+            reducer: many(reduces),
+            client: many(reduces),
             sender: UplinkSender::new(config),
             ..Self::default()
         }

@@ -101,8 +101,8 @@ impl Logic for UplinkReceiver {
                 self.is_legal.d.next = self.envelope.val().blocks <= self.most_relay_blocks.val();
             }
             if self.reduces.val() && self.envelope.val().opcode == Opcode::Reduce {
- self.is_legal.d.next = false;
- }
+                self.is_legal.d.next = false;
+            }
             self.uplink.d.next = 0.into();
             self.port.d.next = self.ports.val();
             if self.is_spine.val() {

@@ -163,11 +163,16 @@ impl Logic for UplinkSender {
         for i in 0..self.reducer.len() {
             for at in self.chunks.len()..(self.chunks.len() + 1) {
                 self.classes[CHUNK_CLASS].beats[at].next = self.reducer[i].data.val();
-                self.classes[CHUNK_CLASS].inputs.push.next =
-                    self.inputs[CHUNK_CLASS].push.val().replace_bit(at, self.reducer[i].valid.val());
-                self.has_entered.d.next =
-                    self.inputs[CHUNK_CLASS].push.val().replace_bit(at, self.reducer[i].valid.val());
-                self.reducer[i].ready.next = self.classes[CHUNK_CLASS].inputs.fits.val().get_bit(at);
+                self.classes[CHUNK_CLASS].inputs.push.next = self.inputs[CHUNK_CLASS]
+                    .push
+                    .val()
+                    .replace_bit(at, self.reducer[i].valid.val());
+                self.has_entered.d.next = self.inputs[CHUNK_CLASS]
+                    .push
+                    .val()
+                    .replace_bit(at, self.reducer[i].valid.val());
+                self.reducer[i].ready.next =
+                    self.classes[CHUNK_CLASS].inputs.fits.val().get_bit(at);
             }
         }
         self.occupancy.reset.next = self.reset.val();

@@ -118,10 +118,23 @@ impl LeafMember {
 impl Logic for LeafMember {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, named, last_named, has_changed, spanning, is_free, active, age, serial);
+        dff_setup!(
+            self,
+            clock,
+            named,
+            last_named,
+            has_changed,
+            spanning,
+            is_free,
+            active,
+            age,
+            serial
+        );
         dff_setup!(self, clock, first_header, second_header, last_words, limit, rewinds, rewind_to);
         dff_setup!(self, clock, received, is_last, granted, resting, landed, finished, credit_due);
-        dff_setup!(self, clock, remark, quiet, delay, is_overdue, withdraws, ended, cause, renumbers);
+        dff_setup!(
+            self, clock, remark, quiet, delay, is_overdue, withdraws, ended, cause, renumbers
+        );
         dff_setup!(self, clock, round, is_renumbered, is_judged);
         clock!(self, clock, session, outbox, vector_rx);
         self.below.next = self.upward.val();
@@ -131,7 +144,9 @@ impl Logic for LeafMember {
         self.last_named.d.next = self.named.q.val();
         self.has_changed.d.next = self.named.q.val() != self.last_named.q.val();
         self.spanning.d.next = (self.spanning.q.val() << 1)
-            | bits::<4>(self.own_leaf.val().any() && (self.named.q.val() & !self.own_leaf.val()).any());
+            | bits::<4>(
+                self.own_leaf.val().any() && (self.named.q.val() & !self.own_leaf.val()).any(),
+            );
         self.spans.next = self.spanning.q.val().get_bit(3);
 
         self.told.next = self.heard.val().credit;
@@ -207,9 +222,11 @@ impl Logic for LeafMember {
             self.received.d.next = self.received.q.val() + 1;
         }
         self.is_last.d.next = self.received.q.val()
-            == (self.first_header.q.val().extent >> WORD_EXPONENT).get_bits::<9>(self.exponent.val());
+            == (self.first_header.q.val().extent >> WORD_EXPONENT)
+                .get_bits::<9>(self.exponent.val());
         self.landed.d.next = self.vector_rx.gains.val() && self.active.q.val();
-        self.finished.d.next = self.vector_rx.gains.val() && self.active.q.val() && self.is_last.q.val();
+        self.finished.d.next =
+            self.vector_rx.gains.val() && self.active.q.val() && self.is_last.q.val();
         self.grants.next = self.below.val().has_room && !self.resting.q.val().any();
         self.resting.d.next = (self.resting.q.val() << 1) | bits::<3>(self.grants.val());
         if self.grants.val() {
@@ -230,7 +247,8 @@ impl Logic for LeafMember {
         self.session.hears.next = self.hears.val();
         self.session.heard.next = self.told.val();
         self.session.hello.ready.next = self.credit.ready.val();
-        self.credit.valid.next = self.session.hello.valid.val() || (self.credit_due.q.val() && self.active.q.val());
+        self.credit.valid.next =
+            self.session.hello.valid.val() || (self.credit_due.q.val() && self.active.q.val());
         self.credit.data.next = 0.into();
         self.credit.data.next.group = self.group.val();
         self.credit.data.next.serial = self.serial.q.val();
@@ -267,7 +285,8 @@ impl Logic for LeafMember {
         self.is_lost.next = !self.session.is_open.val() || self.delay.q.val().all();
         self.ended.d.next = self.active.q.val()
             && (self.is_lost.val() || self.is_refused.val() || self.is_numbered.val());
-        self.renumbers.d.next = self.active.q.val() && self.is_numbered.val() && !self.is_overdue.q.val();
+        self.renumbers.d.next =
+            self.active.q.val() && self.is_numbered.val() && !self.is_overdue.q.val();
         self.round.d.next = self.heard.val().round;
         self.cause.d.next = Standing::Broken;
         if self.is_numbered.val() && self.is_overdue.q.val() {

@@ -86,7 +86,8 @@ impl Logic for Upstream {
     fn update(&mut self) {
         dff_setup!(self, clock, own_leaf, is_busy, word);
         clock!(self, clock, choice, retry_ticker, end, partials);
-        self.own_leaf.d.next = bits::<32>(!self.is_spine.val()) << self.link.member.val().get_bits::<5>(0);
+        self.own_leaf.d.next =
+            bits::<32>(!self.is_spine.val()) << self.link.member.val().get_bits::<5>(0);
         self.choice.reset.next = self.reset.val() || self.is_spine.val();
         self.choice.is_busy.next = self.is_busy.q.val();
         for u in 0..self.reach.len() {

@@ -3,7 +3,9 @@
 use crate::Config;
 use crate::prelude::*;
 use crate::switch::reducer::group::Upward;
-use crate::wire::{GroupCredit, LeafGreeting, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Welcome};
+use crate::wire::{
+    GroupCredit, LeafGreeting, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Welcome,
+};
 
 /// Greets the spine, and again whenever what that knows of this leaf's members is out of date. The hello says whether
 /// one of them is trusted, and what their counts were at reset. The welcome says whether a member anywhere is trusted,
@@ -74,7 +76,8 @@ impl Logic for SpineSession {
         self.resume.next.serial = self.greeting.val().into();
         self.resume.next.standing = Standing::Resume;
         self.resume.next.round_low = self.below.val().summary.at_reset.get_bits::<9>(0);
-        self.resume.next.round_high = self.below.val().summary.at_reset.get_bits::<11>(ROUND_HIGH_AT);
+        self.resume.next.round_high =
+            self.below.val().summary.at_reset.get_bits::<11>(ROUND_HIGH_AT);
         self.hello.data.next = bits::<36>(self.resume.val()).into();
         self.hello.valid.next = self.is_due.q.val();
 
@@ -82,8 +85,8 @@ impl Logic for SpineSession {
         if self.retry_tick.val() {
             self.periods.d.next = (self.periods.q.val() << 1) | 1;
         }
-        self.is_due.d.next = self.cycles.q.val().all()
-            && (!self.is_sending.val() || self.periods.q.val().all());
+        self.is_due.d.next =
+            self.cycles.q.val().all() && (!self.is_sending.val() || self.periods.q.val().all());
         if self.is_due.q.val() && self.hello.ready.val() {
             self.greeted.d.next = true;
             self.is_due.d.next = false;
@@ -106,14 +109,16 @@ impl Logic for SpineSession {
             self.welcomed.d.next = true;
             self.is_known.d.next = true;
             self.is_confirmed.d.next = !self.welcome.val().is_trusted;
-            self.vouching.d.next = bits::<3>(self.welcome.val().is_trusted && self.has_asked.q.val());
+            self.vouching.d.next =
+                bits::<3>(self.welcome.val().is_trusted && self.has_asked.q.val());
         }
         self.vouches.next = self.vouching.q.val().any();
         self.is_awaited.next = self.spans.val() && !self.is_confirmed.q.val();
 
         self.was_trusted.d.next = self.below.val().is_trusted;
-        self.doubts.d.next =
-            self.spans.val() && self.below.val().summary.is_ambiguous && self.below.val().is_engaged;
+        self.doubts.d.next = self.spans.val()
+            && self.below.val().summary.is_ambiguous
+            && self.below.val().is_engaged;
         self.has_asked.d.next = self.doubts.q.val();
         self.is_stale.next = self.restarts.val()
             || self.below.val().has_news

@@ -63,8 +63,10 @@ impl Logic for SpineChoice {
             self.reached[u].d.next = self.reach[u].val();
             self.all.next = self.all.val() | self.reach[u].val();
             self.alive.next = self.alive.val().replace_bit(u, self.reached[u].q.val().any());
-            self.complete.next =
-                self.complete.val().replace_bit(u, self.reached[u].q.val() == self.reachable.q.val());
+            self.complete.next = self
+                .complete
+                .val()
+                .replace_bit(u, self.reached[u].q.val() == self.reachable.q.val());
         }
         self.reachable.d.next = self.all.val();
         self.up.d.next = self.alive.val();

@@ -1,8 +1,10 @@
 //! The reducer, and the node's part in reductions.
 
-mod float;
+mod chain;
+mod lane;
 mod rig;
 mod rounds;
+mod tree;
 
 use edm_hdl::assembly::Assembly;
 use edm_hdl::node::{Node, Operation};
@@ -50,7 +52,7 @@ fn start(rig: &mut Rig, ports: &[usize], group: usize, reduction: Op, most: usiz
 fn two_groups_share_the_chain_and_the_links_through_damage_and_stalls() {
     let mut rig = Rig::new(3, seeded(1));
     let groups = [&[0, 1, 2][..], &[1, 2]];
-    rig.reducer.group[1].cfg_members.next = 0b110.into();
+    rig.reducers[0].group[1].cfg_members.next = 0b110.into();
     (rig.damage, rig.stalls, rig.natives) = (0.02, 0.1, 0.05);
     for round in 0..if is_full() { 90 } else { 9 } {
         let reduction = |group| Op::REDUCTIONS[(round + 4 * group) % Op::REDUCTIONS.len()];
@@ -71,12 +73,12 @@ fn a_change_of_members_ends_what_is_being_combined_and_holds_for_the_next() {
     for port in 0..2 {
         rig.start(port, 0, terms(SumI32, 512), &[1; 512]);
     }
-    (0..40).for_each(|_| rig.step());
-    assert_eq!(rig.reducer.group[0].waiting.val(), 0b011);
+    rig.run(40);
+    assert_eq!(rig.reducers[0].group[0].waiting.val(), 0b011);
     rig.start(2, 0, terms(SumI32, 512), &[1; 512]);
-    (0..40).for_each(|_| rig.step());
-    assert!(rig.reducer.group[0].running.val());
-    rig.reducer.group[0].cfg_members.next = 0b011.into();
+    rig.run(40);
+    assert!(rig.reducers[0].group[0].running.val());
+    rig.reducers[0].group[0].cfg_members.next = 0b011.into();
     let statuses = [0, 1, 2].map(|port| rig.finish(port, 0).0);
     assert_eq!(statuses, [Status::Failed, Status::Failed, Status::Denied]);
     let result = start(&mut rig, &[0, 1], 0, SumF32, 64);
@@ -89,8 +91,8 @@ fn a_change_of_members_ends_what_is_being_combined_and_holds_for_the_next() {
 /// Gives group 0 these members, by way of none.
 fn form(rig: &mut Rig, ports: &[usize]) {
     for members in [0, ports.iter().map(|port| 1 << port).sum::<usize>()] {
-        rig.reducer.group[0].cfg_members.next = members.into();
-        (0..4).for_each(|_| rig.step());
+        rig.reducers[0].group[0].cfg_members.next = members.into();
+        rig.run(4);
     }
 }
 
@@ -115,7 +117,7 @@ fn a_new_member_takes_up_the_groups_count_through_damage() {
 #[test]
 fn a_member_stays_late_while_the_members_are_set_again_and_a_new_one_can_be_late_too() {
     let mut rig = Rig::new(3, seeded(4));
-    rig.reducer.group[0].cfg_patience.next = 100.into();
+    rig.reducers[0].group[0].cfg_patience.next = 100.into();
     for (other, is_set_again) in [(1, true), (2, false)] {
         form(&mut rig, &[0, other]);
         for port in [0, other] {

@@ -1,97 +1,20 @@
-//! A reducer and its members' engines, on lanes with no PHY.
+//! Reducers and their members' engines, on lanes with no PHY.
 
+use super::lane::Lane;
 use edm_hdl::Config;
-use edm_hdl::link::{LANE_LATENCY, Tap};
 use edm_hdl::node::ReductionEngine;
 use edm_hdl::prelude::*;
 use edm_hdl::switch::Reducer;
-use edm_hdl::wire::{Beat, Opcode, Short, Start, Status, Terms};
+use edm_hdl::wire::{Status, Terms};
 use edm_testbench::Bench;
 use rand::Rng;
 use rand_chacha::ChaCha8Rng;
 use std::collections::VecDeque;
 
-const MOST_CYCLES: usize = 4000;
-/// The beats of a native message.
-const NATIVE_BEATS: usize = 4;
-
-#[derive(Clone, Copy)]
-enum Block {
-    Idle,
-    Beat(Beat),
-    Short(Short),
-}
-
-/// One direction of a link, and the native messages that share it.
-struct Lane {
-    blocks: VecDeque<Block>,
-    is_native_open: bool,
-    /// The message that is arriving is a native one.
-    receives_native: bool,
-    native_sent: usize,
-    native_received: usize,
-}
-
-fn native_beat(number: usize) -> Beat {
-    let (first, last) =
-        (number.is_multiple_of(NATIVE_BEATS), (number + 1).is_multiple_of(NATIVE_BEATS));
-    let start = Start { opcode: Opcode::Write, chunk: number.into(), ..Start::default() };
-    Beat { data: start.into(), first, last }
-}
-
-impl Lane {
-    fn new() -> Self {
-        let blocks = [Block::Idle; LANE_LATENCY].into();
-        Self {
-            blocks,
-            is_native_open: false,
-            receives_native: false,
-            native_sent: 0,
-            native_received: 0,
-        }
-    }
-
-    fn drive_sender(&mut self, tap: &mut Tap, is_native_due: bool) {
-        tap.native_valid.next = self.is_native_open || is_native_due;
-        tap.native.next = native_beat(self.native_sent);
-        tap.tx_short_ready.next = true;
-        tap.tx_ready.next = !tap.tx_short_valid.val();
-    }
-
-    fn drive_receiver(&self, tap: &mut Tap) {
-        (tap.rx_valid.next, tap.rx_short_valid.next) = (false, false);
-        match self.blocks[0] {
-            Block::Beat(beat) => (tap.rx_valid.next, tap.rx.next) = (true, beat),
-            Block::Short(short) => (tap.rx_short_valid.next, tap.rx_short.next) = (true, short),
-            Block::Idle => {}
-        }
-    }
-
-    /// Damage loses a one-block message, and flips a bit of a chunk's data.
-    fn sample(&mut self, sender: &Tap, is_damaged: bool) {
-        if let Some(Block::Beat(beat)) = self.blocks.pop_front() {
-            if beat.first {
-                self.receives_native = Start::from(beat.data).opcode != Opcode::Reduce;
-            }
-            if self.receives_native {
-                assert_eq!(beat, native_beat(self.native_received), "a native beat is out of turn");
-                self.native_received += 1;
-            }
-        }
-        let is_native = sender.native_valid.val() && sender.native_ready.val();
-        self.native_sent += usize::from(is_native);
-        self.is_native_open = sender.native_valid.val() && !(is_native && sender.native.val().last);
-        let mut beat = sender.tx.val();
-        if is_damaged && !is_native && !beat.first && !beat.last {
-            beat.data = beat.data ^ 1;
-        }
-        self.blocks.push_back(match (sender.tx_short_valid.val(), sender.tx_valid.val()) {
-            (true, _) if !is_damaged => Block::Short(sender.tx_short.val()),
-            (false, true) => Block::Beat(beat),
-            _ => Block::Idle,
-        });
-    }
-}
+const MOST_CYCLES: usize = 6000;
+const SMALL: &str = "groups = 2\ngroup_window = 2\nchunk_bytes = 64\nretry_cycles = 64";
+/// Cycles between a tree's ticks.
+pub const TICK: usize = 512;
 
 /// One command. Its tag is its group's number.
 #[derive(Clone, Default)]
@@ -110,8 +33,13 @@ struct Member {
 }
 
 pub struct Rig {
-    pub reducer: Bench<Reducer>,
+    /// The lone switch's or the leaves', and the spines'.
+    pub reducers: Vec<Bench<Reducer>>,
+    pub spines: Vec<Bench<Reducer>>,
+    /// For each spine and leaf, the way up and the way down.
+    pub uplinks: Vec<Vec<[Lane; 2]>>,
     members: Vec<Member>,
+    cycle: usize,
     pub random: ChaCha8Rng,
     /// The chances in each cycle that a block is damaged, that a user stalls, and that a native message starts.
     pub damage: f64,
@@ -122,28 +50,57 @@ pub struct Rig {
 impl Rig {
     /// Every port is in each of two groups.
     pub fn new(ports: usize, random: ChaCha8Rng) -> Self {
-        let text = "groups = 2\ngroup_window = 2\nchunk_bytes = 64\nretry_cycles = 64";
-        let config = Config::from_toml(&format!("ports = {ports}\n{text}")).unwrap();
-        let mut reducer = Bench::new(Reducer::new(&config), |it, level| it.clk.next = level);
-        reducer.group.iter_mut().for_each(|group| group.cfg_members.next = Word::ones(ports));
-        let member = |port: usize| {
+        Self::with(&format!("ports = {ports}"), 1, 0, random)
+    }
+
+    /// The same for each leaf, under two spines.
+    pub fn tree(leaves: usize, ports: usize, random: ChaCha8Rng) -> Self {
+        let (uplinks, peers) = (leaves.max(2), leaves * ports);
+        let settings = format!("ports = {ports}\nuplinks = {uplinks}\npeers = {peers}");
+        Self::with(&settings, leaves, 2, random)
+    }
+
+    pub fn with(settings: &str, leaves: usize, spines: usize, random: ChaCha8Rng) -> Self {
+        let config = Config::from_toml(&format!("{settings}\n{SMALL}")).unwrap();
+        let ports = config.ports;
+        let reducer = |leaf: Option<usize>| {
+            let mut it = Bench::new(Reducer::new(&config), |it, level| it.clk.next = level);
+            it.place.iter_mut().for_each(|place| place.is_spine.next = leaf.is_none());
+            for (number, uplink) in it.uplink.iter_mut().enumerate() {
+                uplink.member.next = leaf.unwrap_or(number).into();
+            }
+            if let Some(leaf) = leaf {
+                it.group.iter_mut().for_each(|group| group.cfg_members.next = Word::ones(ports));
+                it.leaves.iter_mut().for_each(|named| named.next = Word::ones(leaves));
+                (0..ports)
+                    .for_each(|port| it.link[port].member.next = (leaf * ports + port).into());
+            }
+            it
+        };
+        let member = |node: usize| {
             let mut reduction_engine =
                 Bench::new(ReductionEngine::new(&config), |it, level| it.clock.next = level);
-            for tap in [&mut reduction_engine.tap, &mut reducer.tap[port]] {
-                (tap.link_up.next, tap.member.next) = (true, port.into());
-            }
+            reduction_engine.tap.member.next = node.into();
             reduction_engine.reduction_bus.finish_ready.next = true;
-            let (up, down) = (Lane::new(), Lane::new());
-            Member {
-                reduction_engine,
-                work: vec![None; config.groups],
-                answers: VecDeque::new(),
-                up,
-                down,
-            }
+            let (work, up, down) = (vec![None; config.groups], Lane::new(), Lane::new());
+            Member { reduction_engine, work, answers: VecDeque::new(), up, down }
         };
-        let members = (0..ports).map(member).collect();
-        Self { reducer, members, random, damage: 0.0, stalls: 0.0, natives: 0.0 }
+        let cables = |_| (0..leaves).map(|_| [Lane::new(), Lane::new()]).collect();
+        Self {
+            reducers: (0..leaves).map(|leaf| reducer(Some(leaf))).collect(),
+            spines: (0..spines).map(|_| reducer(None)).collect(),
+            uplinks: (0..spines).map(cables).collect(),
+            members: (0..leaves * ports).map(member).collect(),
+            cycle: 0,
+            random,
+            damage: 0.0,
+            stalls: 0.0,
+            natives: 0.0,
+        }
+    }
+
+    pub fn run(&mut self, cycles: usize) {
+        (0..cycles).for_each(|_| self.step());
     }
 
     pub fn start(&mut self, port: usize, group: usize, terms: Terms, data: &[u8]) {
@@ -172,17 +129,19 @@ impl Rig {
     /// The fewest native messages that any lane has carried.
     pub fn native_messages(&self) -> usize {
         let lanes = self.members.iter().flat_map(|member| [&member.up, &member.down]);
-        lanes.map(|lane| lane.native_received / NATIVE_BEATS).min().unwrap_or(0)
+        lanes.map(Lane::native_messages).min().unwrap_or(0)
     }
 
     pub fn step(&mut self) {
+        self.drive_uplinks();
         let random = &mut self.random;
-        for (port, member) in self.members.iter_mut().enumerate() {
+        let links = self.reducers.iter_mut().flat_map(|reducer| &mut reducer.link);
+        for (member, link) in self.members.iter_mut().zip(links) {
             let Member { reduction_engine, answers, up, down, .. } = member;
-            up.drive_sender(&mut reduction_engine.tap, random.gen_bool(self.natives));
-            down.drive_receiver(&mut reduction_engine.tap);
-            down.drive_sender(&mut self.reducer.tap[port], random.gen_bool(self.natives));
-            up.drive_receiver(&mut self.reducer.tap[port]);
+            up.drive_node(&mut reduction_engine.tap, random.gen_bool(self.natives));
+            down.deliver_to_node(&mut reduction_engine.tap);
+            down.drive_reducer(link, random.gen_bool(self.natives));
+            link.received.next = up.received();
             reduction_engine.fetch.ready.next = !random.gen_bool(self.stalls);
             reduction_engine.fetch.data_valid.next =
                 !answers.is_empty() && !random.gen_bool(self.stalls);
@@ -190,15 +149,44 @@ impl Rig {
             reduction_engine.clock.next = false.into();
             reduction_engine.settle();
         }
-        self.reducer.clk.next = false.into();
-        self.reducer.settle();
-        for (member, tap) in self.members.iter_mut().zip(&self.reducer.tap) {
-            member.up.sample(&member.reduction_engine.tap, random.gen_bool(self.damage));
-            member.down.sample(tap, random.gen_bool(self.damage));
+        self.clock(false);
+        let random = &mut self.random;
+        let links = self.reducers.iter().flat_map(|reducer| &reducer.link);
+        for (member, link) in self.members.iter_mut().zip(links) {
+            member.up.sample_node(&member.reduction_engine.tap, random.gen_bool(self.damage));
+            member.down.sample_reducer(link, random.gen_bool(self.damage));
             member.serve();
         }
-        self.reducer.clk.next = true.into();
-        self.reducer.settle();
+        for (spine, cables) in self.uplinks.iter_mut().enumerate() {
+            for (leaf, [up, down]) in cables.iter_mut().enumerate() {
+                up.sample_reducer(&self.reducers[leaf].uplink[spine], random.gen_bool(self.damage));
+                down.sample_reducer(&self.spines[spine].uplink[leaf], random.gen_bool(self.damage));
+            }
+        }
+        self.clock(true);
+        self.cycle += 1;
+    }
+
+    fn drive_uplinks(&mut self) {
+        for (spine, cables) in self.uplinks.iter_mut().enumerate() {
+            let reach = cables.iter().rfold(0, |mask, [up, _]| mask << 1 | usize::from(up.is_up));
+            for (leaf, [up, down]) in cables.iter_mut().enumerate() {
+                let (near, far) = (&mut self.reducers[leaf], &mut self.spines[spine].uplink[leaf]);
+                near.place[0].tick.next = self.cycle.is_multiple_of(TICK);
+                near.reach[spine].next = if up.is_up { reach } else { 0 }.into();
+                up.drive_reducer(&mut near.uplink[spine], self.random.gen_bool(self.natives));
+                down.drive_reducer(far, self.random.gen_bool(self.natives));
+                (near.uplink[spine].received.next, far.received.next) =
+                    (down.received(), up.received());
+            }
+        }
+    }
+
+    fn clock(&mut self, level: bool) {
+        for reducer in self.reducers.iter_mut().chain(&mut self.spines) {
+            reducer.clk.next = level.into();
+            reducer.settle();
+        }
     }
 }
 
