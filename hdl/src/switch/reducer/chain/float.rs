@@ -13,6 +13,9 @@ constants! {
     CARRY_AT = 27;
     /// Where a sum's significand starts once its leading one is at `CARRY_AT`.
     SIGNIFICAND_AT = 4;
+    /// The bits of a shift that aligns, and the weight of the top one.
+    DISTANCE_BITS = 5;
+    LONGEST_SHIFT = 16;
     /// Those of a sum.
     NIBBLES = 7;
     /// That of the greatest finite numbers.
@@ -52,7 +55,9 @@ pub struct FloatAdder {
     ordered: Reg<Outlook>,
     greater: Reg<Word<24>>,
     lesser: Reg<Word<24>>,
-    distance: Reg<Word<8>>,
+    distance: Reg<Word<5>>,
+    /// The distance is 32 or more, so the lesser can't change the sum.
+    is_far: Reg<bool>,
     // They are aligned.
     matched: Reg<Outlook>,
     augend: Reg<Word<24>>,
@@ -65,11 +70,11 @@ pub struct FloatAdder {
     /// From the top: the nibbles that have a one, or the floor.
     stops: Reg<Word<7>>,
     is_least: Reg<bool>,
-    // The leading one is brought to the top nibble. `places` is the whole shift, whose low two bits are still to make.
+    // The leading one is brought to the top nibble. It has `places` still to go.
     coarse: Reg<Word<28>>,
-    places: Reg<Word<5>>,
+    places: Reg<Word<2>>,
     sign: Reg<bool>,
-    /// That of a sum which needs no shift.
+    /// It has yet to lose `places`, and to gain the leading one.
     exponent: Reg<Word<8>>,
     rounds_up: Reg<bool>,
     is_finite: Reg<bool>,
@@ -80,8 +85,9 @@ pub struct FloatAdder {
     y_exponent: Signal<Local, Word<8>>,
     x_significand: Signal<Local, Word<24>>,
     y_significand: Signal<Local, Word<24>>,
-    unaligned: Signal<Local, Word<28>>,
+    gap: Signal<Local, Word<8>>,
     aligned: Signal<Local, Word<28>>,
+    is_sticky: Signal<Local, bool>,
     raw: Signal<Local, Word<28>>,
     occupied: Signal<Local, Word<7>>,
     nibbles: Signal<Local, Word<3>>,
@@ -91,14 +97,15 @@ pub struct FloatAdder {
     near: Signal<Local, Word<28>>,
     normal: Signal<Local, Word<28>>,
     unrounded: Signal<Local, Single>,
+    increment: Signal<Local, Single>,
     rounded: Signal<Local, Single>,
 }
 
 impl Logic for FloatAdder {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, ordered, greater, lesser, distance, matched, augend, addend, floor);
-        dff_setup!(self, clock, added, total, stops, is_least);
+        dff_setup!(self, clock, ordered, greater, lesser, distance, is_far);
+        dff_setup!(self, clock, matched, augend, addend, floor, added, total, stops, is_least);
         dff_setup!(self, clock, coarse, places, sign, exponent, rounds_up, is_finite, is_nan);
 
         // Order.
@@ -117,14 +124,16 @@ impl Logic for FloatAdder {
             self.ordered.d.next.exponent = self.y_exponent.val();
             self.greater.d.next = self.y_significand.val();
             self.lesser.d.next = self.x_significand.val();
-            self.distance.d.next = self.y_exponent.val() - self.x_exponent.val();
+            self.gap.next = self.y_exponent.val() - self.x_exponent.val();
         } else {
             self.ordered.d.next.sign = self.x.val().sign;
             self.ordered.d.next.exponent = self.x_exponent.val();
             self.greater.d.next = self.x_significand.val();
             self.lesser.d.next = self.y_significand.val();
-            self.distance.d.next = self.x_exponent.val() - self.y_exponent.val();
+            self.gap.next = self.x_exponent.val() - self.y_exponent.val();
         }
+        self.distance.d.next = self.gap.val().get_bits::<5>(0);
+        self.is_far.d.next = (self.gap.val() >> DISTANCE_BITS).any();
         self.ordered.d.next.subtracts = self.x.val().sign != self.y.val().sign;
         self.ordered.d.next.is_infinite =
             self.x.val().exponent.all() || self.y.val().exponent.all();
@@ -135,11 +144,19 @@ impl Logic for FloatAdder {
                 && self.x.val().sign != self.y.val().sign);
 
         // Align.
-        self.unaligned.next = bits::<28>(self.lesser.q.val()) << ROUNDING_BITS;
-        self.aligned.next = (self.unaligned.val() >> self.distance.q.val())
-            | bits::<28>(
-                (self.unaligned.val() & !(!bits::<28>(false) << self.distance.q.val())).any(),
-            );
+        self.is_sticky.next = false;
+        self.aligned.next = bits::<28>(self.lesser.q.val()) << ROUNDING_BITS;
+        if self.is_far.q.val() {
+            self.aligned.next = 0.into();
+        }
+        for step in 0..DISTANCE_BITS {
+            if self.distance.q.val().get_bit(DISTANCE_BITS - 1 - step) {
+                self.is_sticky.next =
+                    (self.aligned.val() << (CARRY_AT + 1 - (LONGEST_SHIFT >> step))).any();
+                self.aligned.next = (self.aligned.val() >> (LONGEST_SHIFT >> step))
+                    | bits::<28>(self.is_sticky.val());
+            }
+        }
         if self.ordered.q.val().subtracts {
             self.aligned.next = !self.aligned.val();
         }
@@ -193,7 +210,12 @@ impl Logic for FloatAdder {
                 self.fine.next = (NIBBLE_BITS - 1 - n).into();
             }
         }
-        self.places.d.next = (bits::<5>(self.nibbles.val()) << 2) | bits::<5>(self.fine.val());
+        self.places.d.next = self.fine.val();
+        self.exponent.d.next = self.added.q.val().exponent - (bits::<8>(self.nibbles.val()) << 2);
+        if !self.total.q.val().any() {
+            self.places.d.next = 0.into();
+            self.exponent.d.next = 0.into();
+        }
         if self.total.q.val().get_bit(CARRY_AT) {
             self.near.next = self.total.q.val();
         } else if self.total.q.val().get_bit(CARRY_AT - 1) || self.is_least.q.val() {
@@ -207,20 +229,22 @@ impl Logic for FloatAdder {
         self.sign.d.next = self.added.q.val().sign
             && !self.added.q.val().is_nan
             && (self.total.q.val().any() || !self.added.q.val().subtracts);
-        self.exponent.d.next = self.added.q.val().exponent + 1;
         self.is_finite.d.next = !(self.added.q.val().is_infinite
             || (self.total.q.val().get_bit(CARRY_AT)
                 && self.added.q.val().exponent == LAST_EXPONENT));
         self.is_nan.d.next = self.added.q.val().is_nan;
 
         // Round. A carry out of the fraction adds to the exponent.
-        self.normal.next = self.coarse.q.val() << self.places.q.val().get_bits::<2>(0);
-        self.unrounded.next = 0.into();
-        if self.normal.val().get_bit(CARRY_AT) {
-            self.unrounded.next.exponent = self.exponent.q.val() - bits::<8>(self.places.q.val());
-        }
+        self.normal.next = self.coarse.q.val() << self.places.q.val();
+        self.unrounded.next.sign = false;
+        self.unrounded.next.exponent = self.exponent.q.val();
         self.unrounded.next.fraction = self.normal.val().get_bits::<23>(SIGNIFICAND_AT);
-        self.rounded.next = (bits::<32>(self.unrounded.val()) + self.rounds_up.q.val()).into();
+        self.increment.next.sign = false;
+        self.increment.next.exponent =
+            bits::<8>(self.normal.val().get_bit(CARRY_AT)) - bits::<8>(self.places.q.val());
+        self.increment.next.fraction = bits::<23>(self.rounds_up.q.val());
+        self.rounded.next =
+            (bits::<32>(self.unrounded.val()) + bits::<32>(self.increment.val())).into();
         if !self.is_finite.q.val() {
             self.rounded.next = QUIET_NAN.into();
             if !self.is_nan.q.val() {
