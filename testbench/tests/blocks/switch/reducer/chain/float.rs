@@ -6,7 +6,7 @@ use edm_testbench::{Bench, floats, is_full, seeded};
 use rand::Rng;
 use std::collections::VecDeque;
 
-const LATENCY: usize = 3;
+const LATENCY: usize = 4;
 
 /// `add` gives the adder a pair and a clock edge, and returns what it then shows.
 fn check(pairs: impl Iterator<Item = (u32, u32)>, mut add: impl FnMut(u32, u32) -> u32) {
