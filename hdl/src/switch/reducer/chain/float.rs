@@ -69,7 +69,6 @@ pub struct FloatAdder {
     total: Reg<Word<28>>,
     /// From the top: the nibbles that have a one, or the floor.
     stops: Reg<Word<7>>,
-    is_least: Reg<bool>,
     // The leading one is brought to the top nibble. It has `places` still to go.
     coarse: Reg<Word<28>>,
     places: Reg<Word<2>>,
@@ -105,7 +104,7 @@ impl Logic for FloatAdder {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, ordered, greater, lesser, distance, is_far);
-        dff_setup!(self, clock, matched, augend, addend, floor, added, total, stops, is_least);
+        dff_setup!(self, clock, matched, augend, addend, floor, added, total, stops);
         dff_setup!(self, clock, coarse, places, sign, exponent, rounds_up, is_finite, is_nan);
 
         // Order.
@@ -178,10 +177,9 @@ impl Logic for FloatAdder {
                 .replace_bit(NIBBLES - 1 - n, self.raw.val().get_bits::<4>(NIBBLE_BITS * n).any());
         }
         self.stops.d.next = self.occupied.val() | self.floor.q.val();
-        self.is_least.d.next = self.matched.q.val().exponent == 1;
         self.added.d.next = self.matched.q.val();
 
-        // Find the leading one. A sum that has it over two places down is exact.
+        // Find the leading one. A sum that has it over two places down is exact, and so is a subnormal.
         self.nibbles.next = NIBBLES.into();
         for n in 0..NIBBLES {
             if self.stops.q.val().get_bit(NIBBLES - 1 - n) {
@@ -218,7 +216,7 @@ impl Logic for FloatAdder {
         }
         if self.total.q.val().get_bit(CARRY_AT) {
             self.near.next = self.total.q.val();
-        } else if self.total.q.val().get_bit(CARRY_AT - 1) || self.is_least.q.val() {
+        } else if self.total.q.val().get_bit(CARRY_AT - 1) {
             self.near.next = self.total.q.val() << 1;
         } else {
             self.near.next = self.total.q.val() << 2;
