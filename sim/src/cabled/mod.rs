@@ -25,7 +25,7 @@ mod user;
 use crate::device::{Device, pin_set};
 use crate::scenario::Port;
 use crate::wave::{Wave, WaveOptions};
-use crate::{Command, End, Event, Fabric};
+use crate::{Command, End, Event, Fabric, Uplink};
 use anyhow::{Context, Result};
 use application::Application;
 pub(crate) use cable::Cable;
@@ -121,11 +121,13 @@ impl Cabled {
 
     /// The total of the hardware's event counters of one name.
     pub fn count(&self, name: &str) -> u64 {
-        self.counters
-            .iter()
-            .filter(|counter| counter.name == name)
-            .map(|counter| counter.total)
-            .sum()
+        Counter::totals(self.counters.iter().filter(|it| it.name == name)).into_values().sum()
+    }
+
+    /// The data blocks that an uplink has carried since cycle 0, up and down. Headers are data blocks too.
+    #[doc(hidden)]
+    pub fn data_blocks(&self, uplink: Uplink) -> [u64; 2] {
+        self.uplinks.data_blocks(uplink)
     }
 
     /// What a node's memory holds, as its own application would read it.
@@ -161,10 +163,7 @@ impl Fabric for Cabled {
     }
 
     fn counters(&self) -> BTreeMap<String, u64> {
-        let mut totals = BTreeMap::new();
-        for counter in &self.counters {
-            *totals.entry(counter.name.clone()).or_default() += counter.total;
-        }
+        let mut totals = Counter::totals(&self.counters);
         for (end, counts) in
             self.sides.iter().filter_map(|side| Some((side.end, side.cable.counts()?)))
         {
