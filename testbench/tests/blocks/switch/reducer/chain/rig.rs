@@ -1,7 +1,7 @@
 //! What stands round a chain: a sequencer's steps, and the ports' memories.
 
 use edm_hdl::prelude::*;
-use edm_hdl::switch::inner::{Arithmetic, Chain, NARROWING_CYCLES, Place, Step};
+use edm_hdl::switch::inner::{Arithmetic, Chain, NARROWING_CYCLES, Step};
 use edm_hdl::wire::{Element, Narrow, Operator};
 use edm_hdl::{Config, Format};
 use edm_sim::Op::{self, *};
@@ -135,7 +135,8 @@ pub fn run(rig: &mut impl Rig, batches: &[Batch]) -> (Vec<Vec<u8>>, usize) {
     for (cycle, (step, ..)) in
         schedule.iter_mut().enumerate().filter_map(|(cycle, it)| Some((cycle, it.as_mut()?)))
     {
-        step.place = Place { read_offset: cycle.into(), ..random.r#gen::<usize>().into() };
+        step.place = random.r#gen::<usize>().into();
+        step.place.read_offset = cycle.into();
     }
 
     let mut results = vec![vec![]; batches.len()];
