@@ -17,8 +17,11 @@ def holds(edm: str, row: dict[str, str]) -> bool:
     with tempfile.NamedTemporaryFile("w", suffix=".toml") as config:
         print(*row["settings"].split(), sep="\n", file=config, flush=True)
         options = ["--config", config.name, "--device", "ecp5", "--require", row["floor_mhz"]]
+        # `switch/native.reduction0` names one instance of a core.
+        core, _, block = row["core"].partition("/")
+        options += ["--block", block] if block else []
         run = subprocess.run(
-            [edm, "fit", row["core"], *options, "--json"], capture_output=True, text=True
+            [edm, "fit", core, *options, "--json"], capture_output=True, text=True
         )
     if not run.stdout:
         print(f"{row['name']}: FAILED\n{run.stderr}", flush=True)
