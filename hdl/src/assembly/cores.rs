@@ -124,7 +124,10 @@ fn name_uplinks(plan: &mut Plan, config: &Config) {
         plan.rename("native.tree0_", "tree_");
     }
     for group in 0..config.groups {
-        plan.rename(&format!("native.cfg_group_leaves{group}"), &format!("group{group}_cfg_leaves"));
+        plan.rename(
+            &format!("native.cfg_group_leaves{group}"),
+            &format!("group{group}_cfg_leaves"),
+        );
     }
     // In rising order, since the name of uplink 1's pin starts that of uplink 10's.
     for uplink in 0..config.uplinks {

@@ -10,7 +10,7 @@ use super::step::Step;
 use crate::Config;
 use crate::common::many;
 use crate::prelude::*;
-use crate::wire::{Branch, Operator, Standing, Terms};
+use crate::wire::{Operator, Standing, Terms};
 
 bus! {
     /// A group's settings and state. Masks have a bit for each port.
@@ -133,7 +133,6 @@ pub struct Group {
     every_node: Param<Word<32>>,
     above: Signal<Local, Downward>,
     progress: Signal<Local, Progress>,
-    branch: Signal<Local, Branch>,
     come: Signal<Local, Word<32>>,
     giving: Signal<Local, Word<32>>,
     stocked: Signal<Local, Word<32>>,
@@ -220,9 +219,8 @@ impl Logic for Group {
             self.members.d.next = self.pins.cfg_members.val() & self.every_node.val();
         }
         for p in 0..self.contexts.len() {
-            self.branch.next = self.contexts[p].branch.val();
             self.come.next = self.come.val().replace_bit(p, self.contexts[p].waits.val());
-            self.giving.next = self.giving.val().replace_bit(p, self.branch.val().gives);
+            self.giving.next = self.giving.val().replace_bit(p, self.contexts[p].gives.val());
             self.stocked.next = self.stocked.val().replace_bit(p, self.contexts[p].has_chunk.val());
             self.roomy.next = self.roomy.val().replace_bit(p, self.contexts[p].has_room.val());
             self.deserting.next =
@@ -239,7 +237,7 @@ impl Logic for Group {
             self.agreement.headers[p].next = self.contexts[p].terms.val();
             self.agreement.branches[p].next = self.contexts[p].branch.val();
             if self.is_spine.val() && self.contexts[p].has_joined.val() {
-                self.members.d.next = self.branch.val().leaves;
+                self.members.d.next = self.contexts[p].leaves.val();
             }
         }
         self.last_members.d.next = self.members.q.val();

@@ -39,9 +39,11 @@ bus! {
         /// It has a first chunk, and its reduction has not begun; that chunk came in the cycle before.
         waits: Out = bool,
         has_joined: Out = bool,
-        /// Its headers. They stand from a cycle before it waits. Of a node's branch only `gives` is set.
+        /// Its headers. They stand from a cycle before it waits. A node's branch is zero.
         terms: Out = Terms,
         branch: Out = Branch,
+        leaves: Out = Word<32>,
+        gives: Out = bool,
         is_barrier: Out = bool,
         /// It is to bring its reduction again, with a new number; it is a leaf that has asked for that.
         returns: Out = bool,
@@ -304,7 +306,8 @@ impl Logic for MemberContext {
         self.membership.has_joined.next = self.has_joined.q.val();
         self.membership.terms.next = self.terms.q.val();
         self.membership.branch.next = self.branch.q.val();
-        self.membership.branch.next.gives = self.gives.q.val();
+        self.membership.leaves.next = self.branch.q.val().leaves;
+ self.membership.gives.next = self.gives.q.val();
         self.membership.is_barrier.next = self.is_barrier.q.val();
         self.membership.count.next = self.round.count.val();
         self.membership.returns.next = self.standing.q.val() == Standing::Renumber;

@@ -1,8 +1,9 @@
 //! One direction of a link with no PHY, and the native messages that share it.
 
 use edm_hdl::link::{LANE_LATENCY, Tap};
+use edm_hdl::prelude::Pack;
 use edm_hdl::switch::inner::{Received, ReducerLink};
-use edm_hdl::wire::{Beat, Opcode, Short, Start};
+use edm_hdl::wire::{Beat, GroupCredit, Opcode, Remark, Short, Standing, Start, Welcome};
 use std::collections::VecDeque;
 
 /// The beats of a native message.
@@ -19,6 +20,8 @@ pub struct Lane {
     pub is_up: bool,
     /// It damages every chunk.
     pub loses_chunks: bool,
+    /// Its welcomes lack `knows_narrow`.
+    pub hides_narrow: bool,
     blocks: VecDeque<Block>,
     is_native_open: bool,
     is_chunk_open: bool,
@@ -40,6 +43,7 @@ impl Lane {
         Self {
             is_up: true,
             loses_chunks: false,
+            hides_narrow: false,
             blocks: [Block::Idle; LANE_LATENCY].into(),
             is_native_open: false,
             is_chunk_open: false,
@@ -90,7 +94,14 @@ impl Lane {
     }
 
     pub fn sample_reducer(&mut self, link: &ReducerLink, is_damaged: bool) {
-        let short = link.tx_short_valid.val().then_some(link.tx_short.val());
+        let mut credit = GroupCredit::unpack(link.tx_short.val().pack());
+        if self.hides_narrow
+            && credit.remark == Remark::Hello
+            && credit.standing == Standing::Broken
+        {
+            credit.limit = Welcome { knows_narrow: false, ..credit.limit.into() }.into();
+        }
+        let short = link.tx_short_valid.val().then_some(Short::unpack(credit.pack()));
         let is_native = self.is_native_open && short.is_none();
         let mut beat = (link.tx_valid.val() && link.tx_ready.val()).then_some(link.tx.val());
         self.is_chunk_open = beat.map_or(self.is_chunk_open, |beat| !beat.last);

@@ -1,6 +1,7 @@
 //! The reducer, and the node's part in reductions.
 
 mod chain;
+mod control;
 mod lane;
 mod rig;
 mod rounds;
@@ -26,13 +27,17 @@ fn terms(reduction: Op, length: usize) -> Terms {
         Barrier => Operator::Barrier,
         _ => Operator::Sum,
     };
-    let element = match reduction {
-        SumF32 => Element::F32,
-        SumI64 | MinI64 | MaxI64 => Element::I64,
-        _ => Element::I32,
+    let (element, root) = match reduction {
+        SumF32 => (Element::F32, ROOT),
+        SumI64 | MinI64 | MaxI64 => (Element::I64, ROOT),
+        SumBf16 => (Element::Narrow, 0),
+        SumF16 => (Element::Narrow, 1),
+        SumE4M3 => (Element::Narrow, 2),
+        SumE5M2 => (Element::Narrow, 3),
+        _ => (Element::I32, ROOT),
     };
     let extent = length.saturating_sub(1).into();
-    Terms { operator, element, extent, root: ROOT.into(), ..Terms::default() }
+    Terms { operator, element, extent, root: root.into(), ..Terms::default() }
 }
 
 /// Starts a reduction at these ports, and gives the result that each should get.
@@ -40,7 +45,7 @@ fn start(rig: &mut Rig, ports: &[usize], group: usize, reduction: Op, most: usiz
     let size = reduction.element_bytes();
     let length =
         if reduction == Barrier { 0 } else { size * rig.random.gen_range(1..=most / size) };
-    let vectors = floats::vectors(&mut rig.random, ports.len(), length);
+    let vectors = floats::vectors_for(&mut rig.random, reduction, ports.len(), length);
     for (port, vector) in ports.iter().zip(&vectors).rev() {
         rig.start(*port, group, terms(reduction, length), vector);
     }
@@ -54,7 +59,7 @@ fn two_groups_share_the_chain_and_the_links_through_damage_and_stalls() {
     let groups = [&[0, 1, 2][..], &[1, 2]];
     rig.reducers[0].group[1].cfg_members.next = 0b110.into();
     (rig.damage, rig.stalls, rig.natives) = (0.02, 0.1, 0.05);
-    for round in 0..if is_full() { 90 } else { 9 } {
+    for round in 0..if is_full() { 130 } else { 13 } {
         let reduction = |group| Op::REDUCTIONS[(round + 4 * group) % Op::REDUCTIONS.len()];
         let results = [0, 1].map(|at| start(&mut rig, groups[at], at, reduction(at), 256));
         for (group, result) in results.into_iter().enumerate() {
@@ -86,6 +91,17 @@ fn a_change_of_members_ends_what_is_being_combined_and_holds_for_the_next() {
         [0, 1].map(|port| rig.finish(port, 0)),
         [0; 2].map(|_| (Status::Ok, result.clone()))
     );
+}
+
+#[test]
+fn a_node_denies_a_narrow_float_to_a_reducer_that_would_add_it_as_integers() {
+    let mut rig = Rig::new(2, seeded(5));
+    rig.down(0).hides_narrow = true;
+    rig.reducers[0].group[0].cfg_members.next = 1.into();
+    for (reduction, status) in [(SumF16, Status::Denied), (SumI32, Status::Ok)] {
+        rig.start(0, 0, terms(reduction, 4), &[1; 4]);
+        assert_eq!(rig.finish(0, 0).0, status);
+    }
 }
 
 /// Gives group 0 these members, by way of none.
@@ -157,6 +173,11 @@ fn a_node_denies_a_malformed_reduction_and_finds_a_sound_one_unreachable_with_no
         (2, 0, address(SumF32), 6, Status::Denied),
         (2, 0, address(MaxI64), 12, Status::Denied),
         (2, 0, address(SumI64), 65_544, Status::Denied),
+        (0, 0, address(SumE4M3), 3, Status::Unreachable),
+        (0, 0, address(SumBf16), 2, Status::Unreachable),
+        (2, 0, address(SumF16), 3, Status::Denied),
+        (2, 0, address(SumF16) + 4 * 32, 2, Status::Denied),
+        (2, 0, address(SumF16) + Operator::Max as usize, 2, Status::Denied),
         (2, 0, least_float, 4, Status::Denied),
         (2, 0, Operator::Reserved5 as usize, 4, Status::Denied),
         (2, 0, 1 << 20, 4, Status::Denied),

@@ -99,6 +99,10 @@ impl Rig {
         }
     }
 
+    pub fn down(&mut self, node: usize) -> &mut Lane {
+        &mut self.members[node].down
+    }
+
     pub fn run(&mut self, cycles: usize) {
         (0..cycles).for_each(|_| self.step());
     }
