@@ -44,7 +44,7 @@ bus! {
 
 /// Takes the groups' jobs in turn, and makes a message of each: a result, or a leaf's contribution to its spine.
 ///
-/// Latency: /MS/ leaves 5 cycles after its job is taken. Chunks follow one another with no gap. Back-pressure: a
+/// Latency: /MS/ leaves 6 cycles after its job is taken. Chunks follow one another with no gap. Back-pressure: a
 /// block is started only when the queue has room for it, so the pipeline before that never stalls.
 #[derive(Default, LogicBlock, Settle)]
 pub struct ChunkSender {
@@ -76,6 +76,8 @@ pub struct ChunkSender {
     answered_group: Reg<Word<3>>,
     beat_valid: Reg<bool>,
     beat: Reg<Beat>,
+    is_sealed: Reg<bool>,
+    sealed: Reg<Beat>,
     has_left: Reg<bool>,
     under_way: Reg<Word<5>>,
     has_room: Reg<bool>,
@@ -129,7 +131,7 @@ impl Logic for ChunkSender {
             asked_group
         );
         dff_setup!(self, clock, answered_group, beat_valid, beat, has_left, under_way, has_room);
-        dff_setup!(self, clock, sending, repeating);
+        dff_setup!(self, clock, sending, repeating, is_sealed, sealed);
         clock!(self, clock, arbiter, crc, queue);
 
         // Start a block.
@@ -235,8 +237,10 @@ impl Logic for ChunkSender {
             self.crc.destination.next = self.member.val();
         }
         self.queue.reset.next = self.reset.val();
-        self.queue.incoming.valid.next = self.beat_valid.q.val();
-        self.queue.incoming.data.next = self.crc.sealed.val();
+        self.is_sealed.d.next = self.beat_valid.q.val();
+        self.sealed.d.next = self.crc.sealed.val();
+        self.queue.incoming.valid.next = self.is_sealed.q.val();
+        self.queue.incoming.data.next = self.sealed.q.val();
         Source::<Beat>::link(&mut self.out, &mut self.queue.out);
 
         self.has_begun.next = self.has_room.q.val() && self.is_busy.q.val();
@@ -250,6 +254,7 @@ impl Logic for ChunkSender {
         if self.reset.val() {
             self.part.d.next = 0.into();
             self.is_busy.d.next = false;
+            self.beat_valid.d.next = false;
             self.has_left.d.next = false;
             self.under_way.d.next = 0.into();
         }

@@ -104,9 +104,10 @@ pub struct Group {
     patience: Patience,
     members: Reg<Word<32>>,
     last_members: Reg<Word<32>>,
-    /// Rows of bits that follow a change of the members, and a member's hello, until all that depends on those stands.
+    /// A row of bits that follows a change of the members, until all that depends on those stands.
     changing: Reg<Word<4>>,
-    greeting: Reg<Word<4>>,
+    /// That has just happened, or a member has greeted.
+    has_news: Reg<bool>,
     sources: Reg<Word<32>>,
     audience: Reg<Word<32>>,
     begins: Reg<bool>,

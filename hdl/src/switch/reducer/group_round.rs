@@ -26,9 +26,8 @@ layout! {
     /// A leaf's members, as the one member that its spine sees.
     pub struct Summary {
         at_reset: Word<20>,
-        /// They were reset at different counts; none of them is trusted either.
+        /// They were reset at different counts.
         differs: bool,
-        is_ambiguous: bool,
         past: Past,
     }
 
@@ -194,7 +193,6 @@ impl Logic for GroupRound {
         self.count.next.is_trusted = self.trusted.q.val();
         self.summary.next.at_reset = self.set_at_reset.q.val();
         self.summary.next.differs = self.differ.q.val();
-        self.summary.next.is_ambiguous = self.ambiguous.q.val();
         self.summary.next.past = Past::New;
         if self.has_met.q.val() {
             self.summary.next.past = Past::Met;

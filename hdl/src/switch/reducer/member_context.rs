@@ -307,7 +307,7 @@ impl Logic for MemberContext {
         self.membership.terms.next = self.terms.q.val();
         self.membership.branch.next = self.branch.q.val();
         self.membership.leaves.next = self.branch.q.val().leaves;
- self.membership.gives.next = self.gives.q.val();
+        self.membership.gives.next = self.gives.q.val();
         self.membership.is_barrier.next = self.is_barrier.q.val();
         self.membership.count.next = self.round.count.val();
         self.membership.returns.next = self.standing.q.val() == Standing::Renumber;

@@ -311,8 +311,10 @@ impl Logic for LeafMember {
             && !self.below.val().ends
             && !self.finished.q.val()
             && !self.reset.val();
-        self.is_free.d.next =
-            self.session.is_open.val() && !self.is_moving.val() && !self.active.q.val();
+        self.is_free.d.next = self.session.is_open.val()
+            && (self.below.val().is_trusted || !self.session.is_awaited.val())
+            && !self.is_moving.val()
+            && !self.active.q.val();
         if !self.active.q.val() {
             self.age.d.next = 0.into();
             self.limit.d.next = self.window.val();

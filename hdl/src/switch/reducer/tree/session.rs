@@ -9,7 +9,7 @@ use crate::wire::{
 
 /// Greets the spine, and again whenever what that knows of this leaf's members is out of date. The hello says whether
 /// one of them is trusted, and what their counts were at reset. The welcome says whether a member anywhere is trusted,
-/// so a leaf whose members' counts can't be compared asks before it judges them.
+/// so a leaf that trusts none of its own asks again when one comes to a round, and lets nothing begin until it knows.
 ///
 /// Latency: 3 cycles from a cause to its hello, which is repeated in each retry period until it is answered.
 /// Back-pressure: a hello lets this leaf's chunks leave first, for two of those periods at most. It ignores the welcome of a
@@ -43,7 +43,8 @@ pub struct SpineSession {
     periods: Reg<Word<2>>,
     is_due: Reg<bool>,
     was_trusted: Reg<bool>,
-    /// Its members' counts can't be compared, and some are in a round; that was so a cycle ago too.
+    was_engaged: Reg<bool>,
+    /// None of its members is trusted, and some are in a round; that was so a cycle ago too.
     doubts: Reg<bool>,
     has_asked: Reg<bool>,
     /// The spine has answered that none is trusted. If one is, a row of bits lasts until the members here are too.
@@ -67,7 +68,7 @@ impl Logic for SpineSession {
     #[hdl_gen]
     fn update(&mut self) {
         dff_setup!(self, clock, greeted, welcomed, is_known, cycles, periods, is_due, was_trusted);
-        dff_setup!(self, clock, doubts, has_asked, is_confirmed, vouching);
+        dff_setup!(self, clock, was_engaged, doubts, has_asked, is_confirmed, vouching);
         self.greeting.next.is_fresh = !self.is_known.q.val();
         self.greeting.next.is_trusted = self.below.val().is_trusted;
         self.greeting.next.differs = self.below.val().summary.differs;
@@ -116,9 +117,10 @@ impl Logic for SpineSession {
         self.is_awaited.next = self.spans.val() && !self.is_confirmed.q.val();
 
         self.was_trusted.d.next = self.below.val().is_trusted;
-        self.doubts.d.next = self.spans.val()
-            && self.below.val().summary.is_ambiguous
-            && self.below.val().is_engaged;
+        // A member's own word that it is trusted shows a cycle after it has come.
+        self.was_engaged.d.next = self.below.val().is_engaged;
+        self.doubts.d.next =
+            self.spans.val() && !self.below.val().is_trusted && self.was_engaged.q.val();
         self.has_asked.d.next = self.doubts.q.val();
         self.is_stale.next = self.restarts.val()
             || self.below.val().has_news
@@ -131,7 +133,7 @@ impl Logic for SpineSession {
             self.greeted.d.next = false;
             self.welcomed.d.next = false;
         }
-        if self.greeted.q.val() || self.reset.val() || !self.link_up.val() {
+        if self.greeted.q.val() || self.reset.val() || !self.link_up.val() || self.is_stale.val() {
             self.cycles.d.next = 0.into();
             self.periods.d.next = 0.into();
             self.is_due.d.next = false;

@@ -75,6 +75,8 @@ fn two_groups_share_the_chain_and_the_links_through_damage_and_stalls() {
 #[test]
 fn a_change_of_members_ends_what_is_being_combined_and_holds_for_the_next() {
     let mut rig = Rig::new(3, seeded(2));
+    // The members greet the reducer.
+    rig.run(30);
     for port in 0..2 {
         rig.start(port, 0, terms(SumI32, 512), &[1; 512]);
     }
