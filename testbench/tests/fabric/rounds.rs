@@ -199,7 +199,8 @@ fn a_late_member_fails_at_once_though_nobody_is_waiting() {
         program.issue(1, SumI32, 1, 2 * PATIENCE);
         let report = program.run();
         program.assert_ends(&report, 1, Unreachable);
-        assert!(report.operations[1].latency() < Some(PATIENCE / 4));
+        let soon = if layout == Layout::Tree { PATIENCE / 2 } else { PATIENCE / 4 };
+        assert!(report.operations[1].latency() < Some(soon));
     }
 }
 

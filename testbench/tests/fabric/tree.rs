@@ -125,7 +125,7 @@ fn a_group_whose_spine_dies_ends_with_a_status_and_its_next_reduction_takes_anot
     scenario.cut_spine((0, 0), 1000..FOREVER);
     let report = run(&scenario);
     assert_eq!(statuses(&report), [[Failed; 4], [OK; 4]].concat());
-    assert_eq!(chunks_by(&report, 1), 2 * 2 * 4);
+    assert_eq!(chunks_by(&report, 1), 2 * 4);
     let [told, done] = [0, 4].map(|row| report.operations[row].completed.unwrap() - 1000);
     println!("failed {told} cycles after the cut, and the next was done after {done}");
     assert!(done < 600);

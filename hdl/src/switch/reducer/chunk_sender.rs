@@ -117,21 +117,10 @@ impl ChunkSender {
 impl Logic for ChunkSender {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            job,
-            group,
-            offset,
-            left,
-            part,
-            is_busy,
-            asked,
-            answered,
-            asked_group
-        );
-        dff_setup!(self, clock, answered_group, beat_valid, beat, has_left, under_way, has_room);
-        dff_setup!(self, clock, sending, repeating, is_sealed, sealed);
+        dff_setup!(self, clock, job, group, offset, left, part, is_busy, asked, answered);
+        dff_setup!(self, clock, asked_group, answered_group, beat_valid, beat, has_left);
+        dff_setup!(self, clock, under_way, has_room, sending, repeating, is_sealed);
+        dff_setup!(self, clock, sealed);
         clock!(self, clock, arbiter, crc, queue);
 
         // Start a block.

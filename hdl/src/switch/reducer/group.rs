@@ -3,10 +3,11 @@
 use super::agreement::Agreement;
 use super::batcher::Batcher;
 use super::group_round::{GroupRound, Ruling, Summary};
+use super::landings::Landings;
 use super::member_context::{MembershipSide, Progress};
-use super::patience::Patience;
 use super::sequencer::Batch;
 use super::step::Step;
+use super::verdict::Verdict;
 use crate::Config;
 use crate::common::many;
 use crate::prelude::*;
@@ -81,9 +82,7 @@ layout! {
 /// have brought it and there is room for its result. In a leaf, that may be a partial result for the spine.
 ///
 /// Latency: 1 cycle from the last member to the first batch. Back-pressure: a batch waits for the
-/// chain. It ends the reduction for all members if their terms differ, if a broadcast's root is not
-/// among them, if it lacks their format, if one leaves, if the members are changed, or if its patience runs out.
-/// A leaf leaves the first three to its spine, and a spine leaves the last to its leaves.
+/// chain.
 #[derive(Default, LogicBlock, Settle)]
 pub struct Group {
     pub clock: Signal<In, Clock>,
@@ -101,7 +100,8 @@ pub struct Group {
     rounds: GroupRound,
     agreement: Agreement,
     batcher: Batcher,
-    patience: Patience,
+    landings: Landings,
+    verdict: Verdict,
     members: Reg<Word<32>>,
     last_members: Reg<Word<32>>,
     /// A row of bits that follows a change of the members, until all that depends on those stands.
@@ -115,20 +115,6 @@ pub struct Group {
     active: Reg<bool>,
     may_go: Reg<bool>,
     has_room: Reg<bool>,
-    /// Batches with words in the chain; there are some; one has just left it.
-    in_chain: Reg<Word<6>>,
-    is_in_chain: Reg<bool>,
-    has_drained: Reg<bool>,
-    /// What the chain has just announced.
-    freed: Reg<bool>,
-    landed: Reg<bool>,
-    is_final: Reg<bool>,
-    has_result: Reg<bool>,
-    /// No member gives data, though one should; one has left.
-    lacks_root: Reg<bool>,
-    deserted: Reg<bool>,
-    ended: Reg<bool>,
-    cause: Reg<Standing>,
     has_finished: Reg<bool>,
     has_failed: Reg<bool>,
     every_node: Param<Word<32>>,
@@ -145,12 +131,9 @@ pub struct Group {
     barriers: Signal<Local, Word<32>>,
     /// The members that wait in another round than the open one. What ends that one spares them.
     aside: Signal<Local, Word<32>>,
+    changes: Signal<Local, bool>,
     is_fresh: Signal<Local, bool>,
-    is_ours: Signal<Local, bool>,
-    judges: Signal<Local, bool>,
-    is_overdue: Signal<Local, bool>,
     may_begin: Signal<Local, bool>,
-    verdict: Signal<Local, Standing>,
 }
 
 impl Group {
@@ -162,7 +145,7 @@ impl Group {
             rounds: GroupRound::new(ports),
             agreement: Agreement::new(config, ports),
             batcher: Batcher::new(config),
-            patience: Patience::new(config),
+            verdict: Verdict::new(config),
             members,
             last_members,
             sources,
@@ -176,33 +159,10 @@ impl Group {
 impl Logic for Group {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            members,
-            last_members,
-            changing,
-            greeting,
-            sources,
-            audience,
-            begins
-        );
-        dff_setup!(
-            self,
-            clock,
-            has_begun,
-            active,
-            may_go,
-            has_room,
-            in_chain,
-            is_in_chain,
-            has_drained
-        );
-        dff_setup!(
-            self, clock, freed, landed, is_final, has_result, lacks_root, deserted, ended, cause
-        );
+        dff_setup!(self, clock, members, last_members, changing, has_news, sources, audience);
+        dff_setup!(self, clock, begins, has_begun, active, may_go, has_room);
         dff_setup!(self, clock, has_finished, has_failed);
-        clock!(self, clock, rounds, agreement, batcher, patience);
+        clock!(self, clock, rounds, agreement, batcher, landings, verdict);
         self.above.next = self.downward.val();
 
         // The members. A spine's are the leaves that the last to come has named.
@@ -242,12 +202,11 @@ impl Logic for Group {
             }
         }
         self.last_members.d.next = self.members.q.val();
-        self.changing.d.next = (self.changing.q.val() << 1)
-            | bits::<4>(
-                self.members.q.val() != self.last_members.q.val() || self.above.val().has_changed,
-            );
-        self.greeting.d.next = (self.greeting.q.val() << 1)
-            | bits::<4>((self.greeters.val() & self.members.q.val()).any());
+        self.changes.next =
+            self.members.q.val() != self.last_members.q.val() || self.above.val().has_changed;
+        self.changing.d.next = (self.changing.q.val() << 1) | bits::<4>(self.changes.val());
+        self.has_news.d.next =
+            self.changes.val() || (self.greeters.val() & self.members.q.val()).any();
         self.pins.waiting.next = self.come.val() & self.members.q.val();
         self.rounds.members.next = self.members.q.val();
         self.rounds.waiting.next = self.pins.waiting.val();
@@ -262,14 +221,14 @@ impl Logic for Group {
         // The beginning.
         self.may_begin.next = self.rounds.may_begin.val()
             && !self.withdrawing.val().any()
-            && self.members.q.val() == self.last_members.q.val()
+            && !self.changes.val()
             && !self.changing.q.val().any()
             && (self.above.val().is_free || !self.above.val().spans)
             && !self.begins.q.val()
             && !self.active.q.val()
-            && !self.is_in_chain.q.val()
-            && !self.patience.has_expired.val()
-            && !self.ended.q.val();
+            && !self.landings.is_in_chain.val()
+            && !self.verdict.has_expired.val()
+            && !self.verdict.ends.val();
         self.begins.d.next = self.may_begin.val();
         self.has_begun.d.next = self.begins.q.val();
         self.rounds.begins.next = self.begins.q.val();
@@ -277,7 +236,6 @@ impl Logic for Group {
             self.sources.d.next = self.giving.val() & self.last_members.q.val();
             self.audience.d.next = self.last_members.q.val();
             self.active.d.next = true;
-            self.has_result.d.next = false;
         }
 
         // The batches. The terms are judged while the first is in the chain, which is then dropped.
@@ -298,21 +256,15 @@ impl Logic for Group {
             self.may_go.d.next = false;
         }
 
-        self.is_ours.next =
-            self.landing.val().valid && self.landing.val().place.group == self.number.val();
-        self.freed.d.next = self.is_ours.val() && self.landing.val().place.frees;
-        self.landed.d.next = self.is_ours.val() && self.landing.val().place.lands;
-        self.is_final.d.next = self.is_ours.val() && self.landing.val().place.finishes;
-        self.has_drained.d.next = self.is_ours.val() && self.landing.val().place.last;
-        self.in_chain.d.next =
-            self.in_chain.q.val() + self.batcher.has_launched.val() - self.has_drained.q.val();
-        self.is_in_chain.d.next = self.in_chain.q.val().any() || self.batcher.has_launched.val();
-
+        self.landings.reset.next = self.reset.val();
+        self.landings.group.next = self.number.val();
+        self.landings.has_launched.next = self.batcher.has_launched.val();
+        self.landings.landing.next = self.landing.val();
         self.progress.next.begins = self.begins.q.val();
         self.progress.next.spans = self.above.val().spans;
         self.progress.next.needed = self.batcher.needed.val();
-        self.progress.next.frees = self.freed.q.val();
-        self.progress.next.cause = self.cause.q.val();
+        self.progress.next.frees = self.landings.frees.val();
+        self.progress.next.cause = self.verdict.cause.val();
         self.progress.next.is_cut_off = self.above.val().is_complete;
         if self.above.val().spans {
             self.progress.next.wanted = self.above.val().wanted;
@@ -320,65 +272,36 @@ impl Logic for Group {
             self.progress.next.finishes = self.above.val().finishes;
         } else {
             self.progress.next.wanted = self.batcher.wanted.val();
-            self.progress.next.lands = self.landed.q.val();
-            self.progress.next.finishes = self.is_final.q.val();
-        }
-        if self.progress.val().lands {
-            self.has_result.d.next = true;
+            self.progress.next.lands = self.landings.lands.val();
+            self.progress.next.finishes = self.landings.finishes.val();
         }
 
         // The end.
-        self.patience.cycles.next = self.pins.cfg_patience.val();
-        self.patience.clears.next = self.reset.val()
-            || self.is_spine.val()
-            || self.ended.q.val()
-            || (self.begins.q.val() && !self.above.val().spans)
-            || (self.active.q.val() && self.progress.val().lands);
-        self.patience.restarts.next = !self.active.q.val()
-            && (self.rounds.advances.val() || !self.rounds.entered.val().any());
-        self.lacks_root.d.next = !self.sources.q.val().any()
-            && self.agreement.terms.val().operator != Operator::Barrier
-            && self.active.q.val();
-        self.deserted.d.next = (self.deserting.val() & self.members.q.val() & !self.aside.val())
-            .any()
-            && !self.ended.q.val()
-            && !self.progress.val().finishes;
-        self.judges.next = self.active.q.val() && !self.above.val().spans;
-        self.is_overdue.next = self.active.q.val()
-            && self.above.val().spans
-            && self.patience.has_expired.val()
-            && !self.has_result.q.val();
-        self.verdict.next = Standing::Busy;
-        if self.active.q.val() && self.above.val().ends {
-            self.verdict.next = self.above.val().cause;
-        } else if self.judges.val() && self.agreement.disagrees.val() {
-            self.verdict.next = Standing::Mismatch;
-        } else if self.judges.val()
-            && (self.lacks_root.q.val() || self.agreement.lacks_format.val())
-        {
-            self.verdict.next = Standing::Stranger;
-        } else if self.deserted.q.val()
-            || (self.active.q.val()
-                && (self.changing.q.val().any()
-                    || (self.patience.has_expired.val() && !self.is_overdue.val())))
-        {
-            self.verdict.next = Standing::Broken;
-        } else if self.patience.has_expired.val() && !self.active.q.val() && !self.begins.q.val() {
-            self.verdict.next = Standing::Absent;
-        }
-        self.cause.d.next = self.verdict.val();
-        self.ended.d.next = self.verdict.val() != Standing::Busy
-            && !self.ended.q.val()
-            && !(self.active.q.val() && self.progress.val().finishes);
-        if self.reset.val() || self.ended.q.val() || self.progress.val().finishes {
+        self.verdict.reset.next = self.reset.val();
+        self.verdict.is_spine.next = self.is_spine.val();
+        self.verdict.cfg_patience.next = self.pins.cfg_patience.val();
+        self.verdict.is_active.next = self.active.q.val();
+        self.verdict.begins.next = self.begins.q.val();
+        self.verdict.lands.next = self.progress.val().lands;
+        self.verdict.finishes.next = self.progress.val().finishes;
+        self.verdict.above.next = self.above.val();
+        self.verdict.is_idle.next = self.rounds.advances.val() || !self.rounds.entered.val().any();
+        self.verdict.disagrees.next = self.agreement.disagrees.val();
+        self.verdict.lacks_format.next = self.agreement.lacks_format.val();
+        self.verdict.lacks_root.next =
+            !self.sources.q.val().any() && self.agreement.terms.val().operator != Operator::Barrier;
+        self.verdict.deserts.next =
+            (self.deserting.val() & self.members.q.val() & !self.aside.val()).any();
+        self.verdict.is_changing.next = self.changing.q.val().any();
+        if self.reset.val() || self.verdict.ends.val() || self.progress.val().finishes {
             self.active.d.next = false;
         }
         self.has_finished.d.next = self.active.q.val()
             && self.progress.val().finishes
-            && !self.ended.q.val()
+            && !self.verdict.ends.val()
             && !self.is_spine.val();
         self.has_failed.d.next = !self.is_spine.val()
-            && ((self.ended.q.val() && self.cause.q.val() != Standing::Renumber)
+            && ((self.verdict.ends.val() && self.verdict.cause.val() != Standing::Renumber)
                 || self.rounds.gives_up.val());
         self.pins.running.next = self.active.q.val();
         self.pins.stat_reductions.next = self.has_finished.q.val();
@@ -388,7 +311,7 @@ impl Logic for Group {
             self.contexts[p].is_member.next = self.members.q.val().get_bit(p);
             self.contexts[p].progress.next = self.progress.val();
             self.contexts[p].group_count.next = self.rounds.count.val();
-            self.contexts[p].ends.next = self.ended.q.val() && !self.aside.val().get_bit(p);
+            self.contexts[p].ends.next = self.verdict.ends.val() && !self.aside.val().get_bit(p);
             self.contexts[p].is_late.next = self.rounds.late.val().get_bit(p);
             self.contexts[p].is_refused.next = self.rounds.refused.val().get_bit(p);
             self.contexts[p].is_renumbered.next = self.rounds.renumbered.val().get_bit(p);
@@ -400,26 +323,23 @@ impl Logic for Group {
         self.upward.next.starts =
             self.has_begun.q.val() && self.active.q.val() && self.above.val().spans;
         self.upward.next.round = self.rounds.count.val().closed;
-        self.upward.next.ends = self.ended.q.val();
+        self.upward.next.ends = self.verdict.ends.val();
         self.upward.next.gives = self.sources.q.val().any();
         self.upward.next.disagrees = self.agreement.disagrees.val();
         self.upward.next.lacks_format = self.agreement.lacks_format.val();
-        self.upward.next.lands = self.landed.q.val();
-        self.upward.next.finishes = self.is_final.q.val();
+        self.upward.next.lands = self.landings.lands.val();
+        self.upward.next.finishes = self.landings.finishes.val();
         self.upward.next.last_words = self.batcher.last_words.val();
         self.upward.next.has_room = self.has_room.q.val();
-        self.upward.next.is_overdue = self.is_overdue.val();
+        self.upward.next.is_overdue = self.verdict.is_overdue.val();
         self.upward.next.summary = self.rounds.summary.val();
         self.upward.next.is_trusted = self.rounds.count.val().is_trusted;
         self.upward.next.is_engaged = self.active.q.val()
             || ((self.come.val() | self.returning.val()) & self.members.q.val()).any();
-        self.upward.next.has_news =
-            self.changing.q.val().get_bit(3) || self.greeting.q.val().get_bit(3);
+        self.upward.next.has_news = self.has_news.q.val();
 
         if self.reset.val() {
             self.begins.d.next = false;
-            self.in_chain.d.next = 0.into();
-            self.ended.d.next = false;
             self.has_finished.d.next = false;
             self.has_failed.d.next = false;
         }

@@ -3,6 +3,7 @@
 use super::chunk_sender::ChunkJob;
 use super::group_round::GroupCount;
 use super::member_credits::MemberCredits;
+use super::member_state::MemberState;
 use super::outbox::Outbox;
 use super::port_round::{PortCount, PortRound};
 use crate::Config;
@@ -99,19 +100,11 @@ pub struct MemberContext {
     credits: MemberCredits,
     share: Share,
     granting: Chunking,
-    standing: Reg<Standing>,
-    is_cut_off: Reg<bool>,
-    /// While it is busy, it either waits or runs.
-    waiting: Reg<bool>,
-    running: Reg<bool>,
-    /// It runs, or has been served.
-    has_result: Reg<bool>,
+    state: MemberState,
     spanning: Reg<bool>,
     /// The open chunk starts a reduction; one has just started.
     is_first: Reg<bool>,
     has_joined: Reg<bool>,
-    /// A row of ones that grows while a leaf asks to be let go, until the group can no longer begin with it.
-    withdrawal: Reg<Word<3>>,
     serial: Reg<Word<3>>,
     terms: Reg<Terms>,
     branch: Reg<Branch>,
@@ -129,7 +122,9 @@ pub struct MemberContext {
     /// What the credit of the cycle before asked for.
     rewinds: Reg<bool>,
     rewind_to: Reg<Word<9>>,
+    /// The member has greeted; has done so with its count.
     is_greeted: Reg<bool>,
+    has_resumed: Reg<bool>,
     /// The member has greeted, or has lost its link.
     is_gone: Reg<bool>,
     window: Param<Word<9>>,
@@ -138,16 +133,11 @@ pub struct MemberContext {
     told: Signal<Local, GroupCredit>,
     progress: Signal<Local, Progress>,
     greeting: Signal<Local, LeafGreeting>,
-    is_busy: Signal<Local, bool>,
-    is_member: Signal<Local, bool>,
     joins: Signal<Local, bool>,
     hears: Signal<Local, bool>,
     hears_round: Signal<Local, bool>,
     is_asked: Signal<Local, bool>,
     is_told: Signal<Local, bool>,
-    is_released: Signal<Local, bool>,
-    is_dismissed: Signal<Local, bool>,
-    stops: Signal<Local, bool>,
 }
 
 impl MemberContext {
@@ -167,17 +157,12 @@ impl MemberContext {
 impl Logic for MemberContext {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self, clock, standing, is_cut_off, waiting, running, has_result, spanning, is_first
-        );
-        dff_setup!(self, clock, has_joined, withdrawal, serial, terms, branch, gives, is_barrier);
-        dff_setup!(
-            self, clock, last_words, received, limit, has_more, granted, has_chunk, has_room
-        );
-        dff_setup!(self, clock, rewinds, rewind_to, is_greeted, is_gone);
-        clock!(self, clock, round, vector_rx, outbox, credits);
+        dff_setup!(self, clock, spanning, is_first, has_joined, serial, terms, branch, gives);
+        dff_setup!(self, clock, is_barrier, last_words, received, limit, has_more, granted);
+        dff_setup!(self, clock, has_chunk, has_room, rewinds, rewind_to, is_greeted);
+        dff_setup!(self, clock, has_resumed, is_gone);
+        clock!(self, clock, state, round, vector_rx, outbox, credits);
         self.progress.next = self.membership.progress.val();
-        self.is_busy.next = self.waiting.q.val() || self.running.q.val();
 
         // What the member says.
         self.told.next = self.heard.val().credit;
@@ -188,6 +173,7 @@ impl Logic for MemberContext {
             && self.told.val().remark != Remark::Hello
             && self.told.val().serial == self.serial.q.val();
         self.is_greeted.d.next = self.is_asked.val() || self.hears_round.val();
+        self.has_resumed.d.next = self.hears_round.val();
         self.is_gone.d.next = self.is_asked.val() || self.hears_round.val() || !self.link_up.val();
         self.rewinds.d.next = self.is_told.val() && self.told.val().remark != Remark::Count;
         self.rewind_to.d.next = self.told.val().count;
@@ -198,36 +184,28 @@ impl Logic for MemberContext {
         if self.is_spine.val() {
             self.greeting.next = self.told.val().serial.into();
         }
-        self.withdrawal.d.next = 0.into();
-        if self.is_spine.val() && self.waiting.q.val() {
-            self.withdrawal.d.next = (self.withdrawal.q.val() << 1)
-                | bits::<3>(
-                    self.withdrawal.q.val().get_bit(0)
-                        || (self.is_told.val() && self.told.val().standing == Standing::Absent),
-                );
-        }
 
         // The contribution. Until a new one's first CRC holds, the last result can still be sent again.
         self.vector_rx.reset.next = self.reset.val() || self.is_gone.q.val();
         self.vector_rx.incoming.next = self.incoming.val();
         self.vector_rx.is_meant.next = self.incoming.val().group == bits::<10>(self.group.val())
-            && (self.incoming.val().serial == self.serial.q.val()) == self.is_busy.val();
+            && (self.incoming.val().serial == self.serial.q.val()) == self.state.is_busy.val();
         self.vector_rx.expected.next = 0.into();
-        if self.is_busy.val() {
+        if self.state.is_busy.val() {
             self.vector_rx.expected.next = self.received.q.val();
         }
         self.vector_rx.fits.next =
-            !self.is_busy.val() || self.received.q.val() != self.limit.q.val();
+            !self.state.is_busy.val() || self.received.q.val() != self.limit.q.val();
         self.is_taking.next = self.vector_rx.is_taking.val();
         if self.incoming.val().opened {
-            self.is_first.d.next = !self.is_busy.val();
+            self.is_first.d.next = !self.state.is_busy.val();
         }
         self.joins.next = self.vector_rx.gains.val() && self.is_first.q.val();
         self.has_joined.d.next = self.joins.val();
         if self.vector_rx.gains.val() {
             self.received.d.next = self.received.q.val() + 1;
         }
-        if self.progress.val().frees && self.running.q.val() {
+        if self.progress.val().frees && self.state.runs.val() {
             self.limit.d.next = self.limit.q.val() + 1;
         }
         if self.joins.val() {
@@ -238,7 +216,7 @@ impl Logic for MemberContext {
         }
 
         // The headers don't wait for the CRC, so that the group is ready when that holds.
-        if !self.is_busy.val() {
+        if !self.state.is_busy.val() {
             self.terms.d.next = self.header.val();
             self.terms.d.next.reserved = 0.into();
             self.branch.d.next = 0.into();
@@ -261,15 +239,15 @@ impl Logic for MemberContext {
             || (self.is_spine.val() && self.terms.q.val().element == Element::Narrow);
 
         // The result.
-        if self.waiting.q.val() {
+        if self.state.waits.val() {
             self.last_words.d.next = (bits::<6>(self.share.span.val()) & self.last_word.val()) + 1;
             self.spanning.d.next = self.progress.val().spans;
         }
         self.spans.next = self.spanning.q.val();
-        self.outbox.restart.next = self.reset.val() || self.waiting.q.val();
-        self.outbox.is_open.next = self.has_result.q.val();
+        self.outbox.restart.next = self.reset.val() || self.state.waits.val();
+        self.outbox.is_open.next = self.state.has_result.val();
         self.outbox.serial.next = self.serial.q.val();
-        self.outbox.lands.next = self.progress.val().lands && self.running.q.val();
+        self.outbox.lands.next = self.progress.val().lands && self.state.runs.val();
         self.outbox.finishes.next = self.progress.val().finishes;
         self.outbox.last_words.next = self.last_words.q.val();
         self.outbox.rewind.next = self.rewinds.q.val();
@@ -277,19 +255,18 @@ impl Logic for MemberContext {
         Source::<ChunkJob>::link(&mut self.job, &mut self.outbox.job);
 
         // The round. A leaf that comes to a spine names itself as a member.
-        self.is_member.next = self.membership.is_member.val() || self.is_spine.val();
         self.round.is_member.next = self.membership.is_member.val()
             || (self.is_spine.val()
                 && (self.vector_rx.is_taking.val()
                     || self.has_joined.q.val()
-                    || self.is_busy.val()));
+                    || self.state.is_busy.val()));
         self.round.group.next = self.membership.group_count.val();
-        self.round.is_busy.next = self.is_busy.val();
+        self.round.is_busy.next = self.state.is_busy.val();
         self.round.joins.next = self.joins.val();
         self.round.stamp.next = self.header.val().reserved.into();
         self.round.renumbers.next = self.membership.is_renumbered.val()
             || (self.membership.ends.val()
-                && self.running.q.val()
+                && self.state.runs.val()
                 && self.progress.val().cause == Standing::Renumber);
         self.round.leaves.next = self.reset.val() || self.is_asked.val() || !self.link_up.val();
         self.round.greets.next = self.hears_round.val();
@@ -302,7 +279,7 @@ impl Logic for MemberContext {
         self.has_room.d.next = self.granted.q.val() != self.progress.val().wanted;
         self.membership.has_chunk.next = self.has_chunk.q.val();
         self.membership.has_room.next = self.has_room.q.val();
-        self.membership.waits.next = self.waiting.q.val();
+        self.membership.waits.next = self.state.waits.val();
         self.membership.has_joined.next = self.has_joined.q.val();
         self.membership.terms.next = self.terms.q.val();
         self.membership.branch.next = self.branch.q.val();
@@ -310,73 +287,33 @@ impl Logic for MemberContext {
         self.membership.gives.next = self.gives.q.val();
         self.membership.is_barrier.next = self.is_barrier.q.val();
         self.membership.count.next = self.round.count.val();
-        self.membership.returns.next = self.standing.q.val() == Standing::Renumber;
-        self.membership.withdraws.next = self.withdrawal.q.val().get_bit(0);
-        self.membership.deserts.next = self.is_busy.val() && self.is_gone.q.val();
+        self.membership.returns.next = self.state.standing.val() == Standing::Renumber;
+        self.membership.withdraws.next = self.state.withdraws.val();
+        self.membership.deserts.next = self.state.is_busy.val() && self.is_gone.q.val();
         self.membership.greets.next = self.is_greeted.q.val();
         self.membership.is_fresh.next = self.hears_round.val() && self.greeting.val().is_fresh;
 
         // How the reduction stands.
-        self.is_released.next = self.waiting.q.val() && self.withdrawal.q.val().get_bit(2);
-        self.is_dismissed.next = self.membership.is_late.val()
-            || self.membership.is_refused.val()
-            || self.membership.is_renumbered.val()
-            || self.is_released.val();
-        self.stops.next = self.is_dismissed.val()
-            || (self.is_busy.val() && (self.membership.ends.val() || !self.is_member.val()));
-        if self.progress.val().begins && self.waiting.q.val() && self.membership.is_member.val() {
-            self.waiting.d.next = false;
-            self.running.d.next = true;
-            self.has_result.d.next = true;
-        }
-        if self.progress.val().finishes && self.running.q.val() {
-            self.standing.d.next = Standing::Served;
-            self.running.d.next = false;
-        }
-        if self.joins.val() {
-            self.waiting.d.next = !self.round.is_foreign.val();
-            self.has_result.d.next = false;
-            if !self.round.is_foreign.val() {
-                self.standing.d.next = Standing::Busy;
-            } else if self.is_member.val() {
-                self.standing.d.next = Standing::Renumber;
-            } else {
-                self.standing.d.next = Standing::Stranger;
-            }
-        }
-        if self.stops.val() {
-            self.is_cut_off.d.next = self.progress.val().is_cut_off;
-            if !self.is_member.val() {
-                self.standing.d.next = Standing::Stranger;
-            } else if self.membership.is_late.val() {
-                self.standing.d.next = Standing::Absent;
-            } else if self.membership.is_refused.val() {
-                self.standing.d.next = Standing::Mismatch;
-            } else if self.is_dismissed.val() {
-                self.standing.d.next = Standing::Renumber;
-            } else {
-                self.standing.d.next = self.progress.val().cause;
-            }
-        }
-        if self.reset.val() || self.is_gone.q.val() {
-            self.standing.d.next = Standing::Broken;
-            self.is_cut_off.d.next = self.is_spine.val();
-        }
-        if self.reset.val() || self.is_gone.q.val() || self.stops.val() {
-            self.waiting.d.next = false;
-            self.running.d.next = false;
-            self.has_result.d.next = false;
-        }
-
+        self.state.is_spine.next = self.is_spine.val();
+        self.state.is_member.next = self.membership.is_member.val();
+        self.state.progress.next = self.progress.val();
+        self.state.joins.next = self.joins.val();
+        self.state.is_foreign.next = self.round.is_foreign.val();
+        self.state.asks_to_go.next =
+            self.is_told.val() && self.told.val().standing == Standing::Absent;
+        self.state.ends.next = self.membership.ends.val();
+        self.state.is_late.next = self.membership.is_late.val();
+        self.state.is_refused.next = self.membership.is_refused.val();
+        self.state.is_renumbered.next = self.membership.is_renumbered.val();
+        self.state.is_gone.next = self.reset.val() || self.is_gone.q.val();
         self.credits.reset.next = self.reset.val();
         self.credits.occasions.next.resume = self.is_asked.val();
-        self.credits.occasions.next.welcome = self.hears_round.val();
+        self.credits.occasions.next.welcome = self.has_resumed.q.val();
         self.credits.occasions.next.again = self.vector_rx.complains.val()
             || (self.hears.val() && self.told.val().remark == Remark::Probe);
-        self.credits.occasions.next.count = self.stops.val()
-            || (self.has_joined.q.val() && !self.is_busy.val())
+        self.credits.occasions.next.count = self.state.has_stopped.val()
             || (self.progress.val().frees
-                && self.running.q.val()
+                && self.state.runs.val()
                 && self.membership.is_source.val()
                 && self.has_more.q.val());
         self.credits.state.next = 0.into();
@@ -384,8 +321,8 @@ impl Logic for MemberContext {
         self.credits.state.next.serial = self.serial.q.val();
         self.credits.state.next.limit = self.limit.q.val();
         self.credits.state.next.count = self.received.q.val();
-        self.credits.state.next.standing = self.standing.q.val();
-        self.credits.is_cut_off.next = self.is_cut_off.q.val();
+        self.credits.state.next.standing = self.state.standing.val();
+        self.credits.is_cut_off.next = self.state.is_cut_off.val();
         self.credits.count.next = self.round.count.val();
         self.credits.group_count.next = self.membership.group_count.val();
         Source::<GroupCredit>::link(&mut self.credit, &mut self.credits.credit);

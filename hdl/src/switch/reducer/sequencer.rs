@@ -66,18 +66,8 @@ impl Sequencer {
 impl Logic for Sequencer {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            has_pending,
-            pending,
-            pending_group,
-            current,
-            continues,
-            left,
-            pieces
-        );
-        dff_setup!(self, clock, ending, rounded, is_rounding);
+        dff_setup!(self, clock, has_pending, pending, pending_group, current, continues);
+        dff_setup!(self, clock, left, pieces, ending, rounded, is_rounding);
         clock!(self, clock, arbiter);
         self.step.next = self.current.q.val();
         self.batch.next = self.pending.q.val();

@@ -118,24 +118,12 @@ impl LeafMember {
 impl Logic for LeafMember {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(
-            self,
-            clock,
-            named,
-            last_named,
-            has_changed,
-            spanning,
-            is_free,
-            active,
-            age,
-            serial
-        );
-        dff_setup!(self, clock, first_header, second_header, last_words, limit, rewinds, rewind_to);
-        dff_setup!(self, clock, received, is_last, granted, resting, landed, finished, credit_due);
-        dff_setup!(
-            self, clock, remark, quiet, delay, is_overdue, withdraws, ended, cause, renumbers
-        );
-        dff_setup!(self, clock, round, is_renumbered, is_judged);
+        dff_setup!(self, clock, named, last_named, has_changed, spanning, is_free);
+        dff_setup!(self, clock, active, age, serial, first_header, second_header);
+        dff_setup!(self, clock, last_words, limit, rewinds, rewind_to, received, is_last);
+        dff_setup!(self, clock, granted, resting, landed, finished, credit_due, remark);
+        dff_setup!(self, clock, quiet, delay, is_overdue, withdraws, ended, cause);
+        dff_setup!(self, clock, renumbers, round, is_renumbered, is_judged);
         clock!(self, clock, session, outbox, vector_rx);
         self.below.next = self.upward.val();
         self.is_active.next = self.active.q.val();

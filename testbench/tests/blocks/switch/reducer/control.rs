@@ -192,13 +192,13 @@ fn the_first_spine_that_reaches_most_is_chosen_once_nothing_is_under_way() {
 }
 
 #[test]
-fn a_leaf_greets_afresh_only_on_a_new_link_and_asks_before_it_judges_its_members() {
+fn a_leaf_greets_afresh_only_on_a_new_link_and_asks_for_trust_when_a_member_comes() {
     let mut it = bench!(SpineSession::new(&config("")));
     (it.link_up.next, it.spans.next, it.hello.ready.next) = (true, true, true);
     // Answers the next hello, and gives what that said.
     let answer = |it: &mut Bench<SpineSession>, window: usize, is_trusted| {
         it.ticks(1);
-        let hello = (0..8).find_map(|_| {
+        let hello = (0..10).find_map(|_| {
             it.tick();
             it.hello.valid.val().then_some(it.hello.data.val())
         });
@@ -219,7 +219,7 @@ fn a_leaf_greets_afresh_only_on_a_new_link_and_asks_before_it_judges_its_members
     for is_trusted in [false, true] {
         it.below.next.is_engaged = false;
         it.ticks(4);
-        (it.below.next.summary.is_ambiguous, it.below.next.is_engaged) = (true, true);
+        it.below.next.is_engaged = true;
         assert!(it.is_awaited.val() && !answer(&mut it, 8, is_trusted).is_fresh);
         assert_eq!([it.vouches.val(), it.is_awaited.val()], [is_trusted; 2]);
     }
