@@ -38,7 +38,7 @@ pub(super) use grant_queue::Forwarded;
 use super::allocator::Pacing;
 use super::crossbar::{CrossbarInput, CrossbarOutput, CrossbarStatus, OrderPort};
 use super::eager::EagerCredits;
-use super::reducer::{Received, ReducerLinkSide};
+use super::reducer::{Reception, ReducerLinkSide};
 use super::remote::{LeafTap, RemotePort, UplinkTap};
 use super::reply_crossbar::Reply;
 use super::request_crossbar::Forwarding;
@@ -121,6 +121,7 @@ pub struct SwitchPort {
     credits: TargetCredits,
     replies: ReplyQueue,
     egress: Egress,
+    reception: Vec<Reception>,
     remote: Vec<RemotePort>,
     arbiter: TxArbiter,
     has_uplinks: Param<bool>,
@@ -132,7 +133,6 @@ pub struct SwitchPort {
     short: Signal<Local, Short>,
     short_ready: Signal<Local, bool>,
     is_wanted: Signal<Local, bool>,
-    received: Signal<Local, Received>,
 }
 
 impl SwitchPort {
@@ -147,6 +147,7 @@ impl SwitchPort {
             writes_within: many(SIZE_BOUNDS),
             reads_within: many(SIZE_BOUNDS),
             reducer: many(reduces),
+            reception: many(reduces),
             management: many(config.management.into()),
             frames: many(config.bridge.into()),
             frame_credits: many(config.bridge.into()),
@@ -354,13 +355,13 @@ impl Logic for SwitchPort {
             } else {
                 self.reducer[i].member.next = self.port_number.val();
             }
-            self.received.next.link_up = self.phy.lane.up.val();
-            self.received.next.beat_valid = self.phy.lane.rx_message_valid.val();
-            self.received.next.beat = self.phy.lane.rx_message.val();
-            self.received.next.broken = self.phy.lane.rx_broken.val();
-            self.received.next.short_valid = self.phy.lane.rx_short_valid.val();
-            self.received.next.short = self.phy.lane.rx_short.val();
-            self.reducer[i].received.next = self.received.val();
+            self.reception[i].link_up.next = self.phy.lane.up.val();
+            self.reception[i].beat_valid.next = self.phy.lane.rx_message_valid.val();
+            self.reception[i].beat.next = self.phy.lane.rx_message.val();
+            self.reception[i].broken.next = self.phy.lane.rx_broken.val();
+            self.reception[i].short_valid.next = self.phy.lane.rx_short_valid.val();
+            self.reception[i].short.next = self.phy.lane.rx_short.val();
+            self.reducer[i].received.next = self.reception[i].received.val();
             self.arbiter.messages[RESULT_CLIENT].valid.next = self.reducer[i].tx_valid.val();
             self.arbiter.messages[RESULT_CLIENT].data.next = self.reducer[i].tx.val();
             self.reducer[i].tx_ready.next = self.arbiter.messages[RESULT_CLIENT].ready.val();

@@ -20,6 +20,30 @@ layout! {
     }
 }
 
+/// Gathers a lane's outputs. Latency: none.
+#[derive(Default, LogicBlock, Settle)]
+pub struct Reception {
+    pub link_up: Signal<In, bool>,
+    pub beat_valid: Signal<In, bool>,
+    pub beat: Signal<In, Beat>,
+    pub broken: Signal<In, bool>,
+    pub short_valid: Signal<In, bool>,
+    pub short: Signal<In, Short>,
+    pub received: Signal<Out, Received>,
+}
+
+impl Logic for Reception {
+    #[hdl_gen]
+    fn update(&mut self) {
+        self.received.next.link_up = self.link_up.val();
+        self.received.next.beat_valid = self.beat_valid.val();
+        self.received.next.beat = self.beat.val();
+        self.received.next.broken = self.broken.val();
+        self.received.next.short_valid = self.short_valid.val();
+        self.received.next.short = self.short.val();
+    }
+}
+
 bus! {
     /// Between the reducer and a port or an uplink, of which it is one client.
     pub struct ReducerLink / ReducerLinkSide {

@@ -24,7 +24,7 @@ mod verdict;
 pub use chain::FloatAdder;
 pub use group::GroupPins;
 pub use group_round::GroupRound;
-pub use link::{Received, ReducerLink, ReducerLinkSide};
+pub use link::{Received, Reception, ReducerLink, ReducerLinkSide};
 pub use port_round::PortRound;
 pub use tree::TreePins;
 
