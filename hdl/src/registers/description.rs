@@ -111,7 +111,7 @@ fn with_formats(group: Group, config: &Config) -> Group {
     if config.groups == 0 {
         return group;
     }
-    let meaning = "The reducer sums it. Needs `groups`.";
+    let meaning = "In a switch with `groups`: its reducer sums that float";
     let names = ["f32", "bf16", "f16", "e4m3", "e5m2"].into_iter().zip(Format::ALL).enumerate();
     let has = |(bit, (name, format))| {
         field(name, bit, 1, Origin::Constant(config.sums(format).into()), meaning)

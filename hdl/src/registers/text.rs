@@ -1,7 +1,6 @@
 //! The registers as a C header, and as the page of the manual.
 
 use super::map::{Access, Field, Group, Map, Origin, Register, VALUE};
-use super::tiers;
 use crate::Config;
 use crate::common::Documented;
 use crate::node::Operation;
@@ -97,13 +96,12 @@ pub fn page() -> String {
     let config = config
         .with(|settings| (settings.command_queue, settings.management) = (true, true))
         .expect("it has tags to spare");
-    let (node, mut switch) = (Map::node(&config), Map::switch(&config));
-    let leaf = config.with(|settings| (settings.groups, settings.uplinks) = (0, 1));
-    switch.groups.extend(tiers::groups(&leaf.expect("only its groups were in the way")));
+    let leaf = config.with(|settings| settings.uplinks = 1).expect("it has recovery");
+    let (node, switch) = (Map::node(&config), Map::switch(&leaf));
     let is_in = |map: &Map, group: &Group| map.groups.iter().any(|other| other.name == group.name);
     let mut text = String::from(INTRODUCTION);
     for (title, map, other, is_shared) in [
-        ("Both cores", &node, &switch, true),
+        ("Both cores", &switch, &node, true),
         ("The node", &node, &switch, false),
         ("The switch", &switch, &node, false),
     ] {

@@ -4,7 +4,10 @@
 
 use crate::reduce::reducing;
 use crate::support::*;
-use edm_sim::Op::{Barrier, Broadcast, MaxI32, MaxI64, MinI32, MinI64, SumF32, SumI32};
+use edm_sim::Op::{
+    Barrier, Broadcast, MaxI32, MaxI64, MinI32, MinI64, SumBf16, SumE4M3, SumE5M2, SumF16, SumF32,
+    SumI32,
+};
 use edm_sim::Status::{Denied, Mismatch, Unreachable};
 use edm_sim::{Core, End, Fault, Group, Op, Record, Report, Row, Scenario, Status, Tiers, Uplink};
 use edm_testbench::seeded;
@@ -54,6 +57,8 @@ struct Program {
 fn vector(op: Op, values: impl Iterator<Item = i64>) -> Vec<u8> {
     let bytes = |value: i64| match op {
         SumF32 => (value as f32).to_le_bytes().to_vec(),
+        // No narrow float of these bytes is a NaN or −0.
+        SumBf16 | SumF16 | SumE4M3 | SumE5M2 => vec![value as u8 % 64, (value / 64) as u8, 0, 0],
         _ => value.to_le_bytes()[..op.element_bytes().max(4)].to_vec(),
     };
     values.take(if op == Barrier { 0 } else { ELEMENTS }).flat_map(bytes).collect()
@@ -135,9 +140,25 @@ impl Program {
         report.operations.iter().zip(&self.rounds).filter(move |it| *it.1 == round).map(|it| it.0)
     }
 
+    /// Shows what led up to a round.
+    fn print_history(&self, report: &Report, round: i64) {
+        for earlier in round - 10..=round {
+            for Record { node, op, issued, completed, status, .. } in self.records(report, earlier)
+            {
+                println!(
+                    "round {earlier}: node {node}'s {op}, {issued:?} to {completed:?}: {status:?}"
+                );
+            }
+        }
+        println!("{:?}", self.faults);
+    }
+
     #[track_caller]
     fn assert_ends(&self, report: &Report, round: i64, status: Status) {
         let statuses: Vec<_> = self.records(report, round).map(|it| it.status).collect();
+        if statuses.iter().any(|it| *it != Some(status)) {
+            self.print_history(report, round);
+        }
         assert_eq!(
             statuses,
             vec![Some(status); self.members],
@@ -202,6 +223,22 @@ fn a_late_member_fails_at_once_though_nobody_is_waiting() {
         let soon = if layout == Layout::Tree { PATIENCE / 2 } else { PATIENCE / 4 };
         assert!(report.operations[1].latency() < Some(soon));
     }
+}
+
+#[test]
+fn a_member_that_opens_a_later_round_as_the_patience_ends_is_not_ended_with_the_old_one() {
+    const SPACING: u64 = 3 * PATIENCE;
+    let mut program = Program::new(Layout::Switch, 2);
+    let offsets = PATIENCE - 16..PATIENCE;
+    for (offset, index) in offsets.clone().zip(0..) {
+        let (start, round) = (SPACING * index as u64, 2 * index);
+        (1..=2).for_each(|step| program.issue(1, SumI32, round + step, start));
+        program.issue(0, SumI32, round + 1, start);
+        *program.rows.last_mut().unwrap() = Row::reduction(0, SumI32, 0, 6).at(start);
+        program.issue(0, SumI32, round + 2, start + offset);
+    }
+    let report = program.run();
+    (1..=offsets.count() as i64).for_each(|index| program.assert_ends(&report, 2 * index, OK));
 }
 
 #[test]

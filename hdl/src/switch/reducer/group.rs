@@ -285,7 +285,8 @@ impl Logic for Group {
         self.verdict.lands.next = self.progress.val().lands;
         self.verdict.finishes.next = self.progress.val().finishes;
         self.verdict.above.next = self.above.val();
-        self.verdict.is_idle.next = self.rounds.advances.val() || !self.rounds.entered.val().any();
+        self.verdict.advances.next = self.rounds.advances.val();
+        self.verdict.is_idle.next = !self.rounds.entered.val().any();
         self.verdict.disagrees.next = self.agreement.disagrees.val();
         self.verdict.lacks_format.next = self.agreement.lacks_format.val();
         self.verdict.lacks_root.next =

@@ -39,7 +39,7 @@ pub mod inner {
     pub use super::outbox::*;
     pub use super::patience::*;
     pub use super::sequencer::*;
-    pub use super::step::{Arithmetic, Place as StepPlace, Step};
+    pub use super::step::*;
     pub use super::tree::{LeafMember, LinkMux, SpineChoice, SpineSession};
 }
 

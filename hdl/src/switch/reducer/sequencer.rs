@@ -1,7 +1,7 @@
 //! The head of the chain.
 
 use super::chain::NARROWING_CYCLES;
-use super::step::{Arithmetic, Place, Step};
+use super::step::{Arithmetic, Placement, Step};
 use crate::Config;
 use crate::common::{RoundRobin, many};
 use crate::prelude::*;
@@ -40,13 +40,13 @@ pub struct Sequencer {
     continues: Reg<bool>,
     left: Reg<Word<5>>,
     pieces: Reg<Word<3>>,
-    ending: Reg<Place>,
+    ending: Reg<Placement>,
     /// A bit for each recent cycle that had a step to be rounded, and whether any had.
     rounded: Reg<Word<16>>,
     is_rounding: Reg<bool>,
     waiting: Signal<Local, Word<32>>,
     batch: Signal<Local, Batch>,
-    place: Signal<Local, Place>,
+    place: Signal<Local, Placement>,
     piece: Signal<Local, Word<3>>,
     starts: Signal<Local, bool>,
     narrows: Signal<Local, bool>,

@@ -19,7 +19,7 @@ layout! {
     }
 
     /// Where a step's words are kept, and what the group learns as it leaves the chain.
-    pub struct Place {
+    pub struct Placement {
         group: Word<3>,
         /// The low bits of an offset in the contributions, and in the result.
         read_offset: Word<9>,
@@ -38,6 +38,6 @@ layout! {
         arithmetic: Arithmetic,
         piece: Word<3>,
         is_last_piece: bool,
-        place: Place,
+        place: Placement,
     }
 }

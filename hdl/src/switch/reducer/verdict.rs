@@ -23,8 +23,9 @@ pub struct Verdict {
     pub lands: Signal<In, bool>,
     pub finishes: Signal<In, bool>,
     pub above: Signal<In, Downward>,
-    /// Nobody waits in the open round, or another has just opened.
+    /// Nobody waits in the open round; a later one opens, whose members must not be given the last one's expiry.
     pub is_idle: Signal<In, bool>,
+    pub advances: Signal<In, bool>,
     pub disagrees: Signal<In, bool>,
     pub lacks_format: Signal<In, bool>,
     pub lacks_root: Signal<In, bool>,
@@ -62,7 +63,8 @@ impl Logic for Verdict {
             || self.is_spine.val()
             || self.ended.q.val()
             || (self.begins.val() && !self.above.val().spans)
-            || (self.is_active.val() && self.lands.val());
+            || (self.is_active.val() && self.lands.val())
+            || (!self.is_active.val() && self.advances.val());
         self.patience.restarts.next = !self.is_active.val() && self.is_idle.val();
         self.has_expired.next = self.patience.has_expired.val();
         self.has_result.d.next =
