@@ -14,6 +14,8 @@ constants! {
     pub ROUND_HIGH_AT = 9;
     /// The bit of a difference of two counts of chunks that makes it negative. Counts wrap.
     pub CHUNK_SIGN_AT = 8;
+    /// The `count` of a `Broken` credit, if others may have the result.
+    pub CUT_OFF = 0x1FF;
     /// The one NaN that a sum gives.
     pub QUIET_NAN = 0x7FC0_0000;
 }

@@ -373,16 +373,11 @@ fn a_leaf_whose_members_were_reset_at_different_counts_goes_on_only_if_another_l
 /// The rounds of an episode meet its faults in these cycles.
 const TROUBLE: u64 = 1300;
 
-impl Layout {
-    /// Two more rounds at this cycle of an episode must be `ok`. A leaf learns of another's failure only from its patience.
-    fn calm(self) -> u64 {
-        if self == Self::Tree { 2000 + 8 * PATIENCE } else { 2000 }
-    }
-
-    fn episode(self) -> u64 {
-        self.calm() + if self == Self::Tree { 1200 } else { 600 }
-    }
-}
+/// Two more rounds at this cycle of an episode must be `ok`.
+const CALM: u64 = 2000;
+/// The same, where a member may first have to wait out each round's patience: in a tree, and when counts can't be compared.
+const LATE_CALM: u64 = CALM + 8 * PATIENCE;
+const EPISODE: u64 = LATE_CALM + 1200;
 
 /// Adds an episode's rows and faults, and gives its last round.
 fn episode(program: &mut Program, random: &mut impl Rng, op: Op, start: u64, before: i64) -> i64 {
@@ -441,9 +436,10 @@ fn episode(program: &mut Program, random: &mut impl Rng, op: Op, start: u64, bef
         }
     }
     let barrier = are_reset.iter().all(|it| *it).then_some(Barrier);
+    let calm = if barrier.is_some() || program.layout == Layout::Tree { LATE_CALM } else { CALM };
     for op in barrier.into_iter().chain([op; 2]) {
         round += 1;
-        program.issue_all(op, round, start + program.layout.calm());
+        program.issue_all(op, round, start + calm);
     }
     round
 }
@@ -460,7 +456,7 @@ fn dropouts_resets_and_late_members_mix_no_rounds_and_the_group_recovers_each_ti
     {
         let (mut program, mut lasts) = (Program::new(layout, members), vec![0]);
         for (index, op) in (0..episodes).zip(&mut ops) {
-            let start = layout.episode() * index;
+            let start = EPISODE * index;
             lasts.push(episode(&mut program, &mut random, op, start, lasts[index as usize]));
         }
         let mut scenario = program.scenario();

@@ -6,8 +6,8 @@ use crate::link::reduction::{Incoming, Job, Share, VectorRx, VectorTx};
 use crate::node::records::Completion;
 use crate::prelude::*;
 use crate::wire::{
-    Chunking, Element, GroupCredit, Operator, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Status,
-    Strobe, Terms, Welcome,
+    CUT_OFF, Chunking, Element, GroupCredit, Operator, ROUND_HIGH_AT, Remark, RoundCredit,
+    Standing, Status, Strobe, Terms, Welcome,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, LogicState)]
@@ -315,7 +315,7 @@ impl Logic for Member {
                         Standing::Stranger => self.status.d.next = Status::Denied,
                         _ => {
                             self.status.d.next = Status::Failed;
-                            if self.heard.val().count.all() {
+                            if self.heard.val().count == CUT_OFF {
                                 self.status.d.next = Status::Unknown;
                             }
                         }

@@ -132,6 +132,8 @@ pub struct Group {
     /// The members that wait in another round than the open one. What ends that one spares them.
     aside: Signal<Local, Word<32>>,
     changes: Signal<Local, bool>,
+    /// A leaf has just come, whose branch may yet change the members.
+    is_naming: Signal<Local, bool>,
     is_fresh: Signal<Local, bool>,
     may_begin: Signal<Local, bool>,
 }
@@ -176,6 +178,7 @@ impl Logic for Group {
         self.greeters.next = 0.into();
         self.barriers.next = 0.into();
         self.is_fresh.next = false;
+        self.is_naming.next = false;
         if !self.is_spine.val() {
             self.members.d.next = self.pins.cfg_members.val() & self.every_node.val();
         }
@@ -199,6 +202,7 @@ impl Logic for Group {
             self.agreement.branches[p].next = self.contexts[p].branch.val();
             if self.is_spine.val() && self.contexts[p].has_joined.val() {
                 self.members.d.next = self.contexts[p].leaves.val();
+                self.is_naming.next = true;
             }
         }
         self.last_members.d.next = self.members.q.val();
@@ -221,6 +225,7 @@ impl Logic for Group {
         // The beginning.
         self.may_begin.next = self.rounds.may_begin.val()
             && !self.withdrawing.val().any()
+            && !self.is_naming.val()
             && !self.changes.val()
             && !self.changing.q.val().any()
             && (self.above.val().is_free || !self.above.val().spans)

@@ -33,7 +33,7 @@ layout! {
 
     /// What a leaf's spine has to say of the rounds.
     pub struct Ruling {
-        /// For one cycle: a member on another leaf is trusted.
+        /// For three cycles: a member on another leaf is trusted.
         vouches: bool,
         /// The spine has not said whether one is, so counts that can't be compared are not judged yet.
         is_awaited: bool,

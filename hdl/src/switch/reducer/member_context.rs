@@ -14,7 +14,7 @@ use crate::wire::{
 };
 
 layout! {
-    /// What a group tells all its members' contexts. Each flag lasts one cycle.
+    /// What a group tells all its members' contexts. But for `spans` and `is_cut_off`, each flag lasts one cycle.
     pub struct Progress {
         /// All members have come; their result will come from the spine.
         begins: bool,
@@ -299,7 +299,7 @@ impl Logic for MemberContext {
         self.state.progress.next = self.progress.val();
         self.state.joins.next = self.joins.val();
         self.state.is_foreign.next = self.round.is_foreign.val();
-        self.state.asks_to_go.next =
+        self.state.hears_withdrawal.next =
             self.is_told.val() && self.told.val().standing == Standing::Absent;
         self.state.ends.next = self.membership.ends.val();
         self.state.is_late.next = self.membership.is_late.val();

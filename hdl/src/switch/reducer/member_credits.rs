@@ -4,7 +4,7 @@ use super::group_round::GroupCount;
 use super::port_round::PortCount;
 use crate::Config;
 use crate::prelude::*;
-use crate::wire::{GroupCredit, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Welcome};
+use crate::wire::{CUT_OFF, GroupCredit, ROUND_HIGH_AT, Remark, RoundCredit, Standing, Welcome};
 
 layout! {
     /// Reasons for a credit.
@@ -75,7 +75,7 @@ impl Logic for MemberCredits {
         if self.state.val().standing == Standing::Broken {
             self.credit.data.next.count = 0.into();
             if self.is_cut_off.val() {
-                self.credit.data.next.count = !bits::<9>(false);
+                self.credit.data.next.count = CUT_OFF.into();
             }
         }
         if self.due.q.val().welcome {

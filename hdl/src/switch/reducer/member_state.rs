@@ -16,7 +16,7 @@ pub struct MemberState {
     /// The member brings a reduction, whose round is not of the group's count if `is_foreign`.
     pub joins: Signal<In, bool>,
     pub is_foreign: Signal<In, bool>,
-    pub asks_to_go: Signal<In, bool>,
+    pub hears_withdrawal: Signal<In, bool>,
     /// As in a [`Membership`](super::member_context::Membership).
     pub ends: Signal<In, bool>,
     pub is_late: Signal<In, bool>,
@@ -45,7 +45,7 @@ pub struct MemberState {
     withdrawal: Reg<Word<3>>,
     stopped: Reg<bool>,
     /// A leaf that comes to a spine names itself as a member, so it is never a stranger.
-    is_known: Signal<Local, bool>,
+    belongs: Signal<Local, bool>,
     is_dismissed: Signal<Local, bool>,
     stops: Signal<Local, bool>,
 }
@@ -67,15 +67,15 @@ impl Logic for MemberState {
         self.withdrawal.d.next = 0.into();
         if self.is_spine.val() && self.waiting.q.val() {
             self.withdrawal.d.next = (self.withdrawal.q.val() << 1)
-                | bits::<3>(self.withdrawal.q.val().get_bit(0) || self.asks_to_go.val());
+                | bits::<3>(self.withdrawal.q.val().get_bit(0) || self.hears_withdrawal.val());
         }
-        self.is_known.next = self.is_member.val() || self.is_spine.val();
+        self.belongs.next = self.is_member.val() || self.is_spine.val();
         self.is_dismissed.next = self.is_late.val()
             || self.is_refused.val()
             || self.is_renumbered.val()
             || (self.waiting.q.val() && self.withdrawal.q.val().get_bit(2));
         self.stops.next = self.is_dismissed.val()
-            || (self.busy.q.val() && (self.ends.val() || !self.is_known.val()));
+            || (self.busy.q.val() && (self.ends.val() || !self.belongs.val()));
         self.stopped.d.next = self.stops.val() || (self.joins.val() && self.is_foreign.val());
 
         if self.progress.val().begins && self.waiting.q.val() && self.is_member.val() {
@@ -94,7 +94,7 @@ impl Logic for MemberState {
             self.resulting.d.next = false;
             if !self.is_foreign.val() {
                 self.state.d.next = Standing::Busy;
-            } else if self.is_known.val() {
+            } else if self.belongs.val() {
                 self.state.d.next = Standing::Renumber;
             } else {
                 self.state.d.next = Standing::Stranger;
@@ -102,7 +102,7 @@ impl Logic for MemberState {
         }
         if self.stops.val() {
             self.cut_off.d.next = self.progress.val().is_cut_off;
-            if !self.is_known.val() {
+            if !self.belongs.val() {
                 self.state.d.next = Standing::Stranger;
             } else if self.is_late.val() {
                 self.state.d.next = Standing::Absent;

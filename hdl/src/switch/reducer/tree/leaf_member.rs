@@ -8,7 +8,7 @@ use crate::switch::reducer::chunk_sender::ChunkJob;
 use crate::switch::reducer::group::{Downward, Upward};
 use crate::switch::reducer::group_round::Ruling;
 use crate::switch::reducer::outbox::Outbox;
-use crate::wire::{Branch, GroupCredit, Remark, Stamp, Standing, Terms, WORD_EXPONENT};
+use crate::wire::{Branch, CUT_OFF, GroupCredit, Remark, Stamp, Standing, Terms, WORD_EXPONENT};
 
 /// To its spine, a leaf is one member: it sends its members' partial result as a contribution, takes the result in
 /// order, and grants what all of them have granted. It probes as a node does.
@@ -94,7 +94,8 @@ pub struct LeafMember {
     hears: Signal<Local, bool>,
     is_told: Signal<Local, bool>,
     is_numbered: Signal<Local, bool>,
-    is_refused: Signal<Local, bool>,
+    hears_verdict: Signal<Local, bool>,
+    is_barred: Signal<Local, bool>,
     is_lost: Signal<Local, bool>,
     withdrawing: Signal<Local, bool>,
     grants: Signal<Local, bool>,
@@ -145,7 +146,7 @@ impl Logic for LeafMember {
         self.is_numbered.next = self.heard.val().round_for.get_bit(self.group.val())
             && self.told.val().standing == Standing::Renumber
             && self.told.val().serial == self.serial.q.val();
-        self.is_refused.next = self.is_told.val()
+        self.hears_verdict.next = self.is_told.val()
             && self.told.val().standing != Standing::Busy
             && self.told.val().standing != Standing::Served;
 
@@ -270,24 +271,30 @@ impl Logic for LeafMember {
         if self.is_overdue.q.val() {
             self.delay.d.next = self.delay.q.val() + self.tick.val();
         }
-        self.is_lost.next = !self.session.is_open.val() || self.delay.q.val().all();
+        // A chunk that this leaf gave up may have come behind its hello, and then bars the next reduction.
+        self.is_barred.next = self.hears.val()
+            && self.told.val().remark == Remark::Again
+            && self.told.val().standing == Standing::Busy
+            && self.told.val().serial != self.serial.q.val();
+        self.is_lost.next =
+            self.is_barred.val() || !self.session.is_open.val() || self.delay.q.val().all();
         self.ended.d.next = self.active.q.val()
-            && (self.is_lost.val() || self.is_refused.val() || self.is_numbered.val());
+            && (self.is_lost.val() || self.hears_verdict.val() || self.is_numbered.val());
         self.renumbers.d.next =
             self.active.q.val() && self.is_numbered.val() && !self.is_overdue.q.val();
         self.round.d.next = self.heard.val().round;
         self.cause.d.next = Standing::Broken;
         if self.is_numbered.val() && self.is_overdue.q.val() {
             self.cause.d.next = Standing::Absent;
-        } else if self.is_numbered.val() || self.is_refused.val() {
+        } else if self.is_numbered.val() || self.hears_verdict.val() {
             self.cause.d.next = self.told.val().standing;
         }
         if self.renumbers.q.val() {
             self.is_renumbered.d.next = true;
-        } else if self.finished.q.val() || (self.active.q.val() && self.is_refused.val()) {
+        } else if self.finished.q.val() || (self.active.q.val() && self.hears_verdict.val()) {
             self.is_renumbered.d.next = false;
         }
-        if (self.is_refused.val() && !self.told.val().count.all())
+        if (self.hears_verdict.val() && self.told.val().count != CUT_OFF)
             || (self.is_numbered.val() && !self.is_overdue.q.val())
         {
             self.is_judged.d.next = true;

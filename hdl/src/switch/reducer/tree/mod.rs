@@ -56,8 +56,10 @@ pub struct Upstream {
     member: Vec<LeafMember>,
     partials: Buffer,
     own_leaf: Reg<Word<32>>,
+    wanted: Reg<Word<32>>,
     is_busy: Reg<bool>,
     word: Reg<Stored>,
+    named: Signal<Local, Word<32>>,
     is_active: Signal<Local, bool>,
     is_taking: Signal<Local, bool>,
 }
@@ -76,6 +78,7 @@ impl Upstream {
             member: (0..config.groups).map(|_| LeafMember::new(config)).collect(),
             partials: Buffer::new(config, true),
             own_leaf: Reg::narrow(config.leaves()),
+            wanted: Reg::narrow(config.leaves()),
             ..Self::default()
         }
     }
@@ -84,11 +87,12 @@ impl Upstream {
 impl Logic for Upstream {
     #[hdl_gen]
     fn update(&mut self) {
-        dff_setup!(self, clock, own_leaf, is_busy, word);
+        dff_setup!(self, clock, own_leaf, wanted, is_busy, word);
         clock!(self, clock, choice, retry_ticker, end, partials);
         self.own_leaf.d.next =
             bits::<32>(!self.is_spine.val()) << self.link.member.val().get_bits::<5>(0);
         self.choice.reset.next = self.reset.val() || self.is_spine.val();
+        self.choice.wanted.next = self.wanted.q.val();
         self.choice.is_busy.next = self.is_busy.q.val();
         for u in 0..self.reach.len() {
             self.choice.reach[u].next = self.reach[u].val();
@@ -107,6 +111,7 @@ impl Logic for Upstream {
 
         self.is_active.next = self.end.is_sending.val();
         self.is_taking.next = false;
+        self.named.next = 0.into();
         for g in 0..self.member.len() {
             clock!(self, clock, member[g]);
             self.member[g].reset.next = self.reset.val();
@@ -116,6 +121,7 @@ impl Logic for Upstream {
             self.member[g].is_moving.next = self.choice.is_moving.val();
             self.member[g].group.next = g.into();
             self.member[g].leaves.next = self.leaves[g].val();
+            self.named.next = self.named.val() | self.leaves[g].val();
             self.member[g].own_leaf.next = self.own_leaf.q.val();
             self.member[g].terms.next = self.terms[g].val();
             self.member[g].upward.next = self.upward[g].val();
@@ -130,6 +136,7 @@ impl Logic for Upstream {
             self.is_active.next = self.is_active.val() || self.member[g].is_active.val();
             self.is_taking.next = self.is_taking.val() || self.member[g].is_taking.val();
         }
+        self.wanted.d.next = self.named.val();
         self.is_busy.d.next = self.is_active.val();
         self.word.d.next = self.end.word.val();
         self.word.d.next.valid = self.is_taking.val() && self.end.word.val().valid;

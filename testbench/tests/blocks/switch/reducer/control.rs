@@ -177,11 +177,13 @@ fn a_leafs_chunks_leave_whole_with_their_own_headers_however_long_the_link_stall
 #[test]
 fn the_first_spine_that_reaches_most_is_chosen_once_nothing_is_under_way() {
     let mut it = bench!(SpineChoice::new(&config("")));
+    it.wanted.next = 0b101.into();
     for (reach, is_busy, chosen) in [
         ([0b111; 3], false, 0b001),
         ([0b011, 0b111, 0b111], true, 0b001),
         ([0b011, 0b111, 0b111], false, 0b010),
-        ([0, 0b011, 0b101], false, 0b010),
+        ([0, 0b011, 0b101], false, 0b100),
+        ([0, 0b011, 0b110], false, 0b010),
         ([0; 3], false, 0),
     ] {
         it.reach.iter_mut().zip(reach).for_each(|(input, leaves)| input.next = leaves.into());

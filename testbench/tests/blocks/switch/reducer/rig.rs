@@ -108,6 +108,12 @@ impl Rig {
     }
 
     pub fn start(&mut self, port: usize, group: usize, terms: Terms, data: &[u8]) {
+        self.offer(port, group, terms, data);
+        self.step();
+    }
+
+    /// The same, for the next cycle.
+    pub fn offer(&mut self, port: usize, group: usize, terms: Terms, data: &[u8]) {
         let Member { reduction_engine, work, .. } = &mut self.members[port];
         assert!(reduction_engine.reduction_bus.free.val().get_bit(group));
         work[group] = Some(Work { data: data.into(), ..Work::default() });
@@ -115,7 +121,6 @@ impl Rig {
         reduction_engine.reduction_bus.counts.next = (1 << group).into();
         (reduction_engine.reduction_bus.tag.next, reduction_engine.reduction_bus.terms.next) =
             (group.into(), terms);
-        self.step();
     }
 
     /// Runs until the command has completed, and gives its status and what came back.

@@ -52,6 +52,20 @@ fn a_leaf_that_is_added_or_added_again_takes_up_the_groups_count() {
 }
 
 #[test]
+fn leaves_that_come_in_the_same_cycle_wait_for_one_that_has_just_been_added() {
+    let mut rig = Rig::tree(3, 2, seeded(6));
+    form(&mut rig, &[0, 2]);
+    reduce(&mut rig, &[0, 2], Barrier);
+    form(&mut rig, &[0, 2, 4]);
+    for nodes in [&[0, 2][..], &[4]] {
+        rig.run(80);
+        nodes.iter().for_each(|node| rig.offer(*node, 0, terms(SumI32, 4), &[1; 4]));
+    }
+    rig.step();
+    assert_eq!([0, 2, 4].map(|node| rig.finish(node, 0)), [0; 3].map(|_| (Status::Ok, vec![3; 4])));
+}
+
+#[test]
 fn leaves_that_name_different_leaves_get_no_result() {
     let mut rig = Rig::tree(3, 2, seeded(3));
     form(&mut rig, &[0, 2]);
