@@ -3,9 +3,11 @@
 #[path = "../folder/mod.rs"]
 #[allow(dead_code)]
 mod folder;
+mod sums;
 
 use edm_testbench::is_full;
 use folder::Folder;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
@@ -28,6 +30,26 @@ fn error_of(command: &mut Command, status: i32) -> String {
     let stderr = String::from_utf8_lossy(&stderr).into_owned();
     assert_eq!(found.code(), Some(status), "{stderr}");
     stderr
+}
+
+/// The counters that move in a run, in which each node must print that it has passed.
+fn counters_of(folder: &Folder, arguments: &str, nodes: usize) -> BTreeMap<String, usize> {
+    let Output { status, stdout, stderr } =
+        folder.command(&format!("--stats {arguments}")).output().unwrap();
+    let stderr = String::from_utf8(stderr).unwrap();
+    assert!(status.success(), "{arguments}: {stderr}");
+    assert_eq!(String::from_utf8(stdout).unwrap(), "passed\n".repeat(nodes), "{arguments}");
+    let counter = |line: &str| {
+        let (name, count) = line.split_once(' ')?;
+        Some((name.into(), count.trim().parse().ok()?))
+    };
+    stderr.lines().filter_map(counter).collect()
+}
+
+/// A configuration with what the reference system needs, and with `more`.
+fn config_with(more: &str) -> String {
+    let keys = "axi_subordinate axi_manager registers command_queue management".split(' ');
+    keys.map(|key| format!("{key} = true\n")).collect::<String>() + more
 }
 
 #[test]
@@ -85,25 +107,39 @@ fn every_kind_of_routine_gives_right_answers_under_bit_errors() {
 #[test]
 fn every_kind_of_routine_gives_the_same_answers_on_two_tiers_and_with_no_reducer() {
     let (folder, tiers) = (programs(), "--leaves 2 --spines 2");
-    let command = format!("routines.c --nodes 3 {tiers} --ber 1e-5 --cut spine0@40000 --stats");
-    let Output { stdout, stderr, .. } = folder.command(&command).output().unwrap();
-    let stderr = String::from_utf8(stderr).unwrap();
-    assert_eq!(String::from_utf8(stdout).unwrap(), "passed\n".repeat(3), "{stderr}");
-    assert!(stderr.contains("\nchunks_by_spine1 ") && !stderr.contains("reductions"), "{stderr}");
-
-    let error =
-        error_of(&mut folder.command(&format!("mistakes.c --nodes 3 {tiers} -- disagree")), 1);
-    assert!(error.contains("a collective ended `mismatch`"), "{error}");
+    // Only the PEs' own collectives outlive a spine that dies at any moment.
+    for (options, has_reducer) in
+        [("--cut spine0@0", true), ("--cut spine0@40000 -DSHMEMX_NO_REDUCER", false)]
+    {
+        let command = format!("routines.c --nodes 3 {tiers} --ber 1e-5 {options}");
+        let counters = counters_of(&folder, &command, 3);
+        assert!(counters.contains_key("chunks_by_spine1"), "{counters:?}");
+        assert_eq!(counters.contains_key("reductions"), has_reducer, "{counters:?}");
+    }
+    for define in ["", "-DSHMEMX_NO_REDUCER"] {
+        let command = format!("mistakes.c --nodes 3 {tiers} {define} -- disagree");
+        let error = error_of(&mut folder.command(&command), 1);
+        assert!(error.contains("a collective ended `mismatch`"), "{error}");
+    }
     if is_full() {
-        let keys = "axi_subordinate axi_manager registers command_queue management".split(' ');
-        folder.write("lone.toml", keys.map(|key| format!("{key} = true\n")).collect::<String>());
-        for (nodes, options) in
-            [(4, "--config lone.toml"), (8, "--leaves 4 --spines 2 --threshold 1 --link-delay 16")]
-        {
+        folder.write("lone.toml", config_with(""));
+        for (nodes, options) in [
+            (4, "--config lone.toml"),
+            (3, "--config lone.toml --leaves 2 --spines 2 --cut spine0@40000"),
+            (8, "--leaves 4 --spines 2 --threshold 1 --link-delay 16"),
+        ] {
             let printed = folder.run(&format!("routines.c --nodes {nodes} {options}"));
             assert_eq!(printed, "passed\n".repeat(nodes));
         }
         assert_eq!(folder.run(&format!("reflects.c {tiers}")), "passed\n".repeat(2));
+    }
+}
+
+#[test]
+fn a_job_on_two_tiers_starts_whichever_pe_is_late_and_goes_on_without_its_first_spine() {
+    let (folder, tiers) = (programs(), "--nodes 4 --leaves 2 --spines 2");
+    for late in if is_full() { 0..4 } else { 2..3 } {
+        counters_of(&folder, &format!("late.c {tiers} --cut spine0@20000 -- {late}"), 4);
     }
 }
 
@@ -221,7 +257,7 @@ fn bad_input_is_refused_with_its_cause_and_a_missing_tool_with_how_to_get_it() {
         ("ring.c --config wide.toml", "needs command_queue = true"),
         ("ring.c --cut node2@0", "--cut names node 2"),
         ("ring.c --leaves 3 --spines 1", "leave the last of 3 leaves empty"),
-        ("ring.c --leaves 2 --spines 1 --config soc", "can't have `groups`"),
+        ("ring.c --leaves 2 --spines 32 --config soc", "with `groups` must be less"),
         ("ring.c --cut spine0@0", "the fabric has no --leaves"),
         ("ring.c --vcd ring.c", "would be overwritten"),
         ("ring.c --system nowhere", "--export writes such a folder"),
@@ -264,4 +300,18 @@ fn an_exported_system_runs_as_its_user_has_changed_it_and_arguments_stay_text() 
     edm_testbench::run(
         gcc.args(files.filter(|file| file.extension().is_some_and(|end| end == "c"))),
     );
+}
+
+#[test]
+fn an_exported_system_of_two_tiers_has_the_header_of_its_leaves_and_a_wider_spine() {
+    let (folder, tiers) = (programs(), "--nodes 8 --leaves 4 --spines 2");
+    folder.run(&format!("--export mine {tiers}"));
+    let header = folder.text("mine/lib/edm_switch.h");
+    assert!(header == folder.text("mine/cores/edm_switch.h") && header.contains("GROUP_LEAVES"));
+    assert!(!folder.text("mine/cores/edm_switch.v").contains("uplink3_"));
+    assert!(folder.text("mine/cores/edm_spine.v").contains("uplink3_"));
+    if is_full() {
+        let printed = folder.run(&format!("mine/programs/ring.c --system mine {tiers}"));
+        assert_eq!(printed.matches("the sum is 280\n").count(), 8, "{printed}");
+    }
 }

@@ -2,12 +2,11 @@
 
 #include "shmem_private.h"
 
-/* The bytes of one reduction in the switch, and of one step of a reduction in software. */
+/* The bytes of one reduction in the switch. */
 #define SWITCH_STEP EDM_NODE_QUEUE_QUEUE_SLOT_VALUE
-#define SOFTWARE_STEP 1024
 
 /* What the other PEs get of a step in software. So its source, like one that the switch takes, need not be symmetric. */
-static _Alignas(max_align_t) char staged[SOFTWARE_STEP];
+static _Alignas(max_align_t) char staged[SHMEM_SOFTWARE_STEP];
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
@@ -48,8 +47,8 @@ int shmem_team_sync(shmem_team_t team) {
 
 static void broadcast_here(char *dest, const char *source, size_t bytes, int root) {
     shmem_quiet();
-    for (size_t at = 0; at < bytes; at += SOFTWARE_STEP) {
-        size_t step = least(bytes - at, SOFTWARE_STEP);
+    for (size_t at = 0; at < bytes; at += SHMEM_SOFTWARE_STEP) {
+        size_t step = least(bytes - at, SHMEM_SOFTWARE_STEP);
         if (shmem_me_ == root) __builtin_memcpy(staged, source + at, step);
         if (!start(EDM_NODE_OPERATOR_BROADCAST, root, bytes)) return;
         shmem_getmem(dest + at, staged, step, root);
@@ -70,29 +69,28 @@ int shmem_broadcastmem(shmem_team_t team, void *dest, const void *source, size_t
 }
 
 int shmem_reduce_in_switch_(shmem_team_t team, void *dest, const void *source, size_t bytes, unsigned operator_,
-                            unsigned element) {
+                            unsigned element, unsigned format) {
     check_team(team);
     unsigned failures = shmem_failures_;
-    reduce(dest, source, bytes, operator_, element, 0);
+    reduce(dest, source, bytes, operator_, element, format);
     return shmem_failures_ != failures;
 }
 
 /* Every PE folds the vectors in rising order, and so gets the same bits. Each step ends once all have read
  * their terms. */
 int shmem_reduce_here_(shmem_team_t team, void *dest, const void *source, size_t bytes,
-                       void (*combine)(void *sums, const void *terms, size_t bytes)) {
-    static _Alignas(max_align_t) char sums[SOFTWARE_STEP], terms[SOFTWARE_STEP];
+                       void (*combine)(void *sums, const void *terms, size_t bytes, int pe)) {
+    static _Alignas(max_align_t) char sums[SHMEM_SOFTWARE_STEP], terms[SHMEM_SOFTWARE_STEP];
     check_team(team);
     unsigned failures = shmem_failures_;
     shmem_quiet();
-    for (size_t at = 0; at < bytes; at += SOFTWARE_STEP) {
-        size_t step = least(bytes - at, SOFTWARE_STEP);
+    for (size_t at = 0; at < bytes; at += SHMEM_SOFTWARE_STEP) {
+        size_t step = least(bytes - at, SHMEM_SOFTWARE_STEP);
         __builtin_memcpy(staged, (const char *)source + at, step);
         if (!start(EDM_NODE_OPERATOR_SUM, 0, bytes)) break;
-        shmem_getmem(sums, staged, step, 0);
-        for (int pe = 1; pe < shmem_pes_; pe++) {
+        for (int pe = 0; pe < shmem_pes_; pe++) {
             shmem_getmem(terms, staged, step, pe);
-            combine(sums, terms, step);
+            combine(sums, terms, step, pe);
         }
         shmem_sync_all();
         __builtin_memcpy((char *)dest + at, sums, step);

@@ -9,6 +9,12 @@
 /* The switch's group of the world team. */
 #define SHMEM_GROUP 0
 
+/* The PEs of each leaf but the last. A lone switch is one leaf. */
+#define SHMEM_LEAF_PES ((int)EDM_SWITCH_CORE_PORTS_VALUE)
+
+/* The bytes of one step of a collective in software. */
+#define SHMEM_SOFTWARE_STEP 1024
+
 /* There are no PEs before shmem_init and after shmem_finalize. */
 extern int shmem_me_, shmem_pes_;
 

@@ -42,6 +42,8 @@ void shmem_fail_(unsigned op, edm_status status, int pe, const void *address, si
     }
 }
 
+static uint32_t lowest_bits(int count) { return UINT32_MAX >> (32 - count); }
+
 static void open_regions(uint32_t everyone) {
     edm_set_region(CONSTANTS_SLOT, edm_constants_start, edm_variables_start - edm_constants_start, everyone,
                    EDM_READ, SHMEM_KEY_);
@@ -51,7 +53,8 @@ static void open_regions(uint32_t everyone) {
 
 #if SHMEM_HAS_REDUCER_
 
-/* PE 0 sets this on each PE once the group is formed. */
+/* The first PE of a leaf sets this on itself once its switch has the group, and on the leaf's other PEs once every
+ * leaf has. */
 static volatile uint32_t has_group;
 
 static void write_switch(uint32_t address, uint32_t value) {
@@ -63,11 +66,31 @@ static void write_switch(uint32_t address, uint32_t value) {
     if (!edm_succeeded(status)) edm_platform_fail("setting up the switch ended `%s`", edm_status_name(status));
 }
 
-/* Each PE may be late by any time, here and in a collective. */
-static void form_group(uint32_t members) {
+/* Each PE may be late by any time, here and in a collective. The members come last, so that no reduction finds the
+ * group confined to this leaf. */
+static void form_group(int members) {
     write_switch(EDM_SWITCH_GROUP_PATIENCE(SHMEM_GROUP), UINT32_MAX);
-    write_switch(EDM_SWITCH_GROUP_MEMBERS(SHMEM_GROUP), members);
-    for (int pe = 1; pe < shmem_pes_; pe++) {
+#ifdef EDM_SWITCH_GROUP_LEAVES
+    write_switch(EDM_SWITCH_GROUP_LEAVES(SHMEM_GROUP), lowest_bits((shmem_pes_ - 1) / SHMEM_LEAF_PES + 1));
+#endif
+    write_switch(EDM_SWITCH_GROUP_MEMBERS(SHMEM_GROUP), lowest_bits(members));
+    has_group = true;
+}
+
+/* An answer also shows that the path to that leaf is up. */
+static void await_leaf(int first) {
+    uint64_t is_formed = false;
+    while (!edm_succeeded(edm_short(EDM_NODE_OP_READ, first, SHMEM_KEY_, (uintptr_t)&has_group, 4, 0, 0, &is_formed)) ||
+           !is_formed) {}
+}
+
+static void start_leaf(void) {
+    int end = shmem_me_ + SHMEM_LEAF_PES < shmem_pes_ ? shmem_me_ + SHMEM_LEAF_PES : shmem_pes_;
+    form_group(end - shmem_me_);
+    for (int first = 0; first < shmem_pes_; first += SHMEM_LEAF_PES) {
+        if (first != shmem_me_) await_leaf(first);
+    }
+    for (int pe = shmem_me_ + 1; pe < end; pe++) {
         while (!edm_succeeded(edm_short(EDM_NODE_OP_WRITE, pe, SHMEM_KEY_, (uintptr_t)&has_group, 4, 1, 0, NULL))) {}
     }
     EDM_REGISTER(FAILURE_CLEAR) = 0;
@@ -77,8 +100,8 @@ static void form_group(uint32_t members) {
 static void join(uint32_t everyone) {
     has_group = false;
     open_regions(everyone);
-    if (shmem_me_ == 0) form_group(everyone);
-    while (shmem_me_ != 0 && !has_group) {}
+    if (shmem_me_ % SHMEM_LEAF_PES == 0) start_leaf();
+    while (!has_group) {}
     shmem_barrier_all();
 }
 
@@ -103,7 +126,7 @@ void shmem_init(void) {
     shmem_check_pe_(shmem_me_);
     shmem_start_heap_();
     edm_start_queue();
-    join(UINT32_MAX >> (32 - shmem_pes_));
+    join(lowest_bits(shmem_pes_));
 }
 
 int shmem_init_thread(int requested, int *provided) {

@@ -202,33 +202,41 @@ SHMEM_WAITABLE_(SHMEM_WAITS_, ) SHMEM_WORD_ALIASES_(SHMEM_WAITS_, )
 SHMEM_REALS_(SHMEM_COLLECTIVES_, ) SHMEM_ALIASES_(SHMEM_COLLECTIVES_, )
 
 /* Without this, every collective is done by the PEs. */
+#ifdef SHMEMX_NO_REDUCER
+#define SHMEM_HAS_REDUCER_ 0
+#else
 #define SHMEM_HAS_REDUCER_ (EDM_NODE_CORE_GROUPS_VALUE > 0 && EDM_SWITCH_CORE_GROUPS_VALUE > 0)
+#endif
 
-/* The first has the switch combine the vectors. The second fetches them, and has `combine` fold each into `sums`. */
+/* The first has the switch combine the vectors, and its `format` is that of a narrow float. The second fetches a
+ * piece of them at a time, and has `combine` fold that of each PE into `sums`, in rising order from PE 0. */
 int shmem_reduce_in_switch_(shmem_team_t team, void *dest, const void *source, size_t bytes, unsigned operator_,
-                            unsigned element);
+                            unsigned element, unsigned format);
 int shmem_reduce_here_(shmem_team_t team, void *dest, const void *source, size_t bytes,
-                       void (*combine)(void *sums, const void *terms, size_t bytes));
+                       void (*combine)(void *sums, const void *terms, size_t bytes, int pe));
+
+/* The sum of `float`, by whichever of those the fabric calls for. */
+int shmem_sum_f32_(shmem_team_t team, void *dest, const void *source, size_t nreduce);
 
 #define SHMEM_IS_SIGNED_WORD_(T) _Generic((T)0, int: 1, long: 1, long long: 1, default: 0)
 #define SHMEM_IS_WORD_(T)                                                                                    \
     _Generic((T)0, unsigned int: 1, unsigned long: 1, unsigned long long: 1, default: SHMEM_IS_SIGNED_WORD_(T))
 #define SHMEM_IS_FLOAT_(T) _Generic((T)0, float: 1, default: 0)
-#define SHMEM_ELEMENT_(T)                                                                                    \
-    (SHMEM_IS_FLOAT_(T) ? EDM_NODE_ELEMENT_F32 : sizeof(T) == 4 ? EDM_NODE_ELEMENT_I32 : EDM_NODE_ELEMENT_I64)
+#define SHMEM_ELEMENT_(T) (sizeof(T) == 4 ? EDM_NODE_ELEMENT_I32 : EDM_NODE_ELEMENT_I64)
 
 /* COMBINED is an expression of `a` and `b`. */
 #define SHMEM_REDUCTION_(T, NAME, COMBINED, IS_IN_SWITCH, OPERATOR)                                          \
-    static inline void shmem_##NAME##_(void *sums, const void *terms, size_t bytes) {                        \
+    static inline void shmem_##NAME##_(void *sums, const void *terms, size_t bytes, int pe) {                \
         for (size_t at = 0; at < bytes / sizeof(T); at++) {                                                  \
             T a = ((T *)sums)[at], b = ((const T *)terms)[at];                                               \
-            ((T *)sums)[at] = (T)(COMBINED);                                                                 \
+            ((T *)sums)[at] = pe == 0 ? b : (T)(COMBINED);                                                   \
         }                                                                                                    \
     }                                                                                                        \
     static inline int shmem_##NAME##_reduce(shmem_team_t team, T *dest, const T *source, size_t nreduce) {   \
+        if (SHMEM_IS_FLOAT_(T) && (IS_IN_SWITCH)) return shmem_sum_f32_(team, dest, source, nreduce);        \
         size_t bytes = shmem_bytes_(nreduce, sizeof(T));                                                     \
         return SHMEM_HAS_REDUCER_ && (IS_IN_SWITCH)                                                          \
-                   ? shmem_reduce_in_switch_(team, dest, source, bytes, OPERATOR, SHMEM_ELEMENT_(T))         \
+                   ? shmem_reduce_in_switch_(team, dest, source, bytes, OPERATOR, SHMEM_ELEMENT_(T), 0)      \
                    : shmem_reduce_here_(team, dest, source, bytes, shmem_##NAME##_);                         \
     }
 #define SHMEM_BITWISE_REDUCTIONS_(T, N, A)                                                                   \

@@ -15,6 +15,14 @@ __attribute__((warn_unused_result)) bool shmemx_putmem_reflect(void *dest, const
  * false to reject them. It must not call OpenSHMEM, and must return within a tick of the put's arrival. */
 void shmemx_set_consumer(bool (*consume)(void *bytes, size_t nelems, int pe));
 
+/* Sums of narrow floats, like shmem_float_sum_reduce, with each element given as its bits. FP16, E4M3 and E5M2 are
+ * summed exactly and BF16 as `float` is, and then each is rounded once, to nearest with ties to even. The PEs work
+ * out the same bits themselves if the switch lacks the format. */
+int shmemx_bf16_sum_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce);
+int shmemx_f16_sum_reduce(shmem_team_t team, uint16_t *dest, const uint16_t *source, size_t nreduce);
+int shmemx_e4m3_sum_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce);
+int shmemx_e5m2_sum_reduce(shmem_team_t team, uint8_t *dest, const uint8_t *source, size_t nreduce);
+
 /* An operation of the node that didn't succeed. `op` and `status` are the codes of edm_node.h. */
 struct shmemx_failure {
     unsigned op, status;

@@ -10,7 +10,7 @@ use crate::input::within;
 use crate::{Scenario, Taps, Tiers, WaveOptions, Window};
 use anyhow::{Result, ensure};
 use edm_bsp::Core;
-use edm_hdl::Config;
+use edm_hdl::{Config, MOST_LEAVES};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -79,11 +79,12 @@ pub(crate) fn sized(config: &Config, nodes: usize, may_grow: bool) -> Result<Sce
     Ok(fabric)
 }
 
-/// The same on leaves and spines. Those have no groups, which only the preset may give up.
+/// The same on leaves and spines. A switch with the most uplinks has no groups, which only the preset may give up.
 fn tiered(config: &Config, nodes: usize, tiers: Tiers, is_preset: bool) -> Result<Scenario> {
     within("--nodes", nodes, 1..=MOST_NODES.min(config.peers))?;
     let mut fabric = Scenario::new(2, vec![]);
-    fabric.config = if is_preset { config.with(|it| it.groups = 0)? } else { config.clone() };
+    let drops_groups = is_preset && tiers.leaves.max(tiers.spines) == MOST_LEAVES;
+    fabric.config = if drops_groups { config.with(|it| it.groups = 0)? } else { config.clone() };
     fabric.nodes = nodes;
     fabric.spread(tiers)?;
     fabric.check_tiers()?;

@@ -32,6 +32,7 @@ const FILES: &[(&str, &str)] = built_in![
     "lib/shmem_atomic.c",
     "lib/shmem_barrier.c",
     "lib/shmem_collective.c",
+    "lib/shmem_float.c",
     "lib/shmem_generic.h",
     "lib/shmem_heap.c",
     "lib/shmem_private.h",

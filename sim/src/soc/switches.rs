@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use edm_hdl::Config;
 use edm_hdl::registers::Map;
 
-/// Node 0 alone may set up its switch.
+/// The first node of a leaf, or of a lone switch, alone may set that up.
 const MANAGERS: u64 = 1;
 /// Cycles within which a register has answered a write.
 const WRITE_CYCLES: usize = 32;
@@ -30,7 +30,7 @@ pub fn enable_ports(device: &mut Device) {
 
 /// Ties the pins that give a switch its place in the fabric.
 pub fn strap(switch: &mut Device, core: Core) -> Result<()> {
-    if matches!(core, Core::Switch | Core::Leaf(0)) {
+    if matches!(core, Core::Switch | Core::Leaf(_)) {
         let managers = switch.pin("managers")?;
         switch[managers] = MANAGERS;
     }

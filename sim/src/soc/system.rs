@@ -46,7 +46,7 @@ pub struct Outcome {
     pub statuses: Vec<Option<u8>>,
     /// For each processor that matters to a failure, its place in the source.
     pub places: BTreeMap<usize, String>,
-    /// The hardware's events, summed over all cores and ports.
+    /// The hardware's events, summed over all cores and ports. A reduction over several leaves counts once.
     pub counters: BTreeMap<String, u64>,
 }
 
@@ -251,7 +251,7 @@ impl System {
         if let Some(wave) = self.wave.take() {
             wave.finish().context("can't write the waveform")?;
         }
-        let (mut statuses, mut places, mut counters) = (vec![], BTreeMap::new(), BTreeMap::new());
+        let (mut statuses, mut places) = (vec![], BTreeMap::new());
         for (node, (soc, processor)) in self.socs().iter().zip(&self.processors).enumerate() {
             let status =
                 soc.is_high(self.pins.has_exited).then(|| soc[self.pins.exit_status] as u8);
@@ -265,9 +265,7 @@ impl System {
             }
             statuses.push(status);
         }
-        for counter in self.counters {
-            *counters.entry(counter.name).or_default() += counter.total;
-        }
+        let counters = Counter::totals(&self.counters);
         Ok(Outcome { ending, cycles, statuses, places, counters })
     }
 }

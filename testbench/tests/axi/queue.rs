@@ -7,7 +7,7 @@ use edm_hdl::node::Operation::{self, *};
 use edm_hdl::prelude::Pack;
 use edm_hdl::queue::Entry;
 use edm_hdl::registers::Map;
-use edm_hdl::wire::{Operator, Status, digest};
+use edm_hdl::wire::{Element, Narrow, Operator, Status, digest};
 use edm_hdl::{Config, Settings};
 use edm_testbench::{is_full, seeded};
 use rand::Rng;
@@ -188,6 +188,17 @@ fn atomics_and_reductions_take_their_operands_from_memory_and_put_their_results_
     assert_eq!(driver.local(0x103, 8), 100_u64.to_le_bytes());
     assert_eq!(driver.local(0x10E, 4), 7_u32.to_le_bytes());
     assert_eq!(driver.local(0x802, 600), vector);
+
+    // A sum of one term leaves each E5M2 as it is, but for a NaN. FP16 can't have that odd length.
+    let sum = |format: Narrow| {
+        let terms = Operator::Sum as usize + 8 * Element::Narrow as usize + 32 * format as usize;
+        Descriptor { destination: 0xC01, ..descriptor(Reduce, terms, 0x603, 11) }
+    };
+    driver.local(0x603, 11).copy_from_slice(&[0x3C, 0xFF, 0x80, 1, 2, 3, 4, 5, 0xFC, 0x7B, 0x7D]);
+    driver.local(0xC01, 12).fill(9);
+    assert_eq!(driver.run(&[sum(Narrow::F16), sum(Narrow::E5M2)]), [Status::Denied, Status::Ok]);
+    assert_eq!(driver.local(0xC01, 12), [0x3C, 0x7E, 0x80, 1, 2, 3, 4, 5, 0xFC, 0x7B, 0x7E, 9]);
+
     let unreadable = descriptor(Reduce, Operator::Max as usize, DMA_BYTES, 8);
     assert_eq!(driver.run(&[unreadable]), [Status::Denied]);
     assert_eq!(driver.short(Reduce, Operator::Barrier as u64, 0, 0).0, Status::Ok);
