@@ -16,7 +16,8 @@ pin_set!(struct Probes { state, retires, pc, instruction, traps, trap_pc, moves_
 
 pub struct Processor {
     probes: Probes,
-    /// The last instruction that has retired, and those that have called it, from the outermost.
+    /// The last instruction that has retired, or the call that it has returned from, and those that have called
+    /// that, from the outermost.
     pc: u32,
     callers: VecDeque<u32>,
     /// An address with the state that the processor had there, the cycle of that, and whether it has come again.
@@ -57,7 +58,7 @@ impl Processor {
         if CALLS.contains(&(instruction & 0xFFF)) {
             self.call(self.pc);
         } else if instruction == RETURN {
-            self.callers.pop_back();
+            self.pc = self.callers.pop_back().unwrap_or(self.pc);
         }
         let here = (self.pc, soc[self.probes.state]);
         self.has_returned |= here == self.landmark;
