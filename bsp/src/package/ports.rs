@@ -55,6 +55,11 @@ fn clock(core: Core, port: &Port, ports: &[Port]) -> String {
 /// What the port of this name carries.
 pub fn meaning(name: &str, config: &Config) -> &'static str {
     let pin = split(name).1;
+    // All groups' pins mean the same.
+    let grouped = pin
+        .strip_prefix("group")
+        .map(|rest| format!("group{}", rest.trim_start_matches(char::is_numeric)));
+    let pin = grouped.as_deref().unwrap_or(pin);
     // What the transceiver's pins carry depends on the configuration.
     match (pin, config.gearbox, config.bit_reverse) {
         ("serdes_tx_data" | "serdes_rx_data", true, false) => "64 bits of the line; bit 0 is first",

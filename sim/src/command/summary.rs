@@ -123,11 +123,11 @@ impl<'a> Summary<'a> {
     }
 
     fn list_operations(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{:55}cycles from issue to", "")?;
-        writeln!(
-            f,
-            "row  operation       path      bytes  status      issued   placed  completed"
-        )?;
+        let names = self.records.iter().map(|record| record.op.to_string().len());
+        let width = names.fold(14, usize::max);
+        writeln!(f, "{:1$}cycles from issue to", "", 41 + width)?;
+        let rest = "path      bytes  status      issued   placed  completed";
+        writeln!(f, "row  {:width$}  {rest}", "operation")?;
         let cell = |cycles: Option<u64>| cycles.map_or("-".into(), |cycles| cycles.to_string());
         for record in self.records {
             let Record { row, op, length, .. } = record;
@@ -136,7 +136,7 @@ impl<'a> Summary<'a> {
             let status = record.status.map_or("-".into(), status_name);
             let [issued, placed, completed] =
                 [record.issued, record.latency_to_placed(), record.latency()].map(cell);
-            write!(f, "{row:>3}  {op:14}  {path:9}{length:>6}  {status:11}")?;
+            write!(f, "{row:>3}  {op:width$}  {path:9}{length:>6}  {status:11}")?;
             writeln!(f, "{issued:>7}{placed:>9}{completed:>11}")?;
         }
         Ok(())
@@ -150,11 +150,8 @@ impl<'a> Summary<'a> {
             "count", "min", "median", "mean", "p99", "max"
         )?;
         for Latency { op, from, to, count, min, median, mean, p99, max } in &self.latency {
-            let span = format!("{from} to {to}");
-            writeln!(
-                f,
-                "{op:15}{span:22}{count:>8}{min:>8}{median:>8}{mean:>10.1}{p99:>8}{max:>8}"
-            )?;
+            let span = format!("{op:14} {from} to {to}");
+            writeln!(f, "{span:37}{count:>8}{min:>8}{median:>8}{mean:>10.1}{p99:>8}{max:>8}")?;
         }
         Ok(())
     }
