@@ -94,10 +94,10 @@ impl Logic for Verdict {
             self.found.next = Standing::Absent;
         }
         self.reason.d.next = self.found.val();
-        self.ended.d.next = self.found.val() != Standing::Busy
-            && !self.reset.val()
-            && !self.ended.q.val()
-            && !(self.is_active.val() && self.finishes.val());
+        self.ended.d.next = self.found.val() != Standing::Busy && !self.ended.q.val();
+        if self.reset.val() || (self.is_active.val() && self.finishes.val()) {
+            self.ended.d.next = false;
+        }
         self.ends.next = self.ended.q.val();
         self.cause.next = self.reason.q.val();
     }
