@@ -51,6 +51,10 @@ pub fn run(options: &Options) -> Result<()> {
     if benches == [Bench::Ycsb] {
         lab.fabric = suite::ycsb::fabric(&lab)?;
     }
+    // So that the setup names the real cores, on which the ring runs too.
+    if benches == [Bench::Reduce] && options.tiers.is_some() {
+        lab.fabric = suite::reduce::fabric(&lab)?;
+    }
     benches.iter().try_for_each(|bench| bench.check(&lab))?;
     let out = options.out.as_deref();
     if let Some(out) = out {

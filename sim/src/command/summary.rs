@@ -136,14 +136,15 @@ impl<'a> Summary<'a> {
             let status = record.status.map_or("-".into(), status_name);
             let [issued, placed, completed] =
                 [record.issued, record.latency_to_placed(), record.latency()].map(cell);
-            write!(f, "{row:>3}  {op:14}  {path:9}{length:>6}  {status:11}")?;
+            write!(f, "{row:>3}  {op:16}{path:9}{length:>6}  {status:11}")?;
             writeln!(f, "{issued:>7}{placed:>9}{completed:>11}")?;
         }
         Ok(())
     }
 
     fn list_latencies(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:37}", "latency in cycles")?;
+        let width = 1 + self.latency.iter().map(|it| it.op.len()).fold(14, usize::max);
+        write!(f, "{:1$}", "latency in cycles", width + 22)?;
         writeln!(
             f,
             "{:>8}{:>8}{:>8}{:>10}{:>8}{:>8}",
@@ -153,7 +154,7 @@ impl<'a> Summary<'a> {
             let span = format!("{from} to {to}");
             writeln!(
                 f,
-                "{op:15}{span:22}{count:>8}{min:>8}{median:>8}{mean:>10.1}{p99:>8}{max:>8}"
+                "{op:width$}{span:22}{count:>8}{min:>8}{median:>8}{mean:>10.1}{p99:>8}{max:>8}"
             )?;
         }
         Ok(())

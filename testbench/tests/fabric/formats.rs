@@ -161,7 +161,7 @@ fn hard_vectors_of_each_format_sum_as_the_reference_does_in_any_order_and_under_
     let mut random = seeded(3);
     let (rounds, longest, rates) = match is_full() {
         true => (8, 16_384, &[0.0, 1e-5, 1e-4][..]),
-        false => (1, 1024, &[1e-4][..]),
+        false => (2, 1024, &[1e-4][..]),
     };
     for fabric in fabrics() {
         let nodes: Vec<_> = (0..fabric.nodes).collect();

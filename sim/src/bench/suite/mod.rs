@@ -6,7 +6,7 @@ mod eager;
 mod formats;
 mod load;
 mod planes;
-mod reduce;
+pub mod reduce;
 mod reducer;
 mod saturation;
 mod scheduler;

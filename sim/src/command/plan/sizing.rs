@@ -11,6 +11,8 @@ use edm_hdl::wire::MOST_GROUPS;
 /// A chunk's round trip with no cable, and the most that `window` and `room` can be.
 const ROUND_TRIP_CYCLES: usize = 128;
 const MOST_CHUNKS_HELD: usize = 15;
+/// What a leaf adds to that, as it passes a reduction's chunk on.
+const LEAF_CYCLES: usize = 64;
 const MOST_REGIONS: usize = 16;
 /// So that the runs with few groups share their compiled cores.
 const FEWEST_GROUPS: usize = 2;
@@ -26,7 +28,8 @@ pub fn with_groups(options: &Options, workload: &Workload, config: &Config) -> R
     };
     let last_plane = options.planes.unwrap_or(1).clamp(1, 4) as u64 - 1;
     let round_trip = 2 * (options.link_delay + last_plane * options.skew) as usize;
-    let chunks = (round_trip + ROUND_TRIP_CYCLES).div_ceil(config.chunk_bytes / 8);
+    let switching = ROUND_TRIP_CYCLES + options.tiers.map_or(0, |_| LEAF_CYCLES);
+    let chunks = (round_trip + switching).div_ceil(config.chunk_bytes / 8);
     Ok(config.with(|settings| {
         settings.groups = FEWEST_GROUPS.max(last + 1);
         settings.group_window =
