@@ -301,7 +301,8 @@ impl Logic for MemberContext {
         self.state.is_foreign.next = self.round.is_foreign.val();
         self.state.hears_withdrawal.next =
             self.is_told.val() && self.told.val().standing == Standing::Absent;
-        self.state.ends.next = self.membership.ends.val();
+        // The rounds take a cycle to see whether one that has just come is in the round that ends.
+        self.state.ends.next = self.membership.ends.val() && !self.has_joined.q.val();
         self.state.is_late.next = self.membership.is_late.val();
         self.state.is_refused.next = self.membership.is_refused.val();
         self.state.is_renumbered.next = self.membership.is_renumbered.val();
