@@ -20,9 +20,7 @@ def holds(edm: str, row: dict[str, str]) -> bool:
         # `switch/native.reduction0` names one instance of a core.
         core, _, block = row["core"].partition("/")
         options += ["--block", block] if block else []
-        run = subprocess.run(
-            [edm, "fit", core, *options, "--json"], capture_output=True, text=True
-        )
+        run = subprocess.run([edm, "fit", core, *options, "--json"], capture_output=True, text=True)
     if not run.stdout:
         print(f"{row['name']}: FAILED\n{run.stderr}", flush=True)
         return False

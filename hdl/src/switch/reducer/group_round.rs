@@ -226,7 +226,9 @@ impl Logic for GroupRound {
                 self.to_renumber.d.next = self.members.val();
             }
         }
-        self.advanced.d.next = self.refused.val().any();
+        // Rounds that were passed over while the counts couldn't be compared take effect once they can.
+        self.advanced.d.next =
+            self.refused.val().any() || (self.ambiguous.q.val() && self.is_any_trusted.val());
         self.gave_up.d.next = self.refused.val().any();
 
         self.lead.next = self.round.q.val() - self.closed.q.val();
