@@ -370,6 +370,18 @@ fn a_leaf_whose_members_were_reset_at_different_counts_goes_on_only_if_another_l
     }
 }
 
+#[test]
+fn a_member_that_is_reset_while_it_waits_vouches_for_nobody() {
+    for layout in LAYOUTS {
+        let mut program = Program::new(layout, 2);
+        program.issue_all(SumI32, 1, 0);
+        program.reset(Core::Node(0), 1000, true);
+        program.reset(Core::Node(1), 1270, false);
+        (2..=6).for_each(|round| program.issue_all(SumI32, round, 1010));
+        assert!(program.run().operations[2..].iter().all(|it| it.status != Some(OK)));
+    }
+}
+
 /// The rounds of an episode meet its faults in these cycles.
 const TROUBLE: u64 = 1300;
 
@@ -397,6 +409,8 @@ fn episode(program: &mut Program, random: &mut impl Rng, op: Op, start: u64, bef
             4 => program.reset(Core::Switch, cycle, powerless >= members && random.r#gen()),
             // Once all are reset, any barriers that meet are one round.
             _ if op == Barrier && are_reset.iter().filter(|it| **it).count() == members - 1 => {}
+            // A leaf whose members are all reset may ask for a barrier while other leaves' members were not.
+            _ if program.layout == Layout::Tree && are_reset.get(node ^ 2) == Some(&true) => {}
             _ => {
                 program.reset(Core::Node(node), cycle, false);
                 are_reset[node] = true;

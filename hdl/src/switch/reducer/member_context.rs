@@ -261,7 +261,8 @@ impl Logic for MemberContext {
                     || self.has_joined.q.val()
                     || self.state.is_busy.val()));
         self.round.group.next = self.membership.group_count.val();
-        self.round.is_busy.next = self.state.is_busy.val();
+        // One that has gone is busy for a cycle more, and must not take up the group's trust again.
+        self.round.is_busy.next = self.state.is_busy.val() && !self.is_gone.q.val();
         self.round.joins.next = self.joins.val();
         self.round.stamp.next = self.header.val().reserved.into();
         self.round.renumbers.next = self.membership.is_renumbered.val()
