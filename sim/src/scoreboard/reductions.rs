@@ -270,13 +270,15 @@ impl<'a> Reductions<'a> {
         let has_left = |other: &Part| {
             !self.is_open(other) || history.at(other.row.node).link_down >= Some(other.issued())
         };
+        let has_timed_out = is_overdue && was_slowed && (had_trouble || has_stopped);
+        let has_leaf_lost_link = self
+            .members(part)
+            .filter(|node| !is_remote(*node))
+            .any(|node| history.at(node).link_down.max(history.at(node).uplink_lost) >= since);
         // Its leaf can't tell what the spine has made of a vector that has all gone up.
         let is_in_doubt = spans_leaves
             && (part.record.sent.is_some() || !part.row.gives())
-            && self
-                .members(part)
-                .filter(|node| !is_remote(*node))
-                .any(|node| history.at(node).link_down.max(history.at(node).uplink_lost) >= since);
+            && (has_leaf_lost_link || has_timed_out);
         // A leaf with no member has a say in the choice of a spine.
         let may_lack_spine = spans_leaves && history.last_trouble() >= since;
         let has_cause = match status {
@@ -302,7 +304,7 @@ impl<'a> Reductions<'a> {
                 any_member(|last| last.link_down)
                     || spans_leaves && any_member(|last| last.uplink_lost)
                     || was_silent
-                    || is_overdue && was_slowed && (had_trouble || has_stopped)
+                    || has_timed_out
             }
             Status::Unknown => lost_link || was_silent || is_in_doubt,
             _ => false,
